@@ -1,0 +1,7 @@
+#include <stdio.h>
+
+int main(void)
+{
+    puts("cellsight " CELLSIGHT_VERSION);
+    return 0;
+}

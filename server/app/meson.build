@@ -1,0 +1,1 @@
+cellsight = executable('cellsight', files('main.c'), dependencies: core, install: true)

@@ -1,0 +1,128 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define WALK_DESCRIPTORS 16
+#define COPY_CHUNK_BYTES (1 << 24)
+
+void fd_close(Fd *fd)
+{
+    if (*fd >= 0) {
+        close(*fd);
+        *fd = -1;
+    }
+}
+
+bool fd_write_all(int fd, const void *data, size_t size)
+{
+    const char *next = data;
+    while (size > 0) {
+        ssize_t written = write(fd, next, size);
+        if (written < 0 && errno != EINTR) {
+            return false;
+        }
+        if (written > 0) {
+            next += written;
+            size -= (size_t)written;
+        }
+    }
+    return true;
+}
+
+bool file_replace(const char *path, const char *text, Error **error)
+{
+    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
+    g_auto(Fd) fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, FILE_MODE_PRIVATE);
+    if (fd >= 0 && fd_write_all(fd, text, strlen(text)) && rename(draft, path) == 0) {
+        return true;
+    }
+    int code = errno;
+    unlink(draft);
+    return error_set_errno(error, code, "Cannot write %s", path);
+}
+
+int64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+static int file_copy(const char *from, const char *to)
+{
+    g_auto(Fd) source = open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0) {
+        return errno;
+    }
+    g_auto(Fd) target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE_PRIVATE);
+    if (target < 0) {
+        return errno;
+    }
+    ssize_t copied = 0;
+    do {
+        copied = sendfile(target, source, NULL, COPY_CHUNK_BYTES);
+    } while (copied > 0 || (copied < 0 && errno == EINTR));
+    if (copied == 0 && fsync(target) == 0) {
+        return 0;
+    }
+    int code = errno;
+    unlink(to);
+    return code;
+}
+
+int file_move(const char *from, const char *to)
+{
+    /* Unlike rename, link refuses a taken name, on NFS too. Not every file system has it. */
+    int code = link(from, to) == 0 ? 0 : errno;
+    if (code != 0 && code != EEXIST) {
+        code = file_copy(from, to);
+    }
+    if (code == 0) {
+        unlink(from);
+    }
+    return code;
+}
+
+bool folder_make(const char *path, Error **error)
+{
+    if (g_mkdir_with_parents(path, FOLDER_MODE_PRIVATE) != 0) {
+        return error_set_errno(error, errno, "Cannot make the folder %s", path);
+    }
+    return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
+{
+    (void)remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+}
+
+int64_t folder_free_bytes(const char *path)
+{
+    struct statvfs status;
+    return statvfs(path, &status) == 0 ? (int64_t)(status.f_bavail * status.f_frsize) : -1;
+}
+
+const char *path_below(const char *folder, const char *path)
+{
+    size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
+    if (strncmp(folder, path, length) != 0) {
+        return NULL;
+    }
+    if (path[length] == '/') {
+        return path + length + 1;
+    }
+    return path[length] == '\0' ? path + length : NULL;
+}

@@ -1,0 +1,38 @@
+/* Files and folders. What we write is for its owner alone: reports hold environment variables. */
+#pragma once
+
+#include "base/error.h"
+
+#define FILE_MODE_PRIVATE 0600
+#define FOLDER_MODE_PRIVATE 0700
+
+/* A descriptor that `g_auto(Fd)` closes at the end of its scope; -1 for none. */
+typedef int Fd;
+void fd_close(Fd *fd);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fd, fd_close)
+
+/* Writes all of `data`. False, with errno set, if it cannot. */
+bool fd_write_all(int fd, const void *data, size_t size);
+
+/* Replaces the file at `path` in one step. */
+bool file_replace(const char *path, const char *text, Error **error);
+
+/* The size of the regular file at `path`, or -1 if there is none. */
+int64_t file_size(const char *path);
+
+/* Moves a file, across file systems too, and never over another: a taken `to` fails with EEXIST.
+ * Returns 0, or an errno value with `from` left as it was. */
+int file_move(const char *from, const char *to);
+
+/* Makes a private folder and its parents, if they are missing. */
+bool folder_make(const char *path, Error **error);
+
+/* Removes a file, or a folder with all in it. Follows no link. */
+void folder_remove(const char *path);
+
+/* The bytes that we may still write on the file system of `path`, or -1 if unknown. */
+int64_t folder_free_bytes(const char *path);
+
+/* What follows `folder` in `path` ("" for the folder itself), or NULL if `path` is outside it.
+ * Both must be canonical; the result points into `path`. */
+const char *path_below(const char *folder, const char *path);

@@ -1,0 +1,46 @@
+/* Every limit that a user can meet, each with its reason. docs/limits.md lists the same. */
+#pragma once
+
+#include <stdint.h>
+
+#define KIB INT64_C(1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+/* A request's body is mostly one cell's source. */
+#define LIMIT_BODY_BYTES (4 * MIB)
+/* No request nests deeper than three levels. */
+#define LIMIT_JSON_DEPTH 32
+/* All of a tool's arguments together: room for hundreds of ncu metric names. */
+#define LIMIT_ARGS_BYTES (32 * KIB)
+/* A report's name must leave room for a suffix and an extension in a 255-byte file name. */
+#define LIMIT_NAME_BYTES 200
+/* Any other text in a request: a path, a search, a setting. */
+#define LIMIT_TEXT_BYTES 4096
+/* Requests being served at once; each has a thread. */
+#define LIMIT_CONNECTIONS 256
+/* Reports on one page of the list. */
+#define LIMIT_PAGE_REPORTS 1000
+
+/* One WebSocket serves a whole browser tab. */
+#define LIMIT_EVENT_CLIENTS 128
+/* Unsent events for one client. Past this it is dropped; reconnecting gives it a snapshot. */
+#define LIMIT_EVENT_BACKLOG_BYTES (1 * MIB)
+
+/* The outputs that `profile` keeps of one cell. */
+#define LIMIT_CELL_OUTPUT_BYTES (8 * MIB)
+/* The sources kept of a kernel's earlier cells, for hot lines; also of the cells in a capture. */
+#define LIMIT_CELL_SOURCES_BYTES (4 * MIB)
+/* What is kept of each stream of a tool's own output. */
+#define LIMIT_TOOL_OUTPUT_BYTES (1 * MIB)
+/* A capture needs this much room in TMPDIR: nsys kills its kernel when that fills up. */
+#define LIMIT_TMP_FREE_BYTES (256 * MIB)
+/* And this much in the output folder. */
+#define LIMIT_OUTPUT_FREE_BYTES (4 * MIB)
+
+/* Two 8K screens side by side. */
+#define LIMIT_TIMELINE_WIDTH_PX 16384
+/* An import needs up to 100 bytes of memory an event. */
+#define LIMIT_REPORT_EVENTS INT64_C(200000000)
+/* All indexes together; the least recently used go first. */
+#define LIMIT_CACHE_BYTES (10 * GIB)

@@ -1,0 +1,1 @@
+sources += files('cancel.c', 'clock.c', 'error.c', 'files.c', 'json.c', 'log.c', 'process.c')

@@ -1,0 +1,54 @@
+/* What a handler sees: one request, and the reply that it fills in. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+#define STATUS_OK 200
+#define STATUS_CREATED 201
+#define STATUS_ACCEPTED 202
+#define STATUS_NO_CONTENT 204
+
+typedef struct {
+    GHashTable *params; /* The route's {placeholders}. */
+    GHashTable *query;
+    json_t *body;       /* Always an object. */
+    const char *kernel; /* The caller's id if it came through the kernels' socket, else NULL. */
+    const char *host;   /* The host name by which the client reached Jupyter, or NULL. */
+
+    unsigned status;
+    const char *content_type;
+    char *download_name;
+    char *content;
+} Request;
+
+/* The path segment that matched `{name}`. */
+const char *request_param(const Request *request, const char *name);
+
+/* A query parameter, or NULL. It is valid UTF-8 of at most LIMIT_TEXT_BYTES. */
+const char *request_query(const Request *request, const char *name);
+
+/* The readers below leave `*value` alone where the field is absent or null, and refuse a value of
+ * the wrong type or out of range. */
+bool request_query_int(const Request *request, const char *name, int64_t min, int64_t max,
+                       int64_t *value, Error **error);
+bool request_query_bool(const Request *request, const char *name, bool *value, Error **error);
+bool request_body_text(const Request *request, const char *name, int64_t bytes_max,
+                       const char **value, Error **error);
+bool request_body_bool(const Request *request, const char *name, bool *value, Error **error);
+
+/* Fails with "missing_field" if `value` is NULL. */
+bool request_require(const char *name, const void *value, Error **error);
+
+/* Refuses a body with a field that is not in the NULL-terminated `names`. */
+bool request_body_only(const Request *request, const char *const *names, Error **error);
+
+/* Replies with `value`, which it takes. False for NULL, so that a handler can end with
+ * `return request_reply(request, STATUS_OK, work(..., error));`. */
+bool request_reply(Request *request, unsigned status, json_t *value);
+
+/* Replies with `text`, which it takes, as a file to save under `name`. False for NULL. */
+bool request_reply_file(Request *request, const char *content_type, const char *name, char *text);
+
+/* Replies 204. Always true. */
+bool request_reply_empty(Request *request);

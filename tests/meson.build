@@ -1,0 +1,4 @@
+cmocka = dependency('cmocka', required: get_option('tests'), include_type: 'system')
+if cmocka.found()
+  subdir('unit')
+endif
