@@ -1,0 +1,225 @@
+# The replies about a Nsight Systems report. Times count from the report's start.
+components:
+  schemas:
+    NsysSummary:
+      type: object
+      required: [duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, gpus, cells, findings, tables, dropped, diagnostics]
+      properties:
+        duration_ns: {type: integer, description: How long the tool collected.}
+        start_ns: {type: integer, description: The first event's start; 0 with no events.}
+        end_ns: {type: integer, description: The last event's end; 0 with no events.}
+        focus:
+          description: What the findings are about, and the view to open with. The cells' span, or else the events'.
+          type: object
+          required: [start_ns, end_ns]
+          properties: {start_ns: {type: integer}, end_ns: {type: integer}}
+        event_count: {type: integer}
+        gpu_busy_ns: {type: integer, description: The time in which at least one GPU was busy.}
+        gpus:
+          type: array
+          items:
+            type: object
+            required: [device, name, busy_ns, span_ns, start_ns, end_ns]
+            properties:
+              device: {type: integer}
+              name: {type: [string, 'null']}
+              busy_ns: {type: integer, description: 'The union of its kernels, copies, fills and graphs.'}
+              span_ns: {type: integer, description: From its first activity to its last.}
+              start_ns: {type: integer}
+              end_ns: {type: integer}
+        cells: {type: array, description: In the order in which they ran., items: {$ref: '#/components/schemas/NsysCellRow'}}
+        findings: {type: array, description: The costliest first., items: {$ref: '#/components/schemas/NsysFinding'}}
+        tables: {type: array, description: The tables that have rows., items: {type: string}}
+        dropped:
+          description: What the import dropped or clamped; empty if nothing.
+          type: array
+          items:
+            type: object
+            required: [reason, count, message]
+            properties: {reason: {type: string}, count: {type: integer}, message: {type: string}}
+        diagnostics:
+          description: The warnings and errors that nsys recorded, less those that sound reports have too.
+          type: array
+          items:
+            type: object
+            required: [severity, message]
+            properties: {severity: {enum: [warning, error]}, message: {type: string}}
+    NsysFinding:
+      type: object
+      required: [id, title, message, fix, cost_ns, start_ns, end_ns, code]
+      properties:
+        id: {type: string, description: The kind of finding; at most one of each.}
+        title: {type: string, description: A few words.}
+        message: {type: string, description: Plain text.}
+        fix: {type: string, description: Plain text.}
+        code: {type: [string, 'null'], description: 'A line to copy, which `fix` holds too.'}
+        cost_ns: {type: integer}
+        start_ns: {type: integer, description: "With `end_ns`, the place on the timeline that shows it best."}
+        end_ns: {type: integer}
+
+    NsysRow:
+      anyOf:
+        - $ref: '#/components/schemas/NsysTimeRow'
+        - $ref: '#/components/schemas/NsysSizeRow'
+        - $ref: '#/components/schemas/NsysLineRow'
+        - $ref: '#/components/schemas/NsysThreadRow'
+        - $ref: '#/components/schemas/NsysCellRow'
+    NsysTimeRow:
+      description: A row of nvtx_sum, nvtx_gpu_proj_sum, osrt_sum, cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum or cuda_gpu_graph_sum.
+      type: object
+      required: [name, count, total_ns, mean_ns, median_ns, min_ns, max_ns]
+      properties:
+        name: {type: string, description: 'An NVTX range outside the default domain is "domain:text".'}
+        count: {type: integer}
+        total_ns: {type: integer}
+        mean_ns: {type: integer}
+        median_ns: {type: integer}
+        min_ns: {type: integer}
+        max_ns: {type: integer}
+        stddev_ns: {type: integer}
+        short_name: {type: string, description: Kernels only. The name without types and parameters.}
+        style: {enum: [PushPop, StartEnd], description: NVTX only. One name can have a row in each style.}
+        gpu_ns: {type: integer, description: NVTX only. The summed durations of the GPU work that the ranges launched.}
+    NsysSizeRow:
+      description: A row of cuda_gpu_mem_size_sum. A window does not clip sizes.
+      type: object
+      required: [name, count, total_bytes, mean_bytes, median_bytes, min_bytes, max_bytes]
+      properties:
+        name: {type: string}
+        count: {type: integer}
+        total_bytes: {type: integer}
+        mean_bytes: {type: integer}
+        median_bytes: {type: integer}
+        min_bytes: {type: integer}
+        max_bytes: {type: integer}
+        stddev_bytes: {type: integer}
+    NsysLineRow:
+      description: A row of python_lines. A sample counts for the innermost line of the user's own code.
+      type: object
+      required: [file, line, function, source, samples, share, total_ns]
+      properties:
+        file: {type: string, description: '"Cell [3]", "Cell", "Earlier cell", or a path.'}
+        line: {type: integer}
+        function: {type: string}
+        source: {type: [string, 'null'], description: Known for cells only.}
+        samples: {type: integer}
+        share: {type: number, description: 'Of all rows'' samples, from 0 to 1.'}
+        total_ns: {type: integer, description: The samples times the sampling period.}
+    NsysThreadRow:
+      description: A row of threads.
+      type: object
+      required: [name, process, pid, tid, cpu_ns, cpu_share, samples, os_runtime_ns, cuda_api_ns]
+      properties:
+        name: {type: string}
+        process: {type: string}
+        pid: {type: integer}
+        tid: {type: integer}
+        cpu_ns: {type: [integer, 'null'], description: Time on a core; null if context switches were not recorded.}
+        cpu_share: {type: [number, 'null'], description: '`cpu_ns` over the length of the window.'}
+        samples: {type: integer, description: CPU samples.}
+        os_runtime_ns: {type: integer, description: 'Time in OS runtime calls, which mostly wait.'}
+        cuda_api_ns: {type: integer}
+    NsysCellRow:
+      description: A row of cells.
+      type: object
+      required: [name, execution_count, cell_id, start_ns, end_ns, total_ns, gpu_ns]
+      properties:
+        name: {type: string, description: 'Such as "[3] model.fit(x)": its count and first line of code.'}
+        execution_count: {type: [integer, 'null']}
+        cell_id: {type: [string, 'null']}
+        start_ns: {type: integer}
+        end_ns: {type: integer}
+        total_ns: {type: integer}
+        gpu_ns: {type: integer, description: 'The time in which a GPU ran work that the cell launched, even after its end.'}
+
+    NsysLanes:
+      description: The timeline's layout. Groups and lanes are in display order, and an id is a position in its array.
+      type: object
+      required: [groups, lanes]
+      properties:
+        groups:
+          description: 'Two levels: the cells; each GPU, then its streams; each process, then its threads.'
+          type: array
+          items:
+            type: object
+            required: [id, parent, kind, label, idle]
+            properties:
+              id: {type: integer}
+              parent: {type: [integer, 'null']}
+              kind: {enum: [cells, gpu, stream, process, thread]}
+              label: {type: string}
+              idle: {type: boolean, description: It only waited. Best shown collapsed or hidden.}
+        lanes:
+          description: A lane is one row of events that do not overlap. Events that nest go to the next depth.
+          type: array
+          items:
+            type: object
+            required: [id, group, kind, label, depth, count]
+            properties:
+              id: {type: integer}
+              group: {type: integer}
+              kind: {$ref: '#/components/schemas/NsysLaneKind'}
+              label: {type: string}
+              depth: {type: integer}
+              count: {type: integer}
+    NsysLaneKind:
+      description: '`gpu_busy` and `cpu_busy` are graphs; the others hold events. `gpu` is a stream''s work, and `python` sampled lines.'
+      enum: [cell, gpu_busy, gpu, cpu_busy, python, nvtx, cuda_api, os_runtime]
+    NsysEventKind:
+      enum: [cell, kernel, copy, fill, graph, python, nvtx, mark, cuda_api, os_runtime]
+    NsysTimeline:
+      type: object
+      required: [start_ns, end_ns, width, lanes, names, kinds]
+      properties:
+        start_ns: {type: integer}
+        end_ns: {type: integer}
+        width: {type: integer}
+        names: {type: array, description: The names that this reply uses; short ones for kernels., items: {type: string}}
+        kinds: {type: array, description: The kind of each name., items: {$ref: '#/components/schemas/NsysEventKind'}}
+        lanes:
+          description: >-
+            A graph has `levels`. Any other lane has five arrays of one length, which give its items in time order,
+            at most two a pixel. An item is one event, unclipped, or several that start in one pixel.
+          type: array
+          items:
+            type: object
+            required: [id, kind, label]
+            properties:
+              id: {type: integer}
+              kind: {$ref: '#/components/schemas/NsysLaneKind'}
+              label: {type: string}
+              levels: {type: array, description: 'For each pixel, the busy percentage; at least 1 if anything ran.'}
+              start_ns: {type: array, description: Integers.}
+              duration_ns: {type: array, description: From the first event's start to the last one's end.}
+              name: {type: array, description: 'A position in `names`: that of the longest event.'}
+              count: {type: array, description: How many events the item stands for.}
+              busy: {type: array, description: 'The percentage of the item that its events fill, from 1 to 100.'}
+    NsysEventRef:
+      type: object
+      required: [id, lane, kind, name, start_ns, end_ns]
+      properties:
+        id: {type: integer}
+        lane: {type: integer}
+        kind: {$ref: '#/components/schemas/NsysEventKind'}
+        name: {type: string, description: In full.}
+        start_ns: {type: integer}
+        end_ns: {type: integer}
+    NsysEvent:
+      allOf: [{$ref: '#/components/schemas/NsysEventRef'}]
+      required: [details, links]
+      properties:
+        details:
+          description: What else is known, ready to show, such as the grid, the size or a cell's source.
+          type: array
+          items: {type: object, required: [label, value], properties: {label: {type: string}, value: {type: string}}}
+        links:
+          description: For GPU work, the call that launched it; for a call, its first 100 pieces of GPU work.
+          type: array
+          items: {$ref: '#/components/schemas/NsysEventRef'}
+    NsysSearch:
+      type: object
+      required: [count, position, event]
+      properties:
+        count: {type: integer, description: How many events match.}
+        position: {type: [integer, 'null'], description: 'Of `event` among them, from 1.'}
+        event: {anyOf: [{$ref: '#/components/schemas/NsysEventRef'}, {type: 'null'}]}
