@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# Finds or installs what ./dev needs. Each need_* function does nothing when its need is met.
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/cellsight
+VENV=$PWD/.dev/venv
+PATH=$VENV/bin:$PATH:/usr/sbin:$CACHE/uv/bin:$CACHE/node/bin
+
+say() { printf '==> %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+# give_up WHAT COMMAND: names what could not be installed, and what to type.
+give_up() {
+    printf 'Cannot install %s. Run this, then try again:\n\n    %s\n\n' "$1" "$2" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif have sudo && [[ -t 0 ]]; then
+        sudo "$@"
+    else
+        have sudo && sudo --non-interactive "$@"
+    fi
+}
+
+# system_install WHAT DEBIAN_PACKAGES FEDORA_PACKAGES
+system_install() {
+    local command
+    if have apt-get; then
+        command="apt-get update -qq && apt-get install -y -qq --no-install-recommends $2"
+    elif have dnf; then
+        command="dnf install -y $3"
+    else
+        give_up "$1" "YOUR-PACKAGE-MANAGER install $2    # these are Debian's names"
+    fi
+    say "Installing $1"
+    as_root env DEBIAN_FRONTEND=noninteractive sh -c "$command" || give_up "$1" "sudo sh -c '$command'"
+}
+
+# conda_install WHAT FOLDER PACKAGES...: makes an environment from conda-forge alone.
+conda_install() {
+    local conda arguments=(create --yes --quiet --override-channels -c conda-forge -p "${@:2}")
+    for conda in micromamba mamba conda; do
+        if have $conda; then
+            say "Installing $1 from conda-forge into $2"
+            $conda "${arguments[@]}" || give_up "$1" "$conda ${arguments[*]}"
+            return
+        fi
+    done
+    give_up "$1 without micromamba, mamba or conda" "micromamba ${arguments[*]}"
+}
+
+need_c_libraries() {
+    have cc && have pkg-config &&
+        pkg-config --exists glib-2.0 jansson libmicrohttpd libwebsockets libzmq sqlite3 cmocka && return
+    system_install "a C compiler and the C libraries" \
+        "gcc libc6-dev pkg-config libglib2.0-dev libjansson-dev libmicrohttpd-dev libwebsockets-dev libzmq3-dev libsqlite3-dev libcmocka-dev" \
+        "gcc libasan libubsan pkgconf-pkg-config glib2-devel jansson-devel libmicrohttpd-devel libwebsockets-devel zeromq-devel sqlite-devel libcmocka-devel"
+}
+
+need_uv() {
+    have uv && return
+    python3 -c 'import ensurepip' 2>/dev/null || system_install Python "python3 python3-venv" python3
+    say "Installing uv into $CACHE/uv"
+    python3 -m venv "$CACHE/uv"
+    "$CACHE/uv/bin/pip" install --quiet uv || give_up uv "$CACHE/uv/bin/pip install uv"
+}
+
+# need_python GROUPS...: puts those dependency groups of pyproject.toml into .dev/venv.
+need_python() {
+    local group stamp
+    need_uv
+    [[ -x $VENV/bin/python ]] || uv venv --quiet --clear "$VENV"
+    for group; do
+        stamp=$VENV/$group.stamp
+        [[ $stamp -nt pyproject.toml ]] && continue
+        uv pip install --quiet --python "$VENV" -r pyproject.toml --group "$group"
+        touch "$stamp"
+    done
+}
+
+# Distributions often ship a Node that is too old for JupyterLab's builder.
+need_node() {
+    have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' && return
+    [[ -x $CACHE/node/bin/npm ]] || conda_install "Node.js 20 or later" "$CACHE/node" 'nodejs=22'
+    PATH=$CACHE/node/bin:$PATH
+}
+
+# Prints the PATH entries for nsys and ncu in a conda environment that has nsight-compute.
+nsight_path() {
+    local folders=("$1"/nsight-compute-*/host/target-linux-*/nsys)
+    echo "${folders[0]%/nsys}:$1/bin"
+}
+
+need_nsight() {
+    PATH=$PATH:/usr/local/cuda/bin
+    have nsys && have ncu && return
+    [[ -x $CACHE/nsight/bin/ncu ]] ||
+        conda_install "Nsight Systems and Nsight Compute" "$CACHE/nsight" nsight-compute
+    PATH=$PATH:$(nsight_path "$CACHE/nsight")
+}
+
+need_test_programs() {
+    have chromium || have chromium-browser || system_install Chromium chromium chromium
+    have nginx || system_install nginx nginx-light nginx
+    have openssl || system_install OpenSSL openssl openssl
+    have curl || system_install curl curl curl
+}
