@@ -1,1 +1,3 @@
+subdir('nsys')
+
 sources += files('format.c', 'names.c')

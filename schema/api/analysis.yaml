@@ -1,0 +1,191 @@
+# What a report says. Each call waits for the report's file and index, or fails with their error.
+# The timeline's routes are for Nsight Systems reports; on another they fail with `wrong_tool`.
+paths:
+  summary:
+    get:
+      operationId: getSummary
+      summary: Time, GPU use and findings
+      tags: [analysis]
+      parameters: [$ref: '#/components/parameters/Report']
+      responses:
+        '200':
+          description: The summary.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Summary'}}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  brief:
+    get:
+      operationId: getBrief
+      summary: The short summary that a profiled cell shows, as a MIME bundle
+      tags: [analysis]
+      parameters: [$ref: '#/components/parameters/Report']
+      responses:
+        '200':
+          description: Static HTML and plain text, with the change since the cell's last capture.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [text/html, text/plain]
+                properties: {text/html: {type: string}, text/plain: {type: string}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  table:
+    get:
+      operationId: getTable
+      summary: One table, for the whole report or a window
+      description: A Nsight Compute report has one table, `launches`, and no windows.
+      tags: [analysis]
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - {name: name, in: path, required: true, schema: {type: string, examples: [cuda_gpu_kern_sum]}}
+        - $ref: '#/components/parameters/Start'
+        - $ref: '#/components/parameters/End'
+        - {name: limit, in: query, schema: {type: integer, minimum: 0}}
+        - {name: format, in: query, schema: {enum: [json, csv], default: json}}
+      responses:
+        '200':
+          description: The rows, the costliest first; none if the table was not recorded.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rows]
+                properties:
+                  rows:
+                    type: array
+                    items: {anyOf: [$ref: 'nsys.yaml#/components/schemas/NsysRow', $ref: 'ncu.yaml#/components/schemas/Launch']}
+            text/csv: {schema: {type: string}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  lanes:
+    get:
+      operationId: getLanes
+      summary: The timeline's layout
+      tags: [analysis]
+      parameters: [$ref: '#/components/parameters/Report']
+      responses:
+        '200':
+          description: Groups and lanes.
+          content: {application/json: {schema: {$ref: 'nsys.yaml#/components/schemas/NsysLanes'}}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  timeline:
+    get:
+      operationId: getTimeline
+      summary: A window of the timeline, at most two items a pixel
+      tags: [analysis]
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - $ref: '#/components/parameters/Start'
+        - $ref: '#/components/parameters/End'
+        - {name: width, in: query, description: In pixels., schema: {type: integer, minimum: 1, default: 1000}}
+        - {name: lanes, in: query, description: Ids and inclusive ranges; all if absent., schema: {type: string, examples: ['0-3,7']}}
+      responses:
+        '200':
+          description: The lanes' items.
+          content: {application/json: {schema: {$ref: 'nsys.yaml#/components/schemas/NsysTimeline'}}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  event:
+    get:
+      operationId: getEvent
+      summary: One event, by its id
+      tags: [analysis]
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - {name: event, in: path, required: true, schema: {type: integer, minimum: 0}}
+      responses:
+        '200': {$ref: '#/components/responses/Event'}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  eventAt:
+    get:
+      operationId: getEventAt
+      summary: The longest event of a lane in a window, such as one pixel
+      tags: [analysis]
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - {name: lane, in: query, required: true, schema: {type: integer, minimum: 0}}
+        - $ref: '#/components/parameters/Start'
+        - $ref: '#/components/parameters/End'
+      responses:
+        '200': {$ref: '#/components/responses/Event'}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  search:
+    get:
+      operationId: searchEvents
+      summary: The next or previous event whose name holds a text; wraps around
+      tags: [analysis]
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - {name: q, in: query, required: true, schema: {type: string}}
+        - {name: from_event, in: query, description: Go on from this match., schema: {type: integer, minimum: 0}}
+        - {name: from_ns, in: query, description: Or start at this time., schema: {type: integer}}
+        - {name: backward, in: query, schema: {type: boolean, default: false}}
+      responses:
+        '200':
+          description: The match, and how many there are.
+          content: {application/json: {schema: {$ref: 'nsys.yaml#/components/schemas/NsysSearch'}}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  compare:
+    get:
+      operationId: compareReports
+      summary: What changed between two reports of one tool
+      tags: [analysis]
+      parameters:
+        - {name: base, in: query, required: true, description: A report's id., schema: {type: string}}
+        - {name: new, in: query, required: true, description: A report's id., schema: {type: string}}
+      responses:
+        '200':
+          description: The comparison.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Comparison'}}}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+components:
+  parameters:
+    Report: {name: id, in: path, required: true, schema: {type: string}}
+    Start: {name: start_ns, in: query, description: The window's start; open if absent., schema: {type: integer}}
+    End: {name: end_ns, in: query, description: "The window's end, which it excludes; open if absent.", schema: {type: integer}}
+  responses:
+    Event:
+      description: The event, with its details and links.
+      content: {application/json: {schema: {$ref: 'nsys.yaml#/components/schemas/NsysEvent'}}}
+  schemas:
+    Summary:
+      oneOf:
+        - {allOf: [$ref: 'nsys.yaml#/components/schemas/NsysSummary'], required: [tool], properties: {tool: {const: nsys}}}
+        - $ref: 'ncu.yaml#/components/schemas/Summary'
+    Comparison:
+      type: object
+      required: [tool, verdict, message, measure, measures, rows]
+      properties:
+        tool: {enum: [nsys, ncu]}
+        verdict: {enum: [faster, slower, unclear]}
+        message: {type: string, description: The verdict as a sentence.}
+        measure:
+          description: The one of `measures` that decided; null if the reports share none.
+          anyOf: [$ref: '#/components/schemas/Measure', type: 'null']
+        measures: {type: array, description: The totals that both reports have., items: {$ref: '#/components/schemas/Measure'}}
+        rows: {type: array, description: The largest change first; those within noise last., items: {$ref: '#/components/schemas/Change'}}
+    Measure:
+      type: object
+      required: [id, label, base_ns, new_ns, delta_ns, noise_ns, speedup, change]
+      properties:
+        id: {enum: [cell_time, gpu_busy, elapsed, kernel_time]}
+        label: {type: string, examples: [GPU busy time]}
+        base_ns: {type: integer}
+        new_ns: {type: integer}
+        delta_ns: {type: integer, description: New less base.}
+        noise_ns: {type: integer, description: A difference up to this is not a change.}
+        speedup: {type: [number, 'null'], description: Base over new.}
+        change: {enum: [faster, slower, same]}
+    Change:
+      type: object
+      required: [kind, name, short_name, base_name, base_ns, new_ns, delta_ns, noise_ns, speedup, base_count, new_count, change]
+      properties:
+        kind: {enum: [kernel, graph, memory, nvtx, cuda_api, line], description: Kinds overlap in time; add up only within one.}
+        name: {type: string}
+        short_name: {type: string}
+        base_name: {type: [string, 'null'], description: Set where a kernel was paired with one of another name.}
+        base_ns: {type: [integer, 'null']}
+        new_ns: {type: [integer, 'null']}
+        delta_ns: {type: integer}
+        noise_ns: {type: integer}
+        speedup: {type: [number, 'null']}
+        base_count: {type: integer, description: 'Calls, or samples for a line.'}
+        new_count: {type: integer}
+        change: {enum: [faster, slower, same, appeared, gone]}
