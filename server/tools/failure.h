@@ -3,6 +3,20 @@
 
 #include "tools/tool.h"
 
+/* Fixes that are also given before the tool has had a chance to fail. */
+#define FIX_COUNTERS                                                                               \
+    "Start the container with --cap-add=SYS_ADMIN, or have the nvidia module loaded with "         \
+    "NVreg_RestrictProfilingToAdminUsers=0. Nsight Systems works without counters."
+#define FIX_DRIVER                                                                                 \
+    "Nsight Compute needs an NVIDIA GPU and its driver: check `nvidia-smi`, and start a "          \
+    "container with --gpus all. Nsight Systems profiles the CPU without them."
+#define FIX_NO_KERNELS                                                                             \
+    "Check that the code launches GPU kernels, in the kernel's own process rather than a child, "  \
+    "and that the filter flags match them."
+#define FIX_SAMPLING                                                                               \
+    "Set kernel.perf_event_paranoid to 2 or less, and start a container with "                     \
+    "--cap-add=SYS_ADMIN. `nsys status -e` shows which is missing."
+
 /* If `output` tells of a failure that we know, sets `error` to its cause and fix, with the tool's
  * own words kept, and returns true. */
 bool failure_recognise(const char *output, Error **error);

@@ -1,0 +1,1 @@
+sources += files('ask.c', 'failure.c', 'places.c', 'tool.c')
