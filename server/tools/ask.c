@@ -1,6 +1,7 @@
 #include "tools/ask.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 #include "base/process.h"
