@@ -48,6 +48,18 @@ bool file_replace(const char *path, const char *text, Error **error)
     return error_set_errno(error, code, "Cannot write %s", path);
 }
 
+char *file_read_tail(const char *path, int64_t bytes_max)
+{
+    int64_t size = MAX(file_size(path), 0);
+    size_t wanted = (size_t)MIN(size, bytes_max);
+    char *text = g_malloc0(wanted + 1);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 && pread(fd, text, wanted, size - (int64_t)wanted) < 0) {
+        text[0] = '\0';
+    }
+    return text;
+}
+
 int64_t file_size(const char *path)
 {
     struct stat status;
@@ -95,6 +107,25 @@ bool folder_make(const char *path, Error **error)
         return error_set_errno(error, errno, "Cannot make the folder %s", path);
     }
     return true;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GStrv folder_list(const char *path, const char *pattern)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        if (g_pattern_match_simple(pattern, name)) {
+            g_ptr_array_add(paths, g_build_filename(path, name, NULL));
+        }
+    }
+    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_add(paths, NULL);
+    return (GStrv)g_ptr_array_free(paths, false);
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,

@@ -17,6 +17,9 @@ bool fd_write_all(int fd, const void *data, size_t size);
 /* Replaces the file at `path` in one step. */
 bool file_replace(const char *path, const char *text, Error **error);
 
+/* The last `bytes_max` bytes of a file, or fewer; "" if it cannot be read. */
+char *file_read_tail(const char *path, int64_t bytes_max);
+
 /* The size of the regular file at `path`, or -1 if there is none. */
 int64_t file_size(const char *path);
 
@@ -26,6 +29,9 @@ int file_move(const char *from, const char *to);
 
 /* Makes a private folder and its parents, if they are missing. */
 bool folder_make(const char *path, Error **error);
+
+/* The paths in a folder whose names match a glob, sorted. Empty if it cannot be read. */
+GStrv folder_list(const char *path, const char *pattern);
 
 /* Removes a file, or a folder with all in it. Follows no link. */
 void folder_remove(const char *path);

@@ -1,1 +1,11 @@
-sources += files('cancel.c', 'clock.c', 'error.c', 'files.c', 'json.c', 'log.c', 'process.c')
+sources += files(
+  'cancel.c',
+  'clock.c',
+  'error.c',
+  'files.c',
+  'json.c',
+  'log.c',
+  'proc.c',
+  'process.c',
+  'workers.c',
+)
