@@ -1,0 +1,3 @@
+export * from './live';
+export * from './request';
+export * from './types';

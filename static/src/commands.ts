@@ -1,0 +1,22 @@
+/** Command ids. Saved notebooks and users' shortcuts name them, so they do not change. */
+export const Commands = {
+  /** {tool} */
+  enable: 'cellsight:enable',
+  disable: 'cellsight:disable',
+  /** {ask?}: with `ask`, asks for this capture's flags first. */
+  profile: 'cellsight:profile-cells',
+  stop: 'cellsight:stop',
+  showReports: 'cellsight:show-reports',
+  settings: 'cellsight:settings',
+  doctor: 'cellsight:doctor',
+  /** {id} */
+  openReport: 'cellsight:open-report',
+  /** {base, new} */
+  compare: 'cellsight:compare',
+  /** {id} */
+  openGui: 'cellsight:open-gui',
+  /** {id} */
+  download: 'cellsight:download-report',
+} as const;
+
+export const PALETTE_CATEGORY = 'NVIDIA Nsight';

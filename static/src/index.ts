@@ -1,0 +1,19 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+
+import { ILive, Live } from './api';
+import streamer from './streamer';
+import viewer from './viewer';
+
+const live: JupyterFrontEndPlugin<Live> = {
+  id: 'cellsight:live',
+  description: "Follows the state of Cellsight's daemon.",
+  provides: ILive,
+  autoStart: true,
+  activate: app => {
+    const model = new Live(app.serviceManager.serverSettings);
+    model.connect();
+    return model;
+  },
+};
+
+export default [live, ...viewer, ...streamer];
