@@ -38,7 +38,7 @@ lint_types() {
     mypy --no-error-summary
 }
 
-lint() {
+dev_lint() {
     local status=0
     need_python build run lint
     sort_files "$@"
@@ -64,7 +64,7 @@ lint() {
     return $status
 }
 
-format() {
+dev_format() {
     need_python lint
     sort_files "$@"
     if ((${#c_files[@]})); then

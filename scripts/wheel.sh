@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Builds dist/*.whl: one wheel for every Python, on any Linux with this glibc or a later one.
+
+GLIBC_MINOR=28
+TOOLCHAIN=$CACHE/wheel
+
+need_toolchain() {
+    local platform=linux-${HOSTTYPE/x86_64/64}
+    [[ -e $TOOLCHAIN/lib/pkgconfig/libzmq.pc ]] && return
+    # Later builds of libcurl bring 40 MB of ICU for cookie rules, and Cellsight sends no cookies.
+    conda_install "a compiler and libraries for glibc 2.$GLIBC_MINOR" "$TOOLCHAIN" \
+        "gcc_$platform" "sysroot_$platform=2.$GLIBC_MINOR" pkg-config zlib expat \
+        glib jansson 'libcurl<8.21' libmicrohttpd libsqlite libwebsockets zeromq
+}
+
+# Fails unless auditwheel agrees that the wheel needs no more of the system than its tag says.
+audit_wheel() {
+    local verdict pattern='following platform tag: "manylinux_2_([0-9]+)_'
+    verdict=$(auditwheel show "$1" | tr '\n' ' ')
+    [[ $verdict =~ $pattern ]] && ((BASH_REMATCH[1] <= GLIBC_MINOR)) && return
+    say "FAILED: $verdict"
+    return 1
+}
+
+dev_wheel() {
+    need_python build wheel
+    need_node
+    need_toolchain
+    say "Building the wheel"
+    rm -f .dev/wheel/*.whl dist/*.whl
+    mkdir -p dist
+    local tools=$TOOLCHAIN/bin/$HOSTTYPE-conda-linux-gnu
+    CC=$tools-gcc AR=$tools-ar PKG_CONFIG=$TOOLCHAIN/bin/pkg-config \
+        LDFLAGS="-Wl,-rpath-link,$TOOLCHAIN/lib" \
+        quietly uv build --wheel --python "$VENV" --no-build-isolation -Cbuild-dir=.dev/wheel/build -o .dev/wheel
+    python scripts/bundle.py .dev/wheel/*.whl "$TOOLCHAIN" "manylinux_2_${GLIBC_MINOR}_$HOSTTYPE" dist
+    audit_wheel dist/*.whl
+    du -h dist/*.whl
+}
