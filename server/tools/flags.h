@@ -1,7 +1,7 @@
 /* A user's flags, understood as the tool would and sorted by where they act. */
 #pragma once
 
-#include "tools/tool.h"
+#include "tools/help.h"
 
 typedef enum {
     FLAGS_FOR_ENABLE,
@@ -21,6 +21,12 @@ GStrv flags_split(const json_t *args, Error **error);
 /* Sorts `words` into `flags`. Refuses unknown, ambiguous, forbidden and misplaced flags and bad
  * values, saying what to do. Finish `flags` either way: `g_auto(Flags) flags = {0};`. */
 bool flags_parse(Flags *flags, const Tool *tool, FlagUse use, char *const *words, Error **error);
+
+/* The part of flags_parse that runs no process: all but the tool's own judgement of the values. */
+bool flags_sort(Flags *flags, const Help *help, FlagUse use, char *const *words, Error **error);
+
+/* Whether this version of the tool has the flag `name` ("--python-sampling"). */
+bool flags_supported(const Tool *tool, const char *name);
 
 /* One of Flags' lists laid over another: all of `chosen`, after those of `defaults` that it does
  * not name. */

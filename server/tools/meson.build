@@ -1,1 +1,10 @@
-sources += files('ask.c', 'failure.c', 'places.c', 'tool.c')
+sources += files(
+  'ask.c',
+  'failure.c',
+  'flags.c',
+  'help.c',
+  'places.c',
+  'rules.c',
+  'tool.c',
+  'trial.c',
+)
