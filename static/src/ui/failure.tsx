@@ -1,0 +1,35 @@
+/** How a failure is shown: what happened, then what to do. */
+import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
+import React from 'react';
+
+import { toFailure, type Failure } from '../api';
+
+export function FailureView({ failure }: { failure: Failure }): JSX.Element {
+  return (
+    <div className="cs-Failure" role="alert">
+      <div className="cs-Failure-message">{failure.message}</div>
+      {failure.hint && <div className="cs-Failure-hint">{failure.hint}</div>}
+    </div>
+  );
+}
+
+/** A dialog for something thrown by what the user just asked for. */
+export async function showFailure(title: string, error: unknown): Promise<void> {
+  await showDetails(title, toFailure(error));
+}
+
+/** A notification, for a failure that the user was not waiting on. */
+export function notifyFailure(title: string, failure: Failure): string {
+  return Notification.error(`${title}: ${failure.message}`, {
+    autoClose: false,
+    actions: [{ label: 'Details', callback: () => void showDetails(title, failure) }],
+  });
+}
+
+function showDetails(title: string, failure: Failure): Promise<unknown> {
+  return showDialog({
+    title,
+    body: <FailureView failure={failure} />,
+    buttons: [Dialog.okButton({ label: 'Close' })],
+  });
+}
