@@ -21,6 +21,10 @@
 #define LIMIT_CONNECTIONS 256
 /* Reports on one page of the list. */
 #define LIMIT_PAGE_REPORTS 1000
+/* A list shows this much of each report's source, and searches it. */
+#define LIMIT_EXCERPT_CHARACTERS 1000
+/* Reports open at once in NVIDIA's GUI; each has a container and a thread. */
+#define LIMIT_STREAMERS 32
 
 /* One WebSocket serves a whole browser tab. */
 #define LIMIT_EVENT_CLIENTS 128
