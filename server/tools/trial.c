@@ -7,7 +7,7 @@
 #include "tools/rules.h"
 
 #define TRIAL_TIMEOUT_MS 60000
-/* Both tools check their flags first, and stop when they then miss the program. */
+/* Both tools check their flags first, and stop when they then miss the program or the report. */
 #define MISSING_PROGRAM "/nonexistent/cellsight-trial"
 /* The last two: a flag that `nsys profile` lacks, and one whose partner may be given elsewhere. */
 #define NO_OBJECTION                                                                               \
@@ -76,6 +76,9 @@ bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **e
     trial_add(&trial, help, flags->capture);
     if (trial.doubts == 0) {
         return true;
+    }
+    if (tool->kind == TOOL_NCU && flags->capture[0] != NULL) {
+        g_ptr_array_add(argv, (char *)"--import");
     }
     bool listing = needs_metric_list(&trial);
     g_ptr_array_add(argv, (char *)(listing ? "--list-metrics" : MISSING_PROGRAM));

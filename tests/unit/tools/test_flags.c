@@ -173,6 +173,7 @@ static void ncu_judges_the_values(void **state G_GNUC_UNUSED)
     expect(ncu, NULL, CAPTURE, "-c2 -k regex:a -oout",
            "|--launch-count=2 --kernel-name=regex:a|out");
     expect(ncu, NULL, CAPTURE, "--page=rwa", "invalid_flag_value: *--page*raw*");
+    expect(ncu, NULL, CAPTURE, "--print-source sass", "invalid_flag_value: *requires --page*");
     expect(ncu, NULL, CAPTURE, "--csv=1", "invalid_flag_value: --csv takes no value*");
 }
 
