@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -39,7 +40,8 @@ bool machine_check_driver(const Tool *ncu, Error **error)
 {
     const char *argv[] = {ncu->path, "--config-file=off", "/bin/sh", "-c", ":", NULL};
     g_auto(ProcessResult) result = {0};
-    if (!process_run(&(ProcessSpec){.argv = argv, .timeout_ms = CHECK_TIMEOUT_MS}, &result, error)) {
+    if (!process_run(&(ProcessSpec){.argv = argv, .timeout_ms = CHECK_TIMEOUT_MS}, &result,
+                     error)) {
         return false;
     }
     g_autofree char *words = process_result_text(&result);
@@ -105,8 +107,8 @@ bool machine_check_nvtx(const char *python, const char *const *env, Error **erro
     return result.status == 0 ||
            error_set(error, ERROR_UNPROCESSABLE, "nvtx_missing",
                      "Run `%pip install nvtx` in the notebook.",
-                     "Nsight Compute needs the nvtx package, which %s cannot import: %.300s", python,
-                     last_line ? last_line + 1 : result.err);
+                     "Nsight Compute needs the nvtx package, which %s cannot import: %.300s",
+                     python, last_line ? last_line + 1 : result.err);
 }
 
 static bool is_usable(const char *path, int mode)

@@ -1,0 +1,9 @@
+"""What runs inside a kernel. It needs only IPython, so it works where Cellsight is not installed.
+
+startup.py loads this package by its path, as `_cellsight_kernel`.
+"""
+
+from . import steps
+from .magics import load_ipython_extension
+
+__all__ = ["load_ipython_extension", "steps"]

@@ -1,0 +1,87 @@
+"""The four verbs of the magics. The daemon decides everything; these call it and show its answer."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Any
+
+from IPython.display import display
+
+from . import steps
+from .client import CellsightError, call, kernel_route
+
+
+def enable(tool: str, args: str) -> None:
+    """Choose the tool for the next restart."""
+    body = {"tool": tool, "restart": False, **({"args": args} if args else {})}
+    kernel = call("POST", kernel_route("enable"), body)
+    if kernel["next"] is None:
+        print(f"This kernel already runs under {_command(kernel)}.")
+    else:
+        print(
+            f"Restart the kernel to run it under {_command(kernel['next'])}. "
+            "A restart loses its variables."
+        )
+
+
+def disable(tool: str) -> None:
+    """Choose no tool for the next restart."""
+    kernel = call("GET", kernel_route())
+    _refuse_other(tool, (kernel["next"] or kernel)["tool"], "disable")
+    kernel = call("POST", kernel_route("disable"), {"restart": False})
+    if kernel["next"] is None:
+        print("Profiling is off.")
+    else:
+        print("Restart the kernel to turn profiling off. A restart loses its variables.")
+
+
+def start(tool: str, args: str, about: dict[str, str]) -> str:
+    """Start collecting, and return the report's id. `about` names the cell."""
+    running = call("GET", kernel_route())["tool"]
+    if running != tool:
+        raise CellsightError(
+            f"This kernel does not run under {tool}.",
+            f"Run `%{tool} enable`, then restart the kernel.",
+        )
+    steps.synchronize()
+    report_id: str = call("POST", kernel_route("start"), {"args": args, **about})["report_id"]
+    if tool == "ncu":
+        steps.open_range(report_id)
+    return report_id
+
+
+def stop(tool: str, report_id: str | None = None) -> None:
+    """Stop collecting, wait for the report, and show its summary."""
+    if report_id is None:
+        _refuse_other(tool, call("GET", kernel_route())["tool"], "stop")
+    try:
+        steps.synchronize()
+    finally:  # An interrupt ends the wait for the GPU, and must not leave the capture running.
+        steps.close_range()
+        reply = call("POST", kernel_route("stop"), {"report_id": report_id, "wait": False})
+    report = reply["report"]
+    try:
+        _show(call("POST", kernel_route("stop"), {"report_id": report["id"]}))
+    except KeyboardInterrupt:
+        print(f"Not waiting for {report['name']}, which is still being written.")
+
+
+def _show(reply: dict[str, Any]) -> None:
+    report = reply["report"]
+    if reply["tool_output"]:
+        print(reply["tool_output"].rstrip())
+    try:
+        display(call("GET", f"reports/{report['id']}/brief"), raw=True)
+    except CellsightError as error:
+        print(f"Wrote {report['file']}, but cannot summarise it. {error}")
+
+
+def _refuse_other(tool: str, actual: str | None, verb: str) -> None:
+    if actual not in (None, tool):
+        raise CellsightError(
+            f"This kernel's tool is {actual}, not {tool}.", f"Use `%{actual} {verb}`."
+        )
+
+
+def _command(launch: dict[str, Any]) -> str:
+    return shlex.join([launch["tool"], *launch["args"]])

@@ -1,0 +1,172 @@
+"""%nsys, %ncu and %cellsight.
+
+A cell magic cannot await, and puts its own frames into tracebacks. So an input transformer turns
+the magic's line into a call that starts the capture, IPython runs the rest as the ordinary cell
+that it is, and the capture stops when IPython says that the cell has ended.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import Any
+
+from . import capture
+from .client import CellsightError
+
+TOOLS = {
+    "nsys": ("Nsight Systems", "--trace=cuda,nvtx", "--stats=true"),
+    "ncu": ("Nsight Compute", "--set full", "-k regex:gemm --page raw"),
+}
+
+HELP = """Profile cells with {title} (Cellsight).
+
+%{magic} enable [flags]   From the next restart, run the kernel under the tool.
+%{magic} disable          From the next restart, run it plainly.
+%{magic} start [flags]    Start a capture, which may span cells.
+%{magic} stop             End the capture and show its summary.
+%%{magic} [flags]         Profile this cell and show its summary.
+
+The flags are the tool's own, such as `{enable_flags}` when enabling
+and `{capture_flags}` on a capture. `-o NAME` names a capture's report.
+Without flags, enable uses those of the settings.
+"""
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Register the magics, but none whose name another package has taken."""
+    if not hasattr(shell, "cellsight"):
+        shell.cellsight = Magics(shell)
+    shell.cellsight.register()
+
+
+class Magics:
+    """The magics of one shell."""
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._cell_magics: dict[str, Any] = {}
+        self._about: dict[str, str] = {}
+        shell.input_transformers_cleanup.append(self._transform)
+        shell.events.register("pre_run_cell", self._note_cell)
+
+    def register(self) -> None:
+        manager = self._shell.magics_manager
+        for name in (*TOOLS, "cellsight"):
+            for kind, method in (("line", self._line_magic), ("cell", self._cell_magic)):
+                if name in manager.magics[kind] or name in getattr(manager, "lazy_magics", ()):
+                    continue
+                manager.register_function(_documented(method, name), kind, name)
+                if kind == "cell":
+                    self._cell_magics[name] = manager.magics[kind][name]
+
+    def begin(self, name: str, line: str) -> None:
+        """Profile the rest of the running cell. The first line of a transformed cell calls this."""
+        tool, args = _split_tool(name, self._shell.var_expand(line, depth=1))
+        CellWatch(self._shell, partial(capture.stop, tool, capture.start(tool, args, self._about)))
+
+    def _note_cell(self, info: Any) -> None:
+        about = {"source": info.raw_cell, "cell_id": getattr(info, "cell_id", None)}
+        self._about = {key: value for key, value in about.items() if value}
+
+    def _transform(self, lines: list[str]) -> list[str]:
+        match = re.fullmatch(r"%%(\w+)(\s.*)?", lines[0].rstrip()) if lines else None
+        if match is None or not self._owns(match[1]):
+            return lines
+        body = "".join(lines[1:])
+        code = self._shell.input_transformer_manager.transform_cell(body) if body.strip() else ""
+        # IPython drops leading blank lines, which would shift the line numbers.
+        blank = ["\n"] * body.count("\n", 0, len(body) - len(body.lstrip()))
+        first = f"get_ipython().cellsight.begin({match[1]!r}, {(match[2] or '').strip()!r})\n"
+        return [first, *blank, *code.splitlines(keepends=True)]
+
+    def _owns(self, name: str) -> bool:
+        ours = self._cell_magics.get(name)
+        return ours is not None and self._shell.magics_manager.magics["cell"].get(name) is ours
+
+    def _line_magic(self, name: str, line: str) -> None:
+        tool, rest = _split_tool(name, line)
+        verb, args = _split_word(rest)
+        bare = not args or args.startswith("#")
+        if verb == "enable":
+            capture.enable(tool, "" if bare else args)
+        elif verb == "start":
+            capture.start(tool, args, self._about)
+            print(f"Collecting until `%{tool} stop`.")
+        elif verb == "disable" and bare:
+            capture.disable(tool)
+        elif verb == "stop" and bare:
+            capture.stop(tool)
+        else:
+            raise CellsightError(
+                f"%{tool} takes `enable [flags]`, `disable`, `start [flags]` or `stop`.",
+                f"To profile one cell, begin it with %%{tool}. `%{name}?` says more.",
+            )
+
+    def _cell_magic(self, name: str, line: str, cell: str) -> None:
+        """Reached only through run_cell_magic, as in a notebook that was exported to a script."""
+        tool, args = _split_tool(name, line)
+        report_id = capture.start(tool, args, {**self._about, "source": cell})
+        try:
+            self._shell.ex(self._shell.transform_cell(cell))
+        finally:
+            capture.stop(tool, report_id)
+
+
+class CellWatch:
+    """Calls `finish` when the running cell ends; its refusal fails a cell that has not failed."""
+
+    def __init__(self, shell: Any, finish: Any) -> None:
+        self._shell = shell
+        self._finish = finish
+        self._depth = 1  # The body may run further cells, as %%capture does.
+        shell.events.register("pre_execute", self._enter)
+        shell.events.register("post_execute", self._leave)
+
+    def _enter(self) -> None:
+        self._depth += 1
+
+    def _leave(self) -> None:
+        self._depth -= 1
+        if self._depth > 0:
+            return
+        self._shell.events.unregister("pre_execute", self._enter)
+        self._shell.events.unregister("post_execute", self._leave)
+        try:
+            self._finish()
+        except (CellsightError, KeyboardInterrupt) as error:
+            result = self._shell.last_execution_result
+            if result.success:
+                result.error_in_exec = error
+                self._shell.showtraceback()
+            else:
+                print(error)
+
+
+def _documented(method: Any, name: str) -> Any:
+    def magic(*args: str) -> None:
+        method(name, *args)
+
+    title, enable_flags, capture_flags = TOOLS.get(name) or ("nsys or ncu", *TOOLS["nsys"][1:])
+    magic.__doc__ = HELP.format(
+        title=title,
+        magic=name if name in TOOLS else f"{name} nsys|ncu",
+        enable_flags=enable_flags,
+        capture_flags=capture_flags,
+    )
+    return magic
+
+
+def _split_word(text: str) -> tuple[str, str]:
+    first, rest, *_ = [*text.strip().split(maxsplit=1), "", ""]
+    return first, rest
+
+
+def _split_tool(name: str, line: str) -> tuple[str, str]:
+    """The tool that a magic's line is for, and the rest of the line."""
+    tool, rest = (name, line) if name in TOOLS else _split_word(line)
+    if tool not in TOOLS:
+        raise CellsightError(
+            "Name the tool first.", "For example: `%cellsight nsys enable`, or `%%cellsight ncu`."
+        )
+    return tool, rest
