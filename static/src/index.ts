@@ -1,6 +1,12 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 
 import { ILive, Live } from './api';
+import doctor from './doctor';
+import menu from './menu';
+import notebook from './notebook';
+import notices from './notices';
+import panel from './panel';
+import settings from './settings';
 import streamer from './streamer';
 import viewer from './viewer';
 
@@ -16,4 +22,4 @@ const live: JupyterFrontEndPlugin<Live> = {
   },
 };
 
-export default [live, ...viewer, ...streamer];
+export default [live, notebook, panel, settings, doctor, notices, menu, ...viewer, ...streamer];

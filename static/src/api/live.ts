@@ -89,6 +89,11 @@ export function isBusy(report: Report): boolean {
   return report.state === 'working' || report.index_state === 'working';
 }
 
+/** Sorts reports, the newest first. */
+export function byNewest(a: Report, b: Report): number {
+  return Date.parse(b.created) - Date.parse(a.created);
+}
+
 /** Renders the calling component again whenever `live` changes. */
 export function useLive(live: Live): void {
   const [, render] = useReducer((count: number) => count + 1, 0);

@@ -22,6 +22,8 @@ export interface Kernel {
   id: string;
   tool: Tool | null;
   args: string[];
+  /** The part of `args` that acts on each capture. */
+  capture_args?: string[];
   next: { tool: Tool | null; args: string[] } | null;
   state: 'off' | 'ready' | 'collecting' | 'finishing';
   report_id: string | null;
@@ -63,8 +65,8 @@ export interface Progress {
 }
 
 export interface ToolSettings {
-  installationPath?: string | null;
-  args?: string | string[] | null;
+  installationPath?: string;
+  args?: string;
 }
 
 export interface Settings extends Partial<Record<Tool, ToolSettings>> {

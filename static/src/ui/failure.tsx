@@ -19,8 +19,12 @@ export async function showFailure(title: string, error: unknown): Promise<void> 
 }
 
 /** A notification, for a failure that the user was not waiting on. */
-export function notifyFailure(title: string, failure: Failure): string {
-  return Notification.error(`${title}: ${failure.message}`, {
+export function notifyFailure(
+  title: string,
+  failure: Failure,
+  type: 'error' | 'warning' = 'error',
+): string {
+  return Notification.emit(`${title}: ${failure.message}`, type, {
     autoClose: false,
     actions: [{ label: 'Details', callback: () => void showDetails(title, failure) }],
   });

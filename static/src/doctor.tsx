@@ -1,0 +1,68 @@
+/** The dialog that shows the doctor's checks. */
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { Dialog, showDialog } from '@jupyterlab/apputils';
+import React from 'react';
+
+import { request } from './api';
+import { Commands } from './commands';
+import { doctorIcon } from './icons';
+import { FailureView } from './ui/failure';
+import { ActivityView } from './ui/progress';
+import { useResource } from './ui/resource';
+
+interface Check {
+  id: string;
+  status: 'ok' | 'warn' | 'fail';
+  detail: string;
+  fix: string | null;
+}
+
+const STATUS_WORDS = { ok: 'OK', warn: 'Warning', fail: 'Failed' };
+
+const loadChecks = async () => (await request<{ checks: Check[] }>('doctor')).checks;
+
+function Checks(): JSX.Element {
+  const { value: checks, failure } = useResource(loadChecks);
+  if (failure) return <FailureView failure={failure} />;
+  if (!checks) return <ActivityView text="Checking the server…" />;
+  return (
+    <table aria-label="Checks">
+      <tbody>
+        {checks.map(({ id, status, detail, fix }) => (
+          <tr key={id} data-status={status}>
+            <td className="cs-Doctor-status">{STATUS_WORDS[status]}</td>
+            <th scope="row">{id.replaceAll('_', ' ')}</th>
+            <td>
+              {detail}
+              {fix && <div className="cs-Doctor-fix">{fix}</div>}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'cellsight:doctor',
+  description: 'Checks whether the server can profile.',
+  autoStart: true,
+  activate: app => {
+    app.commands.addCommand(Commands.doctor, {
+      label: 'Doctor…',
+      caption: 'Check the tools, the driver and permissions on the server',
+      icon: doctorIcon,
+      execute: () =>
+        showDialog({
+          title: 'Cellsight doctor',
+          body: (
+            <div className="cs-Doctor">
+              <Checks />
+            </div>
+          ),
+          buttons: [Dialog.okButton({ label: 'Close' })],
+        }),
+    });
+  },
+};
+export default plugin;

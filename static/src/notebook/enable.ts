@@ -1,0 +1,80 @@
+/**
+ * Putting a notebook's kernel under a tool, and taking it out.
+ *
+ * The daemon checks the request and arms the next launch; the notebook then restarts its kernel
+ * in the usual way, which also resets its widgets, pending cells and debugger.
+ */
+import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
+import type { NotebookPanel } from '@jupyterlab/notebook';
+
+import { request, toFailure, TOOL_NAMES } from '../api';
+import type { Failure, Kernel, Live, Status, Tool } from '../api';
+import { formatWords } from '../ui/format';
+import { askFlags } from './flags';
+import { connectionOf, kernelOf, waitForTurn } from './kernel';
+
+const RESTART_WARNING = 'The kernel restarts, and all of its variables are lost.';
+const EXAMPLES: Record<Tool, string> = { nsys: '--trace=cuda,nvtx,osrt', ncu: '--set full' };
+
+export async function enable(panel: NotebookPanel, live: Live, tool: Tool): Promise<void> {
+  const id = connectionOf(panel)?.id;
+  const running = kernelOf(panel, live);
+  const found = (await request<Status>('status')).tools[tool];
+  let flags: string | null =
+    running?.tool === tool ? formatWords(running.args) : (live.settings[tool]?.args ?? '');
+  let failure: Failure | undefined;
+  let kernel: Kernel | undefined;
+  while (!kernel) {
+    flags = await askFlags({
+      title: `Profiling with ${TOOL_NAMES[tool]}`,
+      tool,
+      flags,
+      example: EXAMPLES[tool],
+      help: found ? `Version ${found.version}, at ${found.path}` : `No usable ${tool} was found.`,
+      warning: RESTART_WARNING,
+      accept: 'Restart Kernel',
+      failure,
+    });
+    if (flags === null) return;
+    try {
+      kernel = await arm(`kernels/${id}/enable`, { tool, args: flags });
+    } catch (error) {
+      failure = toFailure(error);
+    }
+  }
+  await restart(panel, kernel, `${TOOL_NAMES[tool]} is on. Select cells and press the stopwatch.`);
+}
+
+export async function disable(panel: NotebookPanel, live: Live): Promise<void> {
+  const kernel = kernelOf(panel, live);
+  if (kernel?.tool) {
+    const answer = await showDialog({
+      title: `Disable ${TOOL_NAMES[kernel.tool]}?`,
+      body: RESTART_WARNING,
+      buttons: [Dialog.cancelButton(), Dialog.warnButton({ label: 'Restart Kernel' })],
+    });
+    if (!answer.button.accept) return;
+  }
+  await restart(panel, await arm(`kernels/${kernel?.id}/disable`, {}), 'Profiling is off.');
+}
+
+function arm(route: string, body: object): Promise<Kernel> {
+  return request<Kernel>(route, { method: 'POST', body: { ...body, restart: false } });
+}
+
+/** A launch that fails is announced by the kernel's `error`, as it is for any other restart. */
+async function restart(panel: NotebookPanel, armed: Kernel, success: string): Promise<void> {
+  const { next, id } = armed;
+  if (next) {
+    const notice = Notification.emit('Restarting the kernel…', 'in-progress', { autoClose: false });
+    try {
+      await panel.sessionContext.restartKernel();
+      const connection = connectionOf(panel);
+      if (connection) await waitForTurn(connection);
+      if ((await request<Kernel>(`kernels/${id}`)).tool !== next.tool) return;
+    } finally {
+      Notification.dismiss(notice);
+    }
+  }
+  Notification.success(success, { autoClose: 5000 });
+}

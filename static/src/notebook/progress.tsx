@@ -1,0 +1,61 @@
+/**
+ * A line of progress under a cell's output. It is a widget and not an output, so that it can never
+ * be saved with the notebook, nor cleared by the cell.
+ */
+import type { Cell } from '@jupyterlab/cells';
+import { ReactWidget } from '@jupyterlab/ui-components';
+import type { PanelLayout } from '@lumino/widgets';
+import React from 'react';
+
+import { useLive, type Live } from '../api';
+import { showFailure } from '../ui/failure';
+import { activityOf, ActivityView } from '../ui/progress';
+import { stopCapture } from './kernel';
+
+interface Subject {
+  live: Live;
+  reportId: string;
+}
+
+export class CellProgress extends ReactWidget {
+  /** Without a subject, the capture has yet to begin. */
+  constructor(
+    cell: Cell,
+    private readonly subject?: Subject,
+  ) {
+    super();
+    this.addClass('cs-CellProgress');
+    void cell.ready.then(() => {
+      if (!this.isDisposed && !cell.isDisposed) (cell.layout as PanelLayout).addWidget(this);
+    });
+  }
+
+  render(): JSX.Element {
+    return this.subject ? <ReportProgress {...this.subject} /> : <Waiting />;
+  }
+}
+
+function Waiting(): JSX.Element {
+  return <ActivityView text="Waiting to profile…" />;
+}
+
+function ReportProgress({ live, reportId }: Subject): JSX.Element {
+  useLive(live);
+  const report = live.reports.get(reportId);
+  if (!report) return <Waiting />;
+  const activity = activityOf(report, live);
+  const stop = () =>
+    void stopCapture(report.kernel_id!, reportId).catch(error =>
+      showFailure('Could not stop the capture', error),
+    );
+  return (
+    <>
+      <ActivityView {...activity} />
+      {activity.recording && (
+        <button className="cs-Link" onClick={stop}>
+          Stop recording
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { downloadIcon, listIcon } from '@jupyterlab/ui-components';
+
+import { ILive, type Live } from '../api';
+import { Commands } from '../commands';
+import { profileIcon } from '../icons';
+import { showFailure } from '../ui/failure';
+import { downloadReport } from './actions';
+import { ReportsPanel } from './panel';
+
+/** Under the table of contents. */
+const SIDEBAR_RANK = 450;
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'cellsight:panel',
+  description: 'Lists reports in a side panel.',
+  requires: [ILive],
+  optional: [ILayoutRestorer],
+  autoStart: true,
+  activate: (app, live: Live, restorer: ILayoutRestorer | null) => {
+    const panel = new ReportsPanel(app, live);
+    panel.id = 'cs-reports';
+    panel.title.icon = profileIcon;
+    panel.title.caption = 'Nsight Reports';
+    panel.node.setAttribute('role', 'region');
+    panel.node.setAttribute('aria-label', panel.title.caption);
+    app.shell.add(panel, 'left', { rank: SIDEBAR_RANK });
+    restorer?.add(panel, panel.id);
+
+    app.commands.addCommand(Commands.showReports, {
+      label: 'Show reports',
+      icon: listIcon,
+      execute: () => app.shell.activateById(panel.id),
+    });
+    app.commands.addCommand(Commands.download, {
+      label: 'Download Report…',
+      icon: downloadIcon,
+      execute: ({ id }) =>
+        downloadReport(app, id as string).catch(error =>
+          showFailure('Could not download the report', error),
+        ),
+    });
+  },
+};
+export default plugin;

@@ -1,0 +1,105 @@
+/** One report in the side panel. */
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+import { PathExt, Time } from '@jupyterlab/coreutils';
+import { downloadIcon, type LabIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { isBusy, TOOL_NAMES, type Live, type Report } from '../api';
+import { Commands } from '../commands';
+import { guiIcon, TOOL_ICONS, trashIcon } from '../icons';
+import { showFailure } from '../ui/failure';
+import { formatBytes } from '../ui/format';
+import { activityOf, ActivityView } from '../ui/progress';
+import { deleteReport, revealCell } from './actions';
+
+interface Props {
+  app: JupyterFrontEnd;
+  live: Live;
+  report: Report;
+  chosen: boolean;
+  /** Whether it can be compared with what is chosen already. */
+  choosable: boolean;
+  onChoose: () => void;
+}
+
+export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Props): JSX.Element {
+  const { id, name, tool, state, size, error } = report;
+  const ready = state === 'ready';
+  const run = (command: string) => () => void app.commands.execute(command, { id });
+  const remove = () =>
+    void deleteReport(report).catch(error => showFailure('Could not delete the report', error));
+  const Icon = TOOL_ICONS[tool].react;
+  return (
+    <li className="cs-Report" data-chosen={chosen}>
+      <input
+        type="checkbox"
+        title="Choose two to compare"
+        aria-label={`Compare ${name}`}
+        checked={chosen}
+        disabled={!chosen && !(ready && choosable)}
+        onChange={onChoose}
+      />
+      <div className="cs-Report-body">
+        <button
+          className="cs-Report-name"
+          title={report.path ?? report.file}
+          disabled={!ready}
+          onClick={run(Commands.openReport)}
+        >
+          {name}
+        </button>
+        <div className="cs-Report-facts">
+          <Icon tag="span" className="cs-Report-tool" title={TOOL_NAMES[tool]} />
+          <span className="cs-Report-line" title={new Date(report.created).toLocaleString()}>
+            {Time.formatHuman(report.created)}
+            {ready && size ? ` · ${formatBytes(size)}` : ''}
+          </span>
+          <span className="cs-Report-actions">
+            {ready && live.settings.ui?.enabled && (
+              <Action icon={guiIcon} label="Open with Nsight GUI" run={run(Commands.openGui)} />
+            )}
+            {ready && <Action icon={downloadIcon} label="Download" run={run(Commands.download)} />}
+            {state !== 'working' && <Action icon={trashIcon} label="Delete" run={remove} />}
+          </span>
+        </div>
+        <Origin app={app} report={report} />
+        {isBusy(report) && <ActivityView {...activityOf(report, live)} />}
+        {error && !isBusy(report) && (
+          <div className="cs-Report-error">
+            {error.message} {error.hint}
+          </div>
+        )}
+      </div>
+    </li>
+  );
+}
+
+function Origin({ app, report }: Pick<Props, 'app' | 'report'>): JSX.Element {
+  const { notebook, source } = report;
+  return (
+    <>
+      {notebook && (
+        <button
+          className="cs-Link cs-Report-line"
+          title={`Go to the cell in ${notebook}`}
+          onClick={() => void revealCell(app, report)}
+        >
+          {PathExt.basename(notebook)}
+        </button>
+      )}
+      {source && (
+        <code className="cs-Report-line" title={source.slice(0, 1000)}>
+          {source.trim().split('\n', 1)[0]}
+        </code>
+      )}
+    </>
+  );
+}
+
+function Action(props: { icon: LabIcon; label: string; run: () => void }): JSX.Element {
+  return (
+    <button title={props.label} aria-label={props.label} onClick={props.run}>
+      <props.icon.react tag="span" />
+    </button>
+  );
+}

@@ -1,0 +1,147 @@
+/** The settings form. The daemon supplies its fields, and judges its values. */
+import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { FormComponent } from '@jupyterlab/ui-components';
+import { JSONExt, type PartialJSONObject as Values } from '@lumino/coreutils';
+import type { RJSFSchema, UiSchema, ValidatorType } from '@rjsf/utils';
+import React, { useMemo, useState } from 'react';
+
+import { request, toFailure, useLive, type Failure, type Live } from '../api';
+import { FailureView } from '../ui/failure';
+import { ActivityView } from '../ui/progress';
+import { useResource } from '../ui/resource';
+
+const NO_VALIDATION: ValidatorType = {
+  isValid: () => true,
+  rawValidation: () => ({}),
+  toErrorList: () => [],
+  validateFormData: () => ({ errors: [], errorSchema: {} }),
+};
+
+const loadSchema = () => request<RJSFSchema>('settings/schema');
+
+export function SettingsPage({ live }: { live: Live }): JSX.Element {
+  const { value: schema, failure, reload } = useResource(loadSchema);
+  useLive(live);
+  if (schema && Object.keys(live.settings).length > 0) {
+    return <SettingsForm schema={schema} saved={live.settings as Values} />;
+  }
+  return (
+    <div className="cs-Settings-fields">
+      {failure ? <FailureView failure={failure} /> : <ActivityView text="Loading the settings…" />}
+      {failure && (
+        <button className="cs-Link" onClick={reload}>
+          Try again
+        </button>
+      )}
+    </div>
+  );
+}
+
+function SettingsForm({ schema, saved }: { schema: RJSFSchema; saved: Values }): JSX.Element {
+  // Edits are kept apart, so that a change made elsewhere shows, and is not undone by saving.
+  const [edits, setEdits] = useState<Values>({});
+  const [outcome, setOutcome] = useState<Failure | 'saved' | null>(null);
+  const fields = useMemo(() => describeFields(schema), [schema]);
+  const edited = Object.keys(edits).length > 0;
+
+  const save = async (patch: Values) => {
+    try {
+      await request('settings', { method: 'PATCH', body: patch });
+      setEdits({});
+      setOutcome('saved');
+    } catch (error) {
+      setOutcome(toFailure(error));
+    }
+  };
+  const reset = async () => {
+    const answer = await showDialog({
+      title: 'Restore the default settings?',
+      body: 'All of your own Cellsight settings are forgotten.',
+      buttons: [Dialog.cancelButton(), Dialog.warnButton({ label: 'Restore' })],
+    });
+    const nulls = Object.keys(schema.properties ?? {}).map(key => [key, null] as const);
+    if (answer.button.accept) await save(Object.fromEntries(nulls));
+  };
+
+  return (
+    <>
+      <header className="cs-Settings-header">
+        <h2>Cellsight settings</h2>
+        <span role="status">{edited ? 'Not saved yet' : outcome === 'saved' && 'Saved'}</span>
+        <button className="jp-mod-styled jp-mod-reject" onClick={() => void reset()}>
+          Restore Defaults
+        </button>
+        <button className="jp-mod-styled jp-mod-accept" form="cs-settings-form" disabled={!edited}>
+          Save
+        </button>
+      </header>
+      {outcome && outcome !== 'saved' && <FailureView failure={outcome} />}
+      <FormComponent
+        id="cs-settings-form"
+        idPrefix="cs-setting"
+        className="cs-Settings-fields"
+        schema={fields.schema}
+        uiSchema={fields.uiSchema}
+        formData={overlay(saved, edits)}
+        formContext={{}}
+        validator={NO_VALIDATION}
+        noValidate
+        noHtml5Validate
+        onChange={({ formData }) => setEdits(difference(saved, formData as Values))}
+        onSubmit={() => void save(edits)}
+      />
+    </>
+  );
+}
+
+/** Adapts a schema to the form: no defaults, since it would fill in a password's. */
+function describeFields(original: RJSFSchema): { schema: RJSFSchema; uiSchema: UiSchema } {
+  const schema = { ...original, default: undefined };
+  const uiSchema: UiSchema = {};
+  if (schema.writeOnly) {
+    Object.assign(uiSchema, {
+      'ui:widget': 'password',
+      'ui:placeholder': 'Unchanged',
+      'ui:autocomplete': 'new-password',
+    });
+  } else if (schema.enum) {
+    // The form's own blank choice stands for null.
+    schema.enum = schema.enum.filter(choice => choice !== null);
+    uiSchema['ui:placeholder'] = 'None';
+  } else if (schema.type === 'string') {
+    uiSchema['ui:emptyValue'] = '';
+  }
+  for (const [key, property] of Object.entries(original.properties ?? {})) {
+    const field = describeFields(property as RJSFSchema);
+    schema.properties = { ...schema.properties, [key]: field.schema };
+    uiSchema[key] = field.uiSchema;
+  }
+  return { schema, uiSchema };
+}
+
+function isGroup(value: Values[string]): value is Values {
+  return value !== undefined && JSONExt.isObject(value);
+}
+
+function overlay(values: Values, patch: Values): Values {
+  const result = { ...values };
+  for (const [key, value] of Object.entries(patch)) {
+    result[key] = isGroup(value) ? overlay(values[key] as Values, value) : (value ?? undefined);
+  }
+  return result;
+}
+
+/** The JSON merge patch that makes `after` of `before`. A blank password is no change. */
+function difference(before: Values, after: Values): Values {
+  const patch: Values = {};
+  for (const key of Object.keys({ ...before, ...after })) {
+    const value = after[key] ?? null;
+    if (isGroup(value)) {
+      const inner = difference(before[key] as Values, value);
+      if (Object.keys(inner).length > 0) patch[key] = inner;
+    } else if (value !== (before[key] ?? null)) {
+      patch[key] = value;
+    }
+  }
+  return patch;
+}
