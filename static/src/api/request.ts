@@ -15,6 +15,8 @@ export interface RequestOptions {
   body?: object;
   /** An aborted request rejects with the signal's reason, not with an ApiError. */
   signal?: AbortSignal;
+  /** Lets the request outlive the page. */
+  keepalive?: boolean;
 }
 
 export class ApiError extends Error implements Failure {
@@ -48,10 +50,10 @@ export async function request<T>(route: string, options: RequestOptions = {}): P
 
 /** Like `request`, for a reply that is not JSON. */
 export async function requestRaw(route: string, options: RequestOptions = {}): Promise<Response> {
-  const { method = 'GET', query = {}, body, signal } = options;
+  const { method = 'GET', query = {}, body, signal, keepalive } = options;
   const settings = ServerConnection.makeSettings();
   const url = URLExt.join(settings.baseUrl, API_PATH, URLExt.encodeParts(route)) + search(query);
-  const init = { method, signal, body: body && JSON.stringify(body) };
+  const init = { method, signal, keepalive, body: body && JSON.stringify(body) };
   const response = await ServerConnection.makeRequest(url, init, settings).catch(() => {
     signal?.throwIfAborted();
     throw new ApiError({

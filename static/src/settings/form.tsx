@@ -1,14 +1,16 @@
 /** The settings form. The daemon supplies its fields, and judges its values. */
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { FormComponent } from '@jupyterlab/ui-components';
-import { JSONExt, type PartialJSONObject as Values } from '@lumino/coreutils';
-import type { RJSFSchema, UiSchema, ValidatorType } from '@rjsf/utils';
+import { JSONExt, type JSONObject as Values, type ReadonlyJSONObject } from '@lumino/coreutils';
+import type { RJSFSchema, UiSchema as AnyUiSchema, ValidatorType } from '@rjsf/utils';
 import React, { useMemo, useState } from 'react';
 
 import { request, toFailure, useLive, type Failure, type Live } from '../api';
 import { FailureView } from '../ui/failure';
 import { ActivityView } from '../ui/progress';
 import { useResource } from '../ui/resource';
+
+type UiSchema = AnyUiSchema<ReadonlyJSONObject>;
 
 const NO_VALIDATION: ValidatorType = {
   isValid: () => true,
@@ -120,13 +122,13 @@ function describeFields(original: RJSFSchema): { schema: RJSFSchema; uiSchema: U
 }
 
 function isGroup(value: Values[string]): value is Values {
-  return value !== undefined && JSONExt.isObject(value);
+  return JSONExt.isObject(value);
 }
 
 function overlay(values: Values, patch: Values): Values {
   const result = { ...values };
   for (const [key, value] of Object.entries(patch)) {
-    result[key] = isGroup(value) ? overlay(values[key] as Values, value) : (value ?? undefined);
+    result[key] = isGroup(value) ? overlay(values[key] as Values, value) : value;
   }
   return result;
 }
