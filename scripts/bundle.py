@@ -1,15 +1,17 @@
 """Turns a wheel that was built against a conda environment into a self-contained one.
 
-Usage: bundle.py WHEEL ENVIRONMENT PLATFORM_TAG OUTPUT_FOLDER
+Usage: bundle.py WHEEL ENVIRONMENT GLIBC_MINOR_VERSION OUTPUT_FOLDER
 
-This stands in for `auditwheel repair`, which leaves out GLib and libstdc++ (slim containers have
-neither), and swaps the executable for a script that cannot find it after `pip install --user`.
-Here it stays in <prefix>/bin and loads everything but glibc from <prefix>/lib/cellsight.
+`auditwheel repair` does not fit. It leaves out GLib, which slim containers lack; it refuses the
+libstdc++ that conda-forge's libzmq needs, even when that is bundled; and it swaps the executable
+for a script that cannot find it after `pip install --user`.
+Here the executable stays in <prefix>/bin and loads all but glibc from <prefix>/lib/cellsight.
 """
 
 from __future__ import annotations
 
 import json
+import platform
 import re
 import shutil
 import subprocess
@@ -19,10 +21,11 @@ from pathlib import Path
 from typing import Any
 
 LIBRARY_FOLDER = "lib/cellsight"
+GLIBC_LIBRARY = re.compile(r"ld-linux|lib(c|dl|m|pthread|resolv|rt|util)\.so")
 # SQLite is in the public domain, which SPDX calls "blessing": there is no text to pass on.
 LICENCES_WITHOUT_TEXT = {"blessing"}
 NOTICE = f"""\
-The libraries in {LIBRARY_FOLDER} are conda-forge's builds, renamed and stripped.
+The libraries in {LIBRARY_FOLDER} are conda-forge's builds, without their debugging symbols.
 They are linked dynamically, so you may replace any of them. Each package below holds the
 recipe that names its source code, and the folders beside this file hold the licences.
 """
@@ -45,9 +48,15 @@ def needed_libraries(executable: Path, environment: Path) -> dict[str, Path]:
     return {name: file for name, file in files.items() if environment in file.parents}
 
 
-def private_name(name: str) -> str:
-    """A name that neither the loader nor auditwheel can take for a library of the system."""
-    return name.replace(".so", "-cellsight.so", 1)
+def audit(file: Path, bundled: set[str], glibc_minor: int) -> None:
+    """Ends the build if the file needs more of the system than the wheel's tag promises."""
+    headers = run("objdump", "--private-headers", file)
+    for name in re.findall(r"NEEDED +(\S+)", headers):
+        if name not in bundled and not GLIBC_LIBRARY.match(name):
+            sys.exit(f"{file.name} needs {name}, which is not in the conda environment.")
+    for minor in re.findall(r" GLIBC_2\.(\d+)", headers.partition("Version References")[2]):
+        if int(minor) > glibc_minor:
+            sys.exit(f"{file.name} needs glibc 2.{minor}, which is later than 2.{glibc_minor}.")
 
 
 def owning_packages(files: set[Path], environment: Path) -> list[dict[str, Any]]:
@@ -75,7 +84,7 @@ def copy_licences(packages: list[dict[str, Any]], folder: Path) -> None:
     (folder / "README").write_text("\n".join(lines) + "\n")
 
 
-def bundle(tree: Path, environment: Path) -> None:
+def bundle(tree: Path, environment: Path, glibc_minor: int) -> None:
     (data,) = tree.glob("*.data")
     (metadata,) = tree.glob("*.dist-info")
     executable = data / "scripts/cellsight"
@@ -83,26 +92,23 @@ def bundle(tree: Path, environment: Path) -> None:
     folder = data / "data" / LIBRARY_FOLDER
     folder.mkdir(parents=True)
     for name, file in libraries.items():
-        copy = folder / private_name(name)
-        run("strip", "--strip-debug", "-o", copy, file)
-        run("patchelf", "--set-soname", copy.name, copy)
+        run("strip", "--strip-debug", "-o", folder / name, file)
+    set_library_path(executable, f"$ORIGIN/../{LIBRARY_FOLDER}")
     for file in [executable, *folder.iterdir()]:
-        for name in libraries.keys() & run("patchelf", "--print-needed", file).split():
-            run("patchelf", "--replace-needed", name, private_name(name), file)
-    # The second entry is the same folder before installation, where auditwheel checks it.
-    set_library_path(executable, f"$ORIGIN/../{LIBRARY_FOLDER}:$ORIGIN/../data/{LIBRARY_FOLDER}")
+        audit(file, set(libraries), glibc_minor)
     packages = owning_packages(set(libraries.values()), environment)
     copy_licences(packages, metadata / "licenses/bundled")
 
 
-def main(wheel: str, environment: str, tag: str, output: str) -> None:
+def main(wheel: str, environment: str, glibc_minor: str, output: str) -> None:
+    tag = f"py3-none-manylinux_2_{glibc_minor}_{platform.machine()}"
     with tempfile.TemporaryDirectory() as scratch:
         run("wheel", "unpack", "--dest", scratch, wheel)
         (tree,) = Path(scratch).iterdir()
-        bundle(tree, Path(environment).resolve())
+        bundle(tree, Path(environment).resolve(), int(glibc_minor))
         (description,) = tree.glob("*.dist-info/WHEEL")
         text = description.read_text()
-        description.write_text(re.sub(r"(?m)^Tag: .*", f"Tag: py3-none-{tag}", text))
+        description.write_text(re.sub(r"(?m)^Tag: .*", f"Tag: {tag}", text))
         run("wheel", "pack", "--dest-dir", output, tree)
 
 

@@ -13,15 +13,6 @@ need_toolchain() {
         glib jansson 'libcurl<8.21' libmicrohttpd libsqlite libwebsockets zeromq
 }
 
-# Fails unless auditwheel agrees that the wheel needs no more of the system than its tag says.
-audit_wheel() {
-    local verdict pattern='following platform tag: "manylinux_2_([0-9]+)_'
-    verdict=$(auditwheel show "$1" | tr '\n' ' ')
-    [[ $verdict =~ $pattern ]] && ((BASH_REMATCH[1] <= GLIBC_MINOR)) && return
-    say "FAILED: $verdict"
-    return 1
-}
-
 dev_wheel() {
     need_python build wheel
     need_node
@@ -33,7 +24,6 @@ dev_wheel() {
     CC=$tools-gcc AR=$tools-ar PKG_CONFIG=$TOOLCHAIN/bin/pkg-config \
         LDFLAGS="-Wl,-rpath-link,$TOOLCHAIN/lib" \
         quietly uv build --wheel --python "$VENV" --no-build-isolation -Cbuild-dir=.dev/wheel/build -o .dev/wheel
-    python scripts/bundle.py .dev/wheel/*.whl "$TOOLCHAIN" "manylinux_2_${GLIBC_MINOR}_$HOSTTYPE" dist
-    audit_wheel dist/*.whl
+    python scripts/bundle.py .dev/wheel/*.whl "$TOOLCHAIN" $GLIBC_MINOR dist
     du -h dist/*.whl
 }
