@@ -52,9 +52,13 @@ GStrv flags_split(const json_t *args, Error **error)
     if (!check_words(alone, error)) {
         return NULL;
     }
+    /* Text from a web page or from Windows has blanks that a shell would not split at. */
+    g_autoptr(GString) typed = g_string_new(json_string_value(args));
+    g_string_replace(typed, "\u00a0", " ", 0);
+    g_string_replace(typed, "\r", "", 0);
     GStrv words = NULL;
     g_autoptr(GError) cause = NULL;
-    if (g_shell_parse_argv(json_string_value(args), NULL, &words, &cause)) {
+    if (g_shell_parse_argv(typed->str, NULL, &words, &cause)) {
         return words;
     }
     if (g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING)) {

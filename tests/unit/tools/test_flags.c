@@ -133,6 +133,7 @@ static void nsys_flags_are_read_as_nsys_reads_them(void **state G_GNUC_UNUSED)
     static const char *const cases[][2] = {
         {"  ", "||"},
         {"-tnvtx,osrt --stat true", "--trace=nvtx,osrt|--stats=true|"},
+        {"--stats\u00a0true\r\n", "|--stats=true|"},
         {"--python-backtrace --cudabacktrace all", "--python-backtrace --cudabacktrace=all||"},
         {"-e 'A=b c' --wait=primary -n true -f false -c none", "--env-var=A=b c||"},
         {"--sample=cpu", "|--sample=cpu|"}, /* Works, though the help omits it. */
