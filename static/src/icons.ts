@@ -3,7 +3,8 @@ import { LabIcon } from '@jupyterlab/ui-components';
 
 import type { Tool } from './api';
 
-function icon(name: string, path: string): LabIcon {
+/** An icon of one path on a 24 by 24 grid. */
+export function icon(name: string, path: string): LabIcon {
   return new LabIcon({
     name: `cellsight:${name}`,
     svgstr:

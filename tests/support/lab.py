@@ -146,6 +146,28 @@ class Lab:
     def cell(self, index):
         return self.notebook.locator(".jp-Notebook .jp-Cell").nth(index)
 
+    @property
+    def path(self):
+        """The Jupyter path of the current document."""
+        return self.page.evaluate("jupyterapp.shell.currentWidget.context.path")
+
+    def set_cells(self, *sources):
+        """Replaces the current notebook's cells."""
+        self.page.evaluate(
+            """sources => {
+                const notebook = jupyterapp.shell.currentWidget.model.sharedModel;
+                const old = notebook.cells.length;
+                notebook.insertCells(old, sources.map(source => ({cell_type: 'code', source})));
+                notebook.deleteCellRange(0, old);
+            }""",
+            sources,
+        )
+
+    def save(self):
+        """Saves the current notebook, and returns what its file holds."""
+        self.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+        return nbformat.read(self.server.root / self.path, 4)
+
     def select(self, first, last=None):
         self.cell(first).locator(".jp-InputPrompt").click()
         if last is not None:

@@ -41,7 +41,7 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
       />
       <div className="cs-Report-body">
         <button
-          className="cs-Report-name"
+          className="cs-Report-name cs-Report-line"
           title={report.path ?? report.file}
           disabled={!ready}
           onClick={run(Commands.openReport)}

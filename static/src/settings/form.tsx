@@ -9,6 +9,7 @@ import { request, toFailure, useLive, type Failure, type Live } from '../api';
 import { FailureView } from '../ui/failure';
 import { ActivityView } from '../ui/progress';
 import { useResource } from '../ui/resource';
+import { ID_PREFIX, TEMPLATES } from './templates';
 
 type UiSchema = AnyUiSchema<ReadonlyJSONObject>;
 
@@ -80,12 +81,12 @@ function SettingsForm({ schema, saved }: { schema: RJSFSchema; saved: Values }):
       {outcome && outcome !== 'saved' && <FailureView failure={outcome} />}
       <FormComponent
         id="cs-settings-form"
-        idPrefix="cs-setting"
+        idPrefix={ID_PREFIX}
         className="cs-Settings-fields"
         schema={fields.schema}
         uiSchema={fields.uiSchema}
         formData={overlay(saved, edits)}
-        formContext={{}}
+        templates={TEMPLATES}
         validator={NO_VALIDATION}
         noValidate
         noHtml5Validate
