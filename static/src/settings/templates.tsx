@@ -1,9 +1,10 @@
 /** The form's layout. JupyterLab's own does not tie a label to its input, as screen readers need. */
+import type { ReadonlyJSONObject } from '@lumino/coreutils';
 import type { FieldTemplateProps, ObjectFieldTemplateProps } from '@rjsf/utils';
 import React from 'react';
 
-type Field = Pick<FieldTemplateProps, 'id' | 'label' | 'schema' | 'children'>;
-type Group = Pick<ObjectFieldTemplateProps, 'title' | 'idSchema' | 'properties'>;
+type Field = FieldTemplateProps<ReadonlyJSONObject>;
+type Group = ObjectFieldTemplateProps<ReadonlyJSONObject>;
 
 export const ID_PREFIX = 'cs-setting';
 
