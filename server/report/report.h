@@ -43,3 +43,35 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_close)
 
 /* Those of ReportSource's `sources` that the report's samples refer to: [text]. */
 json_t *report_used_sources(const Report *report);
+
+/* Queries. schema/api/analysis.yaml describes the replies. An open report never changes, whatever
+ * happens to its file. */
+
+ToolKind report_tool(const Report *report);
+
+/* Summary. */
+json_t *report_summary(const Report *report);
+
+/* The tables that report_table knows for this report, NULL-terminated. */
+const char *const *report_table_names(const Report *report);
+
+/* Half-open. Each bound of REPORT_WHOLE also stands alone, for a side that is left open. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+} ReportWindow;
+#define REPORT_WHOLE ((ReportWindow){INT64_MIN, INT64_MAX})
+#define REPORT_ALL_ROWS (-1)
+
+/* A table's rows, the costliest first. Fails with "unknown_table" or "invalid_window". */
+json_t *report_table(const Report *report, const char *name, ReportWindow window, int64_t limit,
+                     Error **error);
+
+/* The index behind a Nsight Systems report, for its timeline. Fails with "wrong_tool". */
+const struct NsysIndex *report_timeline(const Report *report, Error **error);
+
+/* LaunchDetails. Fails with "wrong_tool" or "launch_not_found". */
+json_t *report_launch(const Report *report, int64_t id, Error **error);
+
+/* A launch's Source. The first call for a launch imports it from the file, which takes seconds. */
+json_t *report_launch_source(const Report *report, int64_t id, Error **error);

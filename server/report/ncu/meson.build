@@ -1,0 +1,9 @@
+sources += files(
+  'container.c',
+  'details.c',
+  'index.c',
+  'launches.c',
+  'rows.c',
+  'source.c',
+  'summary.c',
+)
