@@ -51,7 +51,8 @@ ReportCache *report_cache_create(const char *folder)
 {
     g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "cellsight", "indexes", NULL);
     ReportCache *cache = g_new(ReportCache, 1);
-    *cache = (ReportCache){g_canonicalize_filename(folder ? folder : usual, NULL), LIMIT_CACHE_BYTES};
+    *cache =
+        (ReportCache){g_canonicalize_filename(folder ? folder : usual, NULL), LIMIT_CACHE_BYTES};
     return cache;
 }
 

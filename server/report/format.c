@@ -70,3 +70,12 @@ Formatted format_share(double part, double whole)
     g_snprintf(result.text, sizeof result.text, "%.*f%%", fine, percent);
     return result;
 }
+
+Formatted format_change(int64_t base_ns, int64_t new_ns)
+{
+    double ratio = (double)MAX(base_ns, new_ns) / (double)MAX(MIN(base_ns, new_ns), 1);
+    Formatted result;
+    g_snprintf(result.text, sizeof result.text, "%.*fx %s", decimals_for(ratio), ratio,
+               new_ns < base_ns ? "faster" : "slower");
+    return result;
+}

@@ -21,3 +21,6 @@ Formatted format_count(int64_t count);
 
 /* `part` of `whole`: "3.4%", "95%". A `whole` of zero gives "0%". */
 Formatted format_share(double part, double whole);
+
+/* From one positive time to another: "19.7x faster", "1.25x slower". */
+Formatted format_change(int64_t base_ns, int64_t new_ns);

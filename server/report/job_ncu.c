@@ -51,10 +51,11 @@ static bool explain_failure(const Job *job, const ProcessResult *result, Error *
     g_autofree char *words = process_result_text(result);
     if (g_regex_match_simple("incompatib|newer|version.*not supported", words,
                              G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
-        return error_set(error, ERROR_UNPROCESSABLE, "report_too_new",
-                         "Set ncu.installationPath to the version that recorded it, or a newer one.",
-                         "%s is too new for Nsight Compute %s, or damaged. The tool said: %s",
-                         job->name, job->tool.version, words);
+        return error_set(
+            error, ERROR_UNPROCESSABLE, "report_too_new",
+            "Set ncu.installationPath to the version that recorded it, or a newer one.",
+            "%s is too new for Nsight Compute %s, or damaged. The tool said: %s", job->name,
+            job->tool.version, words);
     }
     g_autofree char *doing = g_strconcat("read ", job->name, NULL);
     return failure_explain(TOOL_NCU, doing, words, error);
@@ -62,8 +63,8 @@ static bool explain_failure(const Job *job, const ProcessResult *result, Error *
 
 static GBytes *print_page(const Job *job, Page page, Error **error)
 {
-    const char *command[] = {job->tool.path, "--config-file=off", "--import",
-                             job->file,      "--csv",             "--print-units=base"};
+    const char *command[] = {job->tool.path, "--config-file=off", "--import", job->file,
+                             "--csv",        "--print-units=base"};
     const char *argv[G_N_ELEMENTS(command) + PAGE_FLAGS_MAX + 1] = {0};
     memcpy((void *)argv, (void *)command, sizeof command);
     memcpy((void *)(argv + G_N_ELEMENTS(command)), (void *)page.flags, sizeof page.flags);

@@ -1,5 +1,6 @@
 /* From a stream to a report, to an export, to an index: a job joins at its file's format. */
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -38,8 +39,11 @@ static void meter_take(void *data, const char *bytes, size_t size)
 /* Both tools open their input for writing, so they only ever get a copy. */
 static bool copy_input(const Job *job, const char *copy, Error **error)
 {
-    int code = file_copy(job->file, copy);
-    return code == 0 || error_set_errno(error, code, "Cannot copy %s into the cache", job->name);
+    g_autoptr(GMappedFile) input = g_mapped_file_new(job->file, false, NULL);
+    g_auto(Fd) fd = input ? open(copy, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE_PRIVATE) : -1;
+    return (fd >= 0 &&
+            fd_write_all(fd, g_mapped_file_get_contents(input), g_mapped_file_get_length(input))) ||
+           error_set_errno(error, errno, "Cannot copy %s into the cache", job->name);
 }
 
 static bool explain_failure(const Job *job, const ProcessResult *result, Error **error)

@@ -1,6 +1,7 @@
 #include "report/order.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct {
     double weight;

@@ -2,6 +2,8 @@
  * header, then blocks. It is read only to explain why ncu has refused a file. */
 #include "report/ncu/ncu.h"
 
+#include <stdint.h>
+
 #define MAGIC "NVR"
 /* Each block's header is a protocol buffer, one of whose fields sizes the payload after it. */
 #define PAYLOAD_SIZE_FIELD 5
@@ -79,8 +81,8 @@ bool ncu_report_is_truncated(GBytes *report)
     }
     bool is_whole = cursor_take_header(&cursor, &part);
     while (is_whole && cursor.left > 0) {
-        is_whole = cursor_take_header(&cursor, &part) &&
-                   cursor_take(&cursor, payload_size(part), &part);
+        is_whole =
+            cursor_take_header(&cursor, &part) && cursor_take(&cursor, payload_size(part), &part);
     }
     return !is_whole;
 }

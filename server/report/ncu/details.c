@@ -65,6 +65,7 @@ static char *title_of(const char *rule)
     static const char *const titles[][2] = {
         {"SOLBottleneck", "Bottleneck"},
         {"SOLFPRoofline", "Floating-point throughput"},
+        {"HighPipeUtilization", "Pipeline utilization"},
         {"CPIStall", "Warp stalls"},
         {"FPInstructions", "Unfused floating-point instructions"},
     };
@@ -101,7 +102,8 @@ static void add_advice(json_t *details, const Rows *page)
     const char *rule = text_of(page, "Rule Name");
     const char *kind = kind_of(text_of(page, "Rule Type"));
     /* A rule that fails says so, and then prints its traceback as a second result. */
-    if (g_str_equal(kind, "error") && g_strcmp0(json_get_text(last_of(advice), "rule"), rule) == 0 &&
+    if (g_str_equal(kind, "error") &&
+        g_strcmp0(json_get_text(last_of(advice), "rule"), rule) == 0 &&
         g_strcmp0(json_get_text(last_of(advice), "kind"), kind) == 0) {
         return;
     }
@@ -110,14 +112,14 @@ static void add_advice(json_t *details, const Rows *page)
     const char *scope = text_of(page, "Estimated Speedup Type");
     bool has_scope = g_str_equal(scope, "global") || g_str_equal(scope, "local");
     g_autofree char *title = title_of(rule);
-    json_array_append_new(
-        advice, json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:s?}", "rule", json_text(rule), "title",
-                          json_text(title), "kind", kind, "message",
-                          json_text(text_of(page, "Rule Description")), "section",
-                          json_text(section ? section : text_of(page, "Section Name")),
-                          "speedup_percent",
-                          json_finite(field_number(rows_text(page, "Estimated Speedup"))),
-                          "speedup_scope", has_scope ? scope : NULL));
+    json_array_append_new(advice,
+                          json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:s?}", "rule", json_text(rule),
+                                    "title", json_text(title), "kind", kind, "message",
+                                    json_text(text_of(page, "Rule Description")), "section",
+                                    json_text(section ? section : text_of(page, "Section Name")),
+                                    "speedup_percent",
+                                    json_finite(field_number(rows_text(page, "Estimated Speedup"))),
+                                    "speedup_scope", has_scope ? scope : NULL));
 }
 
 json_t *details_create(void)

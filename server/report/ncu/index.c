@@ -1,5 +1,6 @@
 /* An index is lines of JSON: each launch's details, in the report's order, and last an overview
- * with the summary and the launches. A query parses only the overview and the line that it needs. */
+ * with the summary and the launches. A query parses only the overview and the line that it needs.
+ */
 #include <inttypes.h>
 
 #include "base/files.h"

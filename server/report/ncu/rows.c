@@ -87,7 +87,8 @@ void rows_finish(Rows *rows)
 bool rows_next(Rows *rows, int64_t *id)
 {
     while (rows_read(rows)) {
-        /* Tables inside a section, such as NUMA's, have short rows that also start with a number. */
+        /* Tables inside a section, such as NUMA's, have short rows that also start with a number.
+         */
         double number = field_number(rows_field(rows, 0));
         if (number >= 0 && number < INTEGER_MAX && rows_text(rows, "CC") != NULL) {
             *id = (int64_t)number;

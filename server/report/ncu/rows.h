@@ -13,7 +13,8 @@ typedef struct {
     GArray *starts;      /* Where each starts in `text`. */
 } Rows;
 
-/* Starts on `page`, which must outlive `rows`. The first row that starts with "ID" is the header. */
+/* Starts on `page`, which must outlive `rows`. The first row that starts with "ID" is the header.
+ */
 void rows_init(Rows *rows, GBytes *page);
 void rows_finish(Rows *rows);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rows, rows_finish)

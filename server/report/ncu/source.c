@@ -27,10 +27,10 @@ typedef struct {
 static char *stall_reason(const char *column)
 {
     static const char *const reasons[][2] = {
-        {"imc", "constant cache miss"},     {"lg", "local or global memory throttle"},
-        {"long_sb", "long scoreboard"},     {"short_sb", "short scoreboard"},
-        {"math", "math pipe throttle"},     {"mio", "memory I/O throttle"},
-        {"membar", "memory barrier"},       {"no_inst", "no instruction"},
+        {"imc", "constant cache miss"}, {"lg", "local or global memory throttle"},
+        {"long_sb", "long scoreboard"}, {"short_sb", "short scoreboard"},
+        {"math", "math pipe throttle"}, {"mio", "memory I/O throttle"},
+        {"membar", "memory barrier"},   {"no_inst", "no instruction"},
         {"tex", "texture throttle"},
     };
     const char *key = column + strlen(STALL_PREFIX);
@@ -95,7 +95,8 @@ static void reader_add(Reader *reader, json_t *line)
 static void reader_take_data(Reader *reader, const char *first, char *rest)
 {
     char *after_text = strstr(rest, reader->is_sass ? SEPARATOR : AFTER_TEXT);
-    g_auto(GStrv) fields = g_strsplit(after_text ? after_text + strlen(SEPARATOR) : "", SEPARATOR, -1);
+    g_auto(GStrv) fields =
+        g_strsplit(after_text ? after_text + strlen(SEPARATOR) : "", SEPARATOR, -1);
     if (after_text != NULL) {
         *after_text = '\0';
     }

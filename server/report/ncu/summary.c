@@ -105,14 +105,16 @@ static json_t *finding_from_sum(const json_t *sum)
     const char *title = json_get_text(advice, "title");
     int64_t cost_ns = json_get_int(sum, "cost_ns");
     g_autoptr(GString) message = g_string_new(NULL);
-    g_string_printf(message, "%s in %s.", title, json_get_text(launch, "short_name"));
+    const char *kernel = json_get_text(launch, "short_name");
     if (cost_ns > 0) {
-        g_string_append_printf(
-            message, " ncu estimates that %s of this kernel's time could be saved.",
-            format_share((double)cost_ns, (double)json_get_int(sum, "duration_ns")).text);
+        g_string_printf(
+            message, "ncu estimates that %s of the time in %s could be saved.",
+            format_share((double)cost_ns, (double)json_get_int(sum, "duration_ns")).text, kernel);
+    } else {
+        g_string_printf(message, "ncu flags this in %s, with no estimate of the saving.", kernel);
     }
-    return json_pack("{s:s, s:s, s:s, s:s, s:I, s:n, s:n, s:O}", "id", json_get_text(advice, "rule"),
-                     "title", title, "message", message->str, "fix",
+    return json_pack("{s:s, s:s, s:s, s:s, s:I, s:n, s:n, s:O}", "id",
+                     json_get_text(advice, "rule"), "title", title, "message", message->str, "fix",
                      json_get_text(advice, "message"), "cost_ns", (json_int_t)cost_ns, "start_ns",
                      "end_ns", "launch", json_object_get(launch, "id"));
 }

@@ -1,0 +1,27 @@
+/* When a difference between two captures is a change. docs/reports.md states the same rule. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* How a time was taken, which decides how much it varies between runs of the same code. */
+typedef enum {
+    TIMING_WALL,     /* A whole cell or capture. */
+    TIMING_CPU,      /* Ranges and calls on a thread. */
+    TIMING_SAMPLED,  /* Counted samples. */
+    TIMING_GPU,      /* Traced GPU work. */
+    TIMING_REPLAYED, /* ncu's launches, which run alone at fixed clocks. */
+} Timing;
+
+/* What one thing cost in one capture. All zeros if it is absent. */
+typedef struct {
+    int64_t total_ns;
+    int64_t count;
+    double variance; /* Of the total, in ns²; 0 if unknown. */
+} Cost;
+
+/* The largest difference between the totals that is still noise. */
+int64_t noise_ns(Timing timing, Cost base, Cost new);
+
+/* `{base_ns, new_ns, delta_ns, noise_ns, speedup, change}`. */
+json_t *noise_judge(Timing timing, Cost base, Cost new);
