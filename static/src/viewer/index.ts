@@ -1,4 +1,143 @@
-import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+/**
+ * The report viewer. report.tsx opens a report and hands it to nsys/ or ncu/; timeline/ is the
+ * canvas, compare/ the comparison, and common/ what they share.
+ */
 
-const plugins: JupyterFrontEndPlugin<unknown>[] = [];
-export default plugins;
+import { ILayoutRestorer, JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, MainAreaWidget, WidgetTracker } from '@jupyterlab/apputils';
+import { IEditorLanguageRegistry } from '@jupyterlab/codemirror';
+import { refreshIcon } from '@jupyterlab/ui-components';
+import type { ReadonlyPartialJSONObject } from '@lumino/coreutils';
+
+import { ILive, Live, Report, request } from '../api';
+import { Commands, PALETTE_CATEGORY } from '../commands';
+import { FACTORY, registerDocuments, ReportDocument } from './documents';
+import type { Services } from './services';
+import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './tabs';
+
+const REFRESH = 'cellsight:refresh-tab';
+
+type Opener = (args: ReadonlyPartialJSONObject, create: () => ViewerTab) => Promise<MainAreaWidget>;
+
+/** Opens tabs that are no documents: one for each `args`, and again by `command` after a reload. */
+function openerFor(
+  app: JupyterFrontEnd,
+  restorer: ILayoutRestorer | null,
+  command: string,
+): Opener {
+  const tracker = new WidgetTracker<MainAreaWidget>({ namespace: command.replace(':', '-') });
+  const argsOf = new WeakMap<MainAreaWidget, ReadonlyPartialJSONObject>();
+  void restorer?.restore(tracker, {
+    command,
+    args: widget => argsOf.get(widget)!,
+    name: widget => widget.id,
+  });
+  return async (args, create) => {
+    const id = [tracker.namespace, ...(Object.values(args) as string[])].join('-');
+    let widget = tracker.find(other => other.id === id);
+    if (!widget) {
+      widget = new MainAreaWidget({ content: create() });
+      widget.id = id;
+      widget.title.className += ` ${HANDLE_CLASS}`;
+      argsOf.set(widget, args);
+      app.shell.add(widget, 'main');
+      await tracker.add(widget);
+    }
+    app.shell.activateById(id);
+    return widget;
+  };
+}
+
+function addOpenCommands(
+  app: JupyterFrontEnd,
+  services: Services,
+  restorer: ILayoutRestorer | null,
+): void {
+  const openReport = openerFor(app, restorer, Commands.openReport);
+  const openComparison = openerFor(app, restorer, Commands.compare);
+  app.commands.addCommand(Commands.openReport, {
+    label: 'Open Report',
+    execute: async args => {
+      const id = args.id as string;
+      // The tab asks again, and shows what went wrong.
+      const report = await request<Report>(`reports/${id}`).catch(() => null);
+      const path = report?.state === 'ready' && report.path;
+      if (
+        path &&
+        (await app.serviceManager.contents.get(path, { content: false }).catch(() => null))
+      ) {
+        return app.commands.execute('docmanager:open', {
+          path,
+          factory: FACTORY,
+        }) as Promise<unknown>;
+      }
+      return openReport({ id }, () => new ReportTab(services, { id }));
+    },
+  });
+  app.commands.addCommand(Commands.compare, {
+    label: 'Compare Reports',
+    execute: args => {
+      const pair = { base: args.base as string, new: args.new as string };
+      return openComparison(pair, () => new CompareTab(services, pair));
+    },
+  });
+}
+
+/** Refresh Tab acts on the tab whose context menu is open, or else on the current one. */
+function addRefreshCommand(app: JupyterFrontEnd, palette: ICommandPalette | null): void {
+  const tabFor = (args: ReadonlyPartialJSONObject): ViewerTab | null => {
+    const id = args.fromMenu
+      ? app.contextMenuHitTest(node => !!node.dataset.id)?.dataset.id
+      : app.shell.currentWidget?.id;
+    const widget = [...app.shell.widgets('main')].find(other => other.id === id);
+    return widget instanceof MainAreaWidget && widget.content instanceof ViewerTab
+      ? widget.content
+      : null;
+  };
+  app.commands.addCommand(REFRESH, {
+    label: 'Refresh Tab',
+    caption: 'Read the report again',
+    icon: args => (args.fromMenu ? refreshIcon : undefined),
+    isEnabled: args => tabFor(args) !== null,
+    execute: args => tabFor(args)?.refresh(),
+  });
+  app.contextMenu.addItem({
+    command: REFRESH,
+    args: { fromMenu: true },
+    selector: `.lm-TabBar-tab.${HANDLE_CLASS}`,
+    rank: 0,
+  });
+  palette?.addItem({ command: REFRESH, category: PALETTE_CATEGORY });
+}
+
+const viewer: JupyterFrontEndPlugin<void> = {
+  id: 'cellsight:viewer',
+  description: 'Shows and compares Nsight reports.',
+  autoStart: true,
+  requires: [ILive],
+  optional: [ILayoutRestorer, ICommandPalette, IEditorLanguageRegistry],
+  activate: (
+    app,
+    live: Live,
+    restorer: ILayoutRestorer | null,
+    palette: ICommandPalette | null,
+    languages: IEditorLanguageRegistry | null,
+  ) => {
+    const services = { commands: app.commands, live, languages };
+    const documents = new WidgetTracker<ReportDocument>({ namespace: 'cellsight-documents' });
+    registerDocuments(app.docRegistry, services).widgetCreated.connect((_, widget) => {
+      widget.title.className += ` ${HANDLE_CLASS}`;
+      widget.context.pathChanged.connect(() => void documents.save(widget));
+      void documents.add(widget);
+    });
+    void restorer?.restore(documents, {
+      command: 'docmanager:open',
+      args: widget => ({ path: widget.context.path, factory: FACTORY }),
+      name: widget => widget.context.path,
+    });
+    addOpenCommands(app, services, restorer);
+    addRefreshCommand(app, palette);
+  },
+};
+
+export default [viewer];

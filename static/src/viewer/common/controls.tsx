@@ -1,0 +1,73 @@
+import { downloadIcon, LabIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { Query, requestRaw } from '../../api';
+import { showFailure } from '../../ui/failure';
+
+interface IconButtonProps {
+  icon: LabIcon;
+  label: string;
+  /** Shown beside the icon, where the tab is wide enough. */
+  text?: string;
+  disabled?: boolean;
+  onClick: () => unknown;
+}
+
+export function IconButton({ icon, label, text, disabled, onClick }: IconButtonProps): JSX.Element {
+  return (
+    <button
+      className="cs-button"
+      title={label}
+      aria-label={label}
+      disabled={disabled}
+      onClick={() => void onClick()}
+    >
+      <icon.react tag="span" />
+      {text && <span className="cs-wide-only">{text}</span>}
+    </button>
+  );
+}
+
+export function Filter({
+  value,
+  onChange,
+}: {
+  value: string;
+  onChange: (value: string) => void;
+}): JSX.Element {
+  return (
+    <input
+      type="search"
+      placeholder="Filter"
+      aria-label="Filter rows"
+      value={value}
+      onChange={event => onChange(event.target.value)}
+    />
+  );
+}
+
+/** Saves a table of the daemon's as the file `name`. */
+export function CsvButton({
+  route,
+  query,
+  name,
+}: {
+  route: string;
+  query?: Query;
+  name: string;
+}): JSX.Element {
+  const save = async (): Promise<void> => {
+    const response = await requestRaw(route, { query: { ...query, format: 'csv' } });
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement('a'), { href, download: name }).click();
+    URL.revokeObjectURL(href);
+  };
+  return (
+    <IconButton
+      icon={downloadIcon}
+      label="Download this table as CSV"
+      text="CSV"
+      onClick={() => save().catch(error => showFailure('Could not download the table', error))}
+    />
+  );
+}

@@ -1,0 +1,117 @@
+import React, { useCallback, useEffect } from 'react';
+
+import { Report, request } from '../../api';
+import { Commands } from '../../commands';
+import { compareIcon } from '../../icons';
+import { Bar } from '../common/bar';
+import { IconButton } from '../common/controls';
+import { formatDuration, percentOf } from '../common/format';
+import { useLoad } from '../common/hooks';
+import { Failed } from '../common/states';
+import { Working } from '../progress';
+import { useServices } from '../services';
+import { Changes, describe, toneOf } from './changes';
+import type { Comparison, Measure } from './types';
+
+export type Pair = { base: string; new: string };
+
+const VERDICTS = { faster: 'Faster', slower: 'Slower', unclear: 'No clear change' };
+
+function MeasureBars({ measure }: { measure: Measure }): JSX.Element {
+  const longest_ns = Math.max(measure.base_ns ?? 0, measure.new_ns ?? 0);
+  const side = (label: string, time_ns: number | null, tone: string) => (
+    <>
+      <span className="cs-muted">{label}</span>
+      <Bar percent={percentOf(time_ns ?? 0, longest_ns)} tone={tone} />
+      <span>{formatDuration(time_ns)}</span>
+    </>
+  );
+  return (
+    <div className="cs-measure" role="group" aria-label={measure.label}>
+      <h3>
+        {measure.label} <span className="cs-muted">{describe(measure)}</span>
+      </h3>
+      {side('Before', measure.base_ns, 'same')}
+      {side('After', measure.new_ns, toneOf(measure))}
+    </div>
+  );
+}
+
+function Verdict({
+  comparison: { verdict, message, measure, measures },
+}: {
+  comparison: Comparison;
+}): JSX.Element {
+  return (
+    <section className="cs-verdict" aria-label="Verdict" data-tone={verdict}>
+      <h2>{measure?.speedup && verdict !== 'unclear' ? describe(measure) : VERDICTS[verdict]}</h2>
+      <p>{message}</p>
+      <div className="cs-measures">
+        {measures.map(each => (
+          <MeasureBars key={each.id} measure={each} />
+        ))}
+      </div>
+    </section>
+  );
+}
+
+interface CompareProps {
+  pair: Pair;
+  onNamed: (before: Report, after: Report) => void;
+  onRefresh: () => void;
+}
+
+export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Element {
+  const { commands } = useServices();
+  const { value, failure } = useLoad(
+    useCallback(
+      (signal: AbortSignal) => {
+        const report = (id: string) => request<Report>(`reports/${id}`, { signal });
+        return Promise.all([
+          report(pair.base),
+          report(pair.new),
+          request<Comparison>('compare', { query: pair, signal }),
+        ]);
+      },
+      [pair],
+    ),
+  );
+  useEffect(() => value && onNamed(value[0], value[1]), [value, onNamed]);
+  if (failure)
+    return (
+      <Failed title="These reports could not be compared" failure={failure} onRetry={onRefresh} />
+    );
+  if (!value) return <Working title="Comparing the reports" ids={[pair.base, pair.new]} />;
+
+  const [before, after, comparison] = value;
+  const link = (label: string, { id, name }: Report) => (
+    <>
+      <span className="cs-muted">{label}</span>
+      <button
+        className="cs-link"
+        title={`Open ${name}`}
+        onClick={() => void commands.execute(Commands.openReport, { id })}
+      >
+        {name}
+      </button>
+    </>
+  );
+  return (
+    <>
+      <div className="cs-strip">
+        <div className="cs-origin">
+          {link('Before', before)}
+          {link('After', after)}
+        </div>
+        <IconButton
+          icon={compareIcon}
+          label="Swap before and after"
+          text="Swap"
+          onClick={() => commands.execute(Commands.compare, { base: pair.new, new: pair.base })}
+        />
+      </div>
+      <Verdict comparison={comparison} />
+      <Changes changes={comparison.rows} />
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import React from 'react';
+
+import { formatPercent } from '../common/format';
+import { Roofline } from './roofline';
+import type { Advice, LaunchDetails } from './types';
+
+const KINDS = { optimization: 'Advice', warning: 'Warning', info: 'Note', error: 'Failed' };
+const SCOPES = {
+  global: "ncu's estimate of the share of the launch's time that could be saved",
+  local: "ncu's estimate for one hardware unit; the launch as a whole may gain less",
+};
+
+function AdviceItem({ advice, open }: { advice: Advice; open: boolean }): JSX.Element {
+  const { speedup_percent, speedup_scope, kind } = advice;
+  return (
+    <li>
+      <details open={open}>
+        <summary>
+          <span
+            className="cs-cost"
+            data-plain={speedup_percent === null}
+            title={speedup_scope ? SCOPES[speedup_scope] : undefined}
+          >
+            {speedup_percent === null ? KINDS[kind] : formatPercent(speedup_percent)}
+          </span>
+          <strong>{advice.title}</strong>
+          <span className="cs-muted">
+            {speedup_scope === 'local' && 'local estimate · '}
+            {advice.section}
+          </span>
+        </summary>
+        <p>{advice.message}</p>
+      </details>
+    </li>
+  );
+}
+
+/** ncu's advice, ranked, beside the roofline. */
+export function Analysis({
+  launch: { id, advice, roofline },
+}: {
+  launch: LaunchDetails;
+}): JSX.Element {
+  const record = (
+    <>
+      Record with <code>--set full</code> to get it.
+    </>
+  );
+  return (
+    <div className="cs-analysis">
+      <section aria-label="Advice">
+        <h3>Advice, by estimated speed-up</h3>
+        <ol key={id} className="cs-advice">
+          {advice.map((item, index) => (
+            <AdviceItem key={index} advice={item} open={index === 0} />
+          ))}
+        </ol>
+        {advice.length === 0 && <p className="cs-empty">This launch has no advice. {record}</p>}
+      </section>
+      <section aria-label="Roofline">
+        <h3>Roofline</h3>
+        {roofline?.peaks.length && roofline.bandwidths.length ? (
+          <Roofline data={roofline} />
+        ) : (
+          <p className="cs-empty">This launch has no roofline data. {record}</p>
+        )}
+      </section>
+    </div>
+  );
+}

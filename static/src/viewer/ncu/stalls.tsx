@@ -1,0 +1,92 @@
+import React, { useMemo, useState } from 'react';
+
+import { formatPercent, percentOf } from '../common/format';
+import { useReply } from '../common/hooks';
+import { Source } from '../common/source';
+import { Loaded } from '../common/states';
+import { Column, Table } from '../common/table';
+import type { LaunchSource, StalledLine } from './types';
+
+const REASONS_SHOWN = 2;
+
+interface Ranked {
+  file: number;
+  line: number;
+  place: string;
+  percent: number;
+  reasons: string;
+}
+
+const COLUMNS: Column<Ranked>[] = [
+  { label: 'Line', value: row => row.place, width: 'minmax(100px, 1fr)' },
+  { label: 'Stalls', value: row => row.percent, format: formatPercent, bar: true, width: '120px' },
+  { label: 'Mostly', value: row => row.reasons, width: 'minmax(100px, 1fr)' },
+];
+
+function reasonsOf({ stalls, samples }: StalledLine): string {
+  const describe = (stall: StalledLine['stalls'][number]) =>
+    `${stall.reason} ${Math.round(percentOf(stall.samples, samples ?? 0))}%`;
+  return stalls.slice(0, REASONS_SHOWN).map(describe).join(', ');
+}
+
+function rank({ files, samples }: LaunchSource): Ranked[] {
+  const rows = files.flatMap(({ file, lines }, index) =>
+    lines.map(line => ({
+      file: index,
+      line: line.line,
+      place: `${file.split(/[\\/]/).at(-1)}:${line.line}`,
+      percent: percentOf(line.samples ?? 0, samples),
+      reasons: reasonsOf(line),
+    })),
+  );
+  return rows.sort((one, other) => other.percent - one.percent);
+}
+
+function Listing({ source }: { source: LaunchSource }): JSX.Element {
+  const ranked = useMemo(() => rank(source), [source]);
+  const [picked, setPicked] = useState<Ranked>();
+  const chosen = picked ?? ranked.at(0);
+  const file = source.files.at(chosen?.file ?? 0);
+  const lines = useMemo(
+    () =>
+      (file?.lines ?? []).map(line => ({
+        number: line.line,
+        text: line.text ?? '',
+        percent: percentOf(line.samples ?? 0, source.samples),
+        note: reasonsOf(line),
+      })),
+    [file, source],
+  );
+  if (!file) return <p className="cs-empty">{source.note}</p>;
+  return (
+    <>
+      <Table
+        label="Lines by stalls"
+        columns={COLUMNS}
+        rows={ranked}
+        empty="No lines were recorded."
+        chosen={chosen}
+        onChoose={setPicked}
+      />
+      <div className="cs-beside">
+        <h3 title={file.file}>{file.file}</h3>
+        {source.note && <p className="cs-muted">{source.note}</p>}
+        <Source
+          label={`Source of ${file.file}`}
+          lines={lines}
+          language={source.kind === 'cuda' ? 'c++' : null}
+          current={chosen?.line}
+        />
+      </div>
+    </>
+  );
+}
+
+/** A launch's lines, ranked by the stalls sampled on them, beside their source. */
+export function Stalls({ route }: { route: string }): JSX.Element {
+  return (
+    <Loaded reply={useReply<LaunchSource>(`${route}/source`)}>
+      {source => <Listing source={source} />}
+    </Loaded>
+  );
+}

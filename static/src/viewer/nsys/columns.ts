@@ -1,0 +1,96 @@
+/** The tables of a Nsight Systems report, in the order of their tabs. */
+
+import { Format, formatSize, formatDuration, formatNumber, formatPercent } from '../common/format';
+import type { Column } from '../common/table';
+import type { Row } from './types';
+
+export interface TableKind {
+  /** The daemon's name for it. */
+  id: string;
+  label: string;
+  columns: Column<Row>[];
+}
+
+const text = (label: string, key: string, width?: string): Column<Row> => ({
+  label,
+  width,
+  value: row => row[key] ?? null,
+});
+const number = (label: string, key: string, format: Format): Column<Row> => ({
+  ...text(label, key),
+  format,
+});
+const ranked = (label: string, key: string, format: Format): Column<Row> => ({
+  ...number(label, key, format),
+  bar: true,
+});
+const share = (label: string, key: string) =>
+  number(label, key, value => formatPercent(value && 100 * value));
+
+const NAME: Column<Row> = {
+  ...text('Name', 'name'),
+  short: row => `${row.short_name ?? row.name}`,
+};
+const GPU_TIME = number('On GPU', 'gpu_ns', formatDuration);
+
+function statistics(unit: string, format: Format, ...more: Column<Row>[]): Column<Row>[] {
+  const spread = ['Mean', 'Median', 'Min', 'Max'].map(label =>
+    number(label, `${label.toLowerCase()}_${unit}`, format),
+  );
+  return [
+    NAME,
+    ranked('Total', `total_${unit}`, format),
+    ...more,
+    number('Count', 'count', formatNumber),
+    ...spread,
+  ];
+}
+
+const TIMES = statistics('ns', formatDuration);
+export const HOT_LINES = 'python_lines';
+
+export const TABLES: TableKind[] = [
+  {
+    id: HOT_LINES,
+    label: 'Hot lines',
+    columns: [
+      {
+        label: 'Line',
+        width: 'minmax(120px, 1fr)',
+        value: row => `${row.file}:${row.line} in ${row.function}: ${row.source ?? ''}`,
+        short: row =>
+          `${row.source ?? ''}`.trim() ||
+          `${row.function} (${`${row.file}`.split('/').at(-1)}:${row.line})`,
+      },
+      ranked('Time', 'total_ns', formatDuration),
+      { ...share('Share', 'share'), width: '64px' },
+    ],
+  },
+  { id: 'cuda_gpu_kern_sum', label: 'Kernels', columns: TIMES },
+  { id: 'cuda_gpu_graph_sum', label: 'Graphs', columns: TIMES },
+  { id: 'nvtx_sum', label: 'NVTX', columns: statistics('ns', formatDuration, GPU_TIME) },
+  { id: 'nvtx_gpu_proj_sum', label: 'NVTX on GPU', columns: TIMES },
+  { id: 'cuda_api_sum', label: 'CUDA API', columns: TIMES },
+  { id: 'cuda_gpu_mem_time_sum', label: 'Copy time', columns: TIMES },
+  { id: 'cuda_gpu_mem_size_sum', label: 'Copy size', columns: statistics('bytes', formatSize) },
+  { id: 'osrt_sum', label: 'OS runtime', columns: TIMES },
+  {
+    id: 'threads',
+    label: 'Threads',
+    columns: [
+      text('Thread', 'name'),
+      text('Process', 'process', 'minmax(120px, 1fr)'),
+      number('Id', 'tid', String),
+      ranked('On CPU', 'cpu_ns', formatDuration),
+      share('CPU use', 'cpu_share'),
+      number('Samples', 'samples', formatNumber),
+      number('OS calls', 'os_runtime_ns', formatDuration),
+      number('CUDA API', 'cuda_api_ns', formatDuration),
+    ],
+  },
+  {
+    id: 'cells',
+    label: 'Cells',
+    columns: [NAME, ranked('Time', 'total_ns', formatDuration), GPU_TIME],
+  },
+];

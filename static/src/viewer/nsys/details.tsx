@@ -1,0 +1,53 @@
+import { closeIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { IconButton } from '../common/controls';
+import { formatDuration, formatMoment } from '../common/format';
+import { useWatch } from '../common/hooks';
+import { fitIcon } from '../icons';
+import type { TimelineModel } from '../timeline/model';
+import { lengthOf } from '../timeline/span';
+import { EVENT_KINDS } from './types';
+
+/** The selected event, and the launch or the GPU work that belongs to it. */
+export function Details({ model }: { model: TimelineModel }): JSX.Element | null {
+  const event = useWatch(model.changed, () => model.state.selection);
+  if (!event) return null;
+  const facts = [
+    { label: 'Duration', value: formatDuration(lengthOf(event)) },
+    { label: 'Start', value: formatMoment(event.start_ns, 1) },
+    ...event.details,
+  ];
+  return (
+    <aside className="cs-details" aria-label="Selected event" data-event={event.id}>
+      <div className="cs-strip">
+        <h3>{EVENT_KINDS[event.kind]}</h3>
+        <IconButton icon={fitIcon} label="Zoom to the event" onClick={() => model.show(event)} />
+        <IconButton icon={closeIcon} label="Close the details" onClick={() => model.deselect()} />
+      </div>
+      <div className="cs-details-body" tabIndex={0}>
+        <p className="cs-name" aria-live="polite">
+          {event.name}
+        </p>
+        <dl>
+          {event.links.length > 0 && (
+            <dt>{event.kind === 'cuda_api' ? 'Launched' : 'Launched by'}</dt>
+          )}
+          {event.links.map(link => (
+            <dd key={link.id}>
+              <button className="cs-link" title={link.name} onClick={() => void model.goTo(link)}>
+                {link.name}
+              </button>
+            </dd>
+          ))}
+          {facts.map(({ label, value }, index) => (
+            <React.Fragment key={index}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </React.Fragment>
+          ))}
+        </dl>
+      </div>
+    </aside>
+  );
+}

@@ -1,0 +1,119 @@
+/** The answer: how long it took, how busy the GPUs were, and why. */
+
+import { Clipboard } from '@jupyterlab/apputils';
+import { copyIcon } from '@jupyterlab/ui-components';
+import React, { useState } from 'react';
+
+import { Figure } from '../common/bar';
+import { IconButton } from '../common/controls';
+import { formatCount, formatDuration, formatPercent, percentOf } from '../common/format';
+import { Notes } from '../common/states';
+import type { TimelineModel } from '../timeline/model';
+import { lengthOf } from '../timeline/span';
+import type { Finding, NsysSummary } from './types';
+
+function Figures({ summary }: { summary: NsysSummary }): JSX.Element {
+  const { cells, focus, gpus } = summary;
+  const duration_ns = cells.length ? lengthOf(focus) : summary.duration_ns;
+  return (
+    <div className="cs-figures">
+      <Figure
+        label={cells.length ? 'Cell time' : 'Duration'}
+        value={formatDuration(duration_ns)}
+        note={formatCount(summary.event_count, 'event')}
+      />
+      {gpus.map(({ device, name, busy_ns, span_ns }) => {
+        // A cell that launches one kernel keeps the GPU busy for all of the GPU's own span.
+        const whole_ns = Math.max(span_ns, cells.length ? duration_ns : 0);
+        const percent = percentOf(busy_ns, whole_ns);
+        return (
+          <Figure
+            key={device}
+            label={[`GPU ${device} busy`, name].filter(Boolean).join(' · ')}
+            value={formatPercent(percent)}
+            note={`${formatDuration(busy_ns)} of ${formatDuration(whole_ns)}`}
+            percent={percent}
+          />
+        );
+      })}
+    </div>
+  );
+}
+
+function Fix({ finding: { fix, code } }: { finding: Finding }): JSX.Element {
+  const at = code ? fix.indexOf(code) : -1;
+  return (
+    <p className="cs-fix">
+      <strong>Try: </strong>
+      {code && at >= 0 ? (
+        <>
+          {fix.slice(0, at)}
+          <code>{code}</code>
+          <IconButton
+            icon={copyIcon}
+            label="Copy this line"
+            onClick={() => Clipboard.copyToSystem(code)}
+          />
+          {fix.slice(at + code.length)}
+        </>
+      ) : (
+        fix
+      )}
+    </p>
+  );
+}
+
+function Findings({ findings, model }: { findings: Finding[]; model: TimelineModel }): JSX.Element {
+  const [open, setOpen] = useState(0);
+  const choose = (index: number): void => {
+    const { start_ns, end_ns, title, lane } = findings[index];
+    setOpen(index);
+    if (end_ns <= start_ns) return;
+    model.update({ mark: { start_ns, end_ns, title } });
+    model.show({ start_ns, end_ns }, 0.5);
+    if (typeof lane === 'number') model.revealLane(lane);
+  };
+  return (
+    <ol className="cs-findings" aria-label="Findings">
+      {findings.map((finding, index) => (
+        <li key={finding.id} data-open={index === open}>
+          <button
+            aria-expanded={index === open}
+            title="Show on the timeline"
+            onClick={() => choose(index)}
+          >
+            <span className="cs-cost">
+              {finding.cost_ns > 0 && formatDuration(finding.cost_ns)}
+            </span>
+            <span>
+              <strong>{finding.title}</strong> {finding.message}
+            </span>
+          </button>
+          {index === open && <Fix finding={finding} />}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+export function Overview({
+  summary,
+  model,
+}: {
+  summary: NsysSummary;
+  model: TimelineModel;
+}): JSX.Element {
+  return (
+    <section className="cs-overview" aria-label="Summary">
+      <Figures summary={summary} />
+      <div className="cs-answer">
+        {summary.findings.length ? (
+          <Findings findings={summary.findings} model={model} />
+        ) : (
+          <p className="cs-empty">Nothing stands out. The tables below rank where the time went.</p>
+        )}
+        <Notes notes={[...summary.dropped, ...summary.diagnostics].map(note => note.message)} />
+      </div>
+    </section>
+  );
+}

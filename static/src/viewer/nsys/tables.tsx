@@ -1,0 +1,161 @@
+import { closeIcon } from '@jupyterlab/ui-components';
+import React, { useMemo, useState } from 'react';
+
+import { CsvButton, Filter, IconButton } from '../common/controls';
+import { formatDuration, formatMoment } from '../common/format';
+import { useReply, useWatch } from '../common/hooks';
+import { Source, SourceLine } from '../common/source';
+import { Loaded } from '../common/states';
+import { Table } from '../common/table';
+import { Tabs } from '../common/tabs';
+import type { TimelineModel } from '../timeline/model';
+import { lengthOf, Span } from '../timeline/span';
+import { HOT_LINES, TableKind, TABLES } from './columns';
+import type { Cell, HotLine, NsysSummary, Row } from './types';
+
+/** All of the chosen line's cell; of any other file, the lines that were sampled. */
+function linesAround(chosen: HotLine, rows: HotLine[], cells: Cell[]): SourceLine[] {
+  const whole = cells[chosen.cell ?? -1]?.source?.trimEnd().split('\n') ?? [];
+  const lines = new Map(
+    whole.map((text, index) => [index + 1, { number: index + 1, text, percent: 0 }]),
+  );
+  for (const row of rows.filter(({ file, cell }) => file === chosen.file && cell === chosen.cell)) {
+    const line = lines.get(row.line) ?? {
+      number: row.line,
+      text: row.source ?? `# in ${row.function}`,
+      percent: 0,
+    };
+    lines.set(row.line, { ...line, percent: line.percent + 100 * row.share });
+  }
+  return [...lines.values()].sort((one, other) => one.number - other.number);
+}
+
+function CellSource({
+  chosen,
+  rows,
+  cells,
+}: {
+  chosen: HotLine;
+  rows: HotLine[];
+  cells: Cell[];
+}): JSX.Element {
+  const lines = useMemo(() => linesAround(chosen, rows, cells), [chosen, rows, cells]);
+  return (
+    <div className="cs-beside">
+      <h3 title={chosen.file}>{chosen.file}</h3>
+      <Source
+        label={`Source of ${chosen.file}`}
+        lines={lines}
+        language="python"
+        current={chosen.line}
+      />
+    </div>
+  );
+}
+
+interface RowsProps {
+  kind: TableKind;
+  model: TimelineModel;
+  cells: Cell[];
+  range: Span | null;
+  filter: string;
+}
+
+function Rows({ kind, model, cells, range, filter }: RowsProps): JSX.Element {
+  const reply = useReply<{ rows: Row[] }>(`${model.route}/tables/${kind.id}`, { ...range });
+  const [chosen, setChosen] = useState<Row>();
+  const choose = (row: Row): void => {
+    setChosen(row);
+    if (kind.id === 'cells') model.show(row as unknown as Span, 0.02);
+    else if (kind.id !== HOT_LINES) model.find(`${row.short_name ?? row.name}`);
+  };
+  return (
+    <Loaded reply={reply}>
+      {({ rows }) => {
+        const line =
+          kind.id === HOT_LINES ? (rows.find(row => row === chosen) ?? rows[0]) : undefined;
+        return (
+          <>
+            <Table
+              label={kind.label}
+              columns={kind.columns}
+              rows={rows}
+              filter={filter}
+              empty="Nothing of this kind ran in the chosen range."
+              chosen={line ?? chosen}
+              onChoose={kind.id === 'threads' ? undefined : choose}
+            />
+            {line && (
+              <CellSource
+                chosen={line as unknown as HotLine}
+                rows={rows as unknown as HotLine[]}
+                cells={cells}
+              />
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function RangeChip({ range, model }: { range: Span; model: TimelineModel }): JSX.Element {
+  const moment = (time_ns: number) => formatMoment(time_ns, lengthOf(range) / 100, range.end_ns);
+  return (
+    <span
+      className="cs-chip"
+      role="status"
+      aria-label="Range"
+      data-start-ns={range.start_ns}
+      data-end-ns={range.end_ns}
+    >
+      {formatDuration(lengthOf(range))}
+      <span className="cs-wide-only">from {moment(range.start_ns)}</span>
+      <IconButton
+        icon={closeIcon}
+        label="Clear the range"
+        onClick={() => model.update({ range: null })}
+      />
+    </span>
+  );
+}
+
+/** The report's tables, for the whole of it or for the range chosen on the timeline. */
+export function Tables({
+  summary,
+  model,
+  name,
+}: {
+  summary: NsysSummary;
+  model: TimelineModel;
+  name: string;
+}): JSX.Element {
+  const kinds = TABLES.filter(({ id }) => summary.tables.includes(id));
+  const [current, setCurrent] = useState('');
+  const [filter, setFilter] = useState('');
+  const range = useWatch(model.changed, () => model.state.range);
+  const kind = kinds.find(({ id }) => id === current) ?? kinds.at(0);
+  if (!kind) return <p className="cs-empty">This report has no tables.</p>;
+  return (
+    <section className="cs-tables" aria-label="Tables">
+      <div className="cs-strip">
+        <Tabs label="Tables" tabs={kinds} current={kind.id} onChange={setCurrent} />
+        {range && <RangeChip range={range} model={model} />}
+        <Filter value={filter} onChange={setFilter} />
+        <CsvButton
+          route={`${model.route}/tables/${kind.id}`}
+          query={{ ...range }}
+          name={`${name}.${kind.id}.csv`}
+        />
+      </div>
+      <Rows
+        key={kind.id}
+        kind={kind}
+        model={model}
+        cells={summary.cells}
+        range={range}
+        filter={filter}
+      />
+    </section>
+  );
+}

@@ -1,0 +1,48 @@
+import React, { useState } from 'react';
+
+import type { Report } from '../../api';
+import { Divider } from '../common/divider';
+import { Notice } from '../common/states';
+import { TimelineModel } from '../timeline/model';
+import { Timeline } from '../timeline/timeline';
+import { Details } from './details';
+import { Overview } from './overview';
+import { Tables } from './tables';
+import type { Layout, NsysSummary } from './types';
+
+const TABLES_PERCENT = 36;
+
+export function NsysView({
+  report,
+  summary,
+  layout,
+}: {
+  report: Report;
+  summary: NsysSummary;
+  layout: Layout;
+}): JSX.Element {
+  const [model] = useState(() => new TimelineModel(`reports/${report.id}`, summary, layout));
+  const [percent, setPercent] = useState(TABLES_PERCENT);
+  return (
+    <>
+      <Overview summary={summary} model={model} />
+      {layout.lanes.length === 0 ? (
+        <Notice title="This report has no events">
+          <p>
+            Nothing that was traced ran during the capture. Profile a cell that does the work, and
+            check that <code>--trace</code> names what it uses, such as <code>cuda,nvtx,osrt</code>.
+          </p>
+        </Notice>
+      ) : (
+        <div className="cs-split">
+          <Timeline model={model} />
+          <Divider label="Height of the tables" percent={percent} onChange={setPercent} />
+          <div className="cs-lower" style={{ height: `${percent}%` }}>
+            <Tables summary={summary} model={model} name={report.name} />
+            <Details model={model} />
+          </div>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,18 @@
+import type { IEditorLanguageRegistry } from '@jupyterlab/codemirror';
+import type { CommandRegistry } from '@lumino/commands';
+import { createContext, useContext } from 'react';
+
+import type { Live } from '../api';
+
+/** What the views need of the application. */
+export interface Services {
+  commands: CommandRegistry;
+  live: Live;
+  languages: IEditorLanguageRegistry | null;
+}
+
+export const ServicesContext = createContext<Services | null>(null);
+
+export function useServices(): Services {
+  return useContext(ServicesContext)!;
+}

@@ -1,0 +1,138 @@
+/** Draws what lies under and over the lanes: the grid, the ruler, ranges and the selection. */
+
+import { formatDuration, formatMoment } from '../common/format';
+import type { EventRef } from '../nsys/types';
+import type { Frame } from './lanes';
+import type { TimelineModel } from './model';
+import { Row, RULER_PX } from './rows';
+import { lengthOf, Scale, Span } from './span';
+
+const MIN_TICK_PX = 100;
+/** Coordinates further off the canvas than this lose their precision there. */
+const FAR_PX = 1e5;
+
+/** Round moments, far enough apart for their labels. */
+function ticksOf(scale: Scale): { step_ns: number; times_ns: number[] } {
+  const least_ns = Math.max(1, MIN_TICK_PX / scale.px_per_ns);
+  const power = 10 ** Math.floor(Math.log10(least_ns));
+  const step_ns = power * ([1, 2, 5].find(factor => factor * power >= least_ns) ?? 10);
+  const first = Math.ceil(scale.view.start_ns / step_ns);
+  const length = Math.floor(scale.view.end_ns / step_ns) - first + 1;
+  return { step_ns, times_ns: Array.from({ length }, (_, index) => (first + index) * step_ns) };
+}
+
+function edgesOf({ scale }: Frame, span: Span): [left_px: number, right_px: number] {
+  const x = (time_ns: number) => Math.round(Math.max(-FAR_PX, Math.min(FAR_PX, scale.x(time_ns))));
+  return [x(span.start_ns), Math.max(x(span.start_ns) + 1, x(span.end_ns))];
+}
+
+export function drawGrid(frame: Frame, rows: Row[]): void {
+  const { context, palette, scale, origin_px } = frame;
+  context.fillStyle = palette.color('band');
+  for (const row of rows.filter(({ level }) => level === 0)) {
+    context.fillRect(0, origin_px + row.top_px, scale.width_px, row.height_px);
+  }
+  context.fillStyle = palette.color('grid');
+  for (const row of rows.filter(({ node }) => node.isGroup)) {
+    context.fillRect(0, origin_px + row.top_px, scale.width_px, 1);
+  }
+  for (const time_ns of ticksOf(scale).times_ns) {
+    context.fillRect(Math.round(scale.x(time_ns)), 0, 1, frame.height_px);
+  }
+}
+
+/** The ticks, and along the top edge the view's place in the whole report. */
+export function drawRuler(frame: Frame, bounds: Span): void {
+  const { context, palette, scale } = frame;
+  const { step_ns, times_ns } = ticksOf(scale);
+  const furthest_ns = Math.max(Math.abs(scale.view.start_ns), Math.abs(scale.view.end_ns));
+  context.fillStyle = palette.color('surface');
+  context.fillRect(0, 0, scale.width_px, RULER_PX);
+  context.fillStyle = palette.color('line');
+  context.fillRect(0, RULER_PX - 1, scale.width_px, 1);
+  for (const time_ns of times_ns)
+    context.fillRect(Math.round(scale.x(time_ns)), 8, 1, RULER_PX - 8);
+  context.fillStyle = palette.color('muted');
+  for (const time_ns of times_ns) {
+    context.fillText(
+      formatMoment(time_ns, step_ns, furthest_ns),
+      Math.round(scale.x(time_ns)) + 4,
+      16,
+    );
+  }
+  if (lengthOf(scale.view) < 0.99 * lengthOf(bounds)) {
+    const whole = new Scale(bounds, scale.width_px - 8);
+    context.fillStyle = palette.color('grid');
+    context.fillRect(0, 0, scale.width_px, 3);
+    context.fillStyle = palette.color('accent');
+    context.fillRect(
+      whole.x(scale.view.start_ns),
+      0,
+      8 + lengthOf(scale.view) * whole.px_per_ns,
+      3,
+    );
+  }
+}
+
+/** A tinted stretch of time, with its length and `title` on the ruler. */
+export function drawBand(frame: Frame, span: Span, color: string, title?: string): void {
+  const { context, palette, scale, height_px } = frame;
+  const [left_px, right_px] = edgesOf(frame, span);
+  if (right_px < 0 || left_px > scale.width_px) return;
+  context.fillStyle = palette.color(color);
+  context.globalAlpha = 0.1;
+  context.fillRect(left_px, 4, right_px - left_px, height_px);
+  context.globalAlpha = 1;
+  context.fillRect(left_px, 4, 1, height_px);
+  context.fillRect(right_px - 1, 4, 1, height_px);
+
+  const text = [title, formatDuration(lengthOf(span))].filter(Boolean).join(' · ');
+  const width_px = context.measureText(text).width + 12;
+  const middle_px = (Math.max(0, left_px) + Math.min(scale.width_px, right_px)) / 2;
+  const x_px = Math.max(0, Math.min(scale.width_px - width_px, middle_px - width_px / 2));
+  context.fillRect(x_px, 6, width_px, RULER_PX - 8);
+  context.fillStyle = palette.color('surface');
+  context.fillText(text, x_px + 6, 15.5);
+}
+
+export function drawOutline(frame: Frame, row: Row, span: Span, line_px: number): void {
+  const { context } = frame;
+  const [left_px, right_px] = edgesOf(frame, span);
+  context.strokeStyle = frame.palette.color('text');
+  context.lineWidth = line_px;
+  context.strokeRect(
+    left_px - line_px / 2,
+    frame.origin_px + row.top_px + 1 - line_px / 2,
+    right_px - left_px + line_px - 1,
+    row.height_px - 2 + line_px,
+  );
+}
+
+/** Outlines the selected event, and joins a launch to its work on the GPU. */
+export function drawSelection(frame: Frame, model: TimelineModel): void {
+  const { context } = frame;
+  const { selection } = model.state;
+  const rows = new Map<number, Row | undefined>();
+  const outline = (event: EventRef, line_px: number) => {
+    if (!rows.has(event.lane)) rows.set(event.lane, model.rowOf(event.lane));
+    const row = rows.get(event.lane);
+    if (!row) return null;
+    drawOutline(frame, row, event, line_px);
+    return { x: edgesOf(frame, event)[0], y: frame.origin_px + row.top_px + row.height_px / 2 };
+  };
+  const from = selection && outline(selection, 2);
+  for (const link of selection?.links ?? []) {
+    const to = outline(link, 1);
+    if (!from || !to) continue;
+    const middle = (from.y + to.y) / 2;
+    context.lineWidth = 1.5;
+    context.beginPath();
+    context.moveTo(from.x, from.y);
+    context.bezierCurveTo(from.x, middle, to.x, middle, to.x, to.y);
+    context.stroke();
+    context.fillStyle = context.strokeStyle;
+    context.beginPath();
+    context.arc(to.x, to.y, 3, 0, 2 * Math.PI);
+    context.fill();
+  }
+}

@@ -1,0 +1,112 @@
+/** Arranges a report's groups and lanes as the rows of a tree that folds. */
+
+import type { Lane, Layout } from '../nsys/types';
+
+export const RULER_PX = 26;
+const LANE_PX = 20;
+const GPU_GRAPH_PX = 34;
+
+/** A group, or one of its lanes. */
+export interface Node {
+  key: string;
+  label: string;
+  /** What is drawn in its row. A group's own row holds its graph, or its only lane. */
+  lane?: Lane;
+  children: Node[];
+  isGroup: boolean;
+  startsFolded: boolean;
+}
+
+export interface Row {
+  node: Node;
+  level: number;
+  open: boolean;
+  top_px: number;
+  height_px: number;
+}
+
+export function isGraph(lane: Lane): boolean {
+  return lane.kind.endsWith('_busy');
+}
+
+function byKey<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
+  const map = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!map.get(key)?.push(item)) map.set(key, [item]);
+  }
+  return map;
+}
+
+function laneNode(lane: Lane): Node {
+  const label = lane.depth === 0 ? lane.label : '';
+  return { key: `lane-${lane.id}`, label, lane, children: [], isGroup: false, startsFolded: false };
+}
+
+/** Programs have dozens of threads that only wait: they share one folded row. */
+function gatherIdle(key: string, nodes: Node[], kind?: string): Node[] {
+  const idle = nodes.filter(node => node.startsFolded);
+  if (idle.length < 2 || idle.length === nodes.length) return nodes;
+  const label = `${idle.length} idle ${kind === 'process' ? 'processes' : `${kind}s`}`;
+  const shelf = { key: `idle-${key}`, label, children: idle, isGroup: true, startsFolded: true };
+  return [...nodes.filter(node => !node.startsFolded), shelf];
+}
+
+export function buildTree({ groups, lanes }: Layout): Node[] {
+  const lanesOf = byKey(lanes, lane => lane.group);
+  const groupsOf = byKey(groups, group => group.parent);
+  const nodesUnder = (parent: number | null): Node[] => {
+    const members = groupsOf.get(parent) ?? [];
+    const nodes = members.map(group => {
+      const own = lanesOf.get(group.id) ?? [];
+      const inner = nodesUnder(group.id);
+      const plain = group.kind === 'cells' || group.kind === 'stream';
+      const lane = own.find(isGraph) ?? (plain ? own[0] : undefined);
+      const children = [...own.filter(other => other !== lane).map(laneNode), ...inner];
+      return {
+        key: `group-${group.id}`,
+        label: group.label,
+        lane,
+        children,
+        isGroup: true,
+        startsFolded: group.idle,
+      };
+    });
+    return gatherIdle(`${parent}`, nodes, members.find(group => group.idle)?.kind);
+  };
+  return nodesUnder(null);
+}
+
+/** The rows that show, from top to bottom. `toggled` holds the keys that the user folded or opened. */
+export function layOut(tree: Node[], toggled: ReadonlySet<string>): Row[] {
+  const rows: Row[] = [];
+  let top_px = 0;
+  const visit = (node: Node, level: number): void => {
+    const open = node.startsFolded === toggled.has(node.key);
+    const height_px = node.lane?.kind === 'gpu_busy' ? GPU_GRAPH_PX : LANE_PX;
+    rows.push({ node, level, open, top_px, height_px });
+    top_px += height_px;
+    if (open) node.children.forEach(child => visit(child, level + 1));
+  };
+  tree.forEach(node => visit(node, 0));
+  return rows;
+}
+
+/** The nodes from a root down to the one that shows `lane`; empty if none does. */
+export function pathTo(tree: Node[], lane: number): Node[] {
+  for (const node of tree) {
+    if (node.lane?.id === lane) return [node];
+    const below = pathTo(node.children, lane);
+    if (below.length) return [node, ...below];
+  }
+  return [];
+}
+
+export function heightOf(rows: Row[]): number {
+  const last = rows.at(-1);
+  return last ? last.top_px + last.height_px : 0;
+}
+
+export function rowsBetween(rows: Row[], top_px: number, bottom_px: number): Row[] {
+  return rows.filter(row => row.top_px <= bottom_px && row.top_px + row.height_px > top_px);
+}

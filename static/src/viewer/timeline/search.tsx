@@ -1,0 +1,67 @@
+import { caretDownEmptyThinIcon, caretUpEmptyThinIcon } from '@jupyterlab/ui-components';
+import React, { useCallback } from 'react';
+
+import { request } from '../../api';
+import { IconButton } from '../common/controls';
+import { formatNumber } from '../common/format';
+import { useLoad, useWatch } from '../common/hooks';
+import type { SearchReply } from '../nsys/types';
+import type { TimelineModel } from './model';
+
+/** Counts the events whose names match as the user types, and steps through them. */
+export function Search({ model }: { model: TimelineModel }): JSX.Element {
+  const text = useWatch(model.changed, () => model.state.search);
+  const step = useWatch(model.changed, () => model.state.step);
+  const { value, failure } = useLoad(
+    useCallback(
+      async signal => {
+        if (!text) return null;
+        const { selection, view } = model.state;
+        const from = selection
+          ? { from_event: selection.id }
+          : { from_ns: Math.floor(step?.backward ? view.end_ns : view.start_ns) };
+        const query = { q: text, backward: step?.backward || undefined, ...from };
+        const reply = await request<SearchReply>(`${model.route}/search`, { query, signal });
+        if (step && reply.event) await model.goTo(reply.event);
+        return { ...reply, position: step && reply.position };
+      },
+      [model, text, step],
+    ),
+  );
+  const onKeyDown = (event: React.KeyboardEvent): void => {
+    if (event.key === 'Enter') model.find(text, event.shiftKey);
+    if (event.key === 'Escape') model.update({ search: '', step: null });
+  };
+  return (
+    <div className="cs-search" role="search">
+      <input
+        type="search"
+        placeholder="Find events"
+        aria-label="Find events"
+        value={text}
+        onChange={event => model.update({ search: event.target.value, step: null })}
+        onKeyDown={onKeyDown}
+      />
+      <IconButton
+        icon={caretUpEmptyThinIcon}
+        label="Previous match"
+        disabled={!value?.count}
+        onClick={() => model.find(text, true)}
+      />
+      <IconButton
+        icon={caretDownEmptyThinIcon}
+        label="Next match"
+        disabled={!value?.count}
+        onClick={() => model.find(text)}
+      />
+      <span role="status" className="cs-muted">
+        {failure?.message ?? (value && describe(value))}
+      </span>
+    </div>
+  );
+}
+
+function describe({ count, position }: SearchReply): string {
+  if (position) return `${formatNumber(position)} of ${formatNumber(count)}`;
+  return count === 0 ? 'No match' : `${formatNumber(count)} found`;
+}
