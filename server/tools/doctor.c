@@ -13,6 +13,7 @@
 typedef struct {
     const ToolPaths *paths;
     const char *output_folder;
+    const Error *output_refusal;
     Tool *nsys;
     Tool *ncu;
     bool has_driver;
@@ -119,6 +120,10 @@ static char *check_temp_folder(Patient *patient G_GNUC_UNUSED, Error **error)
 
 static char *check_output_folder(Patient *patient, Error **error)
 {
+    if (patient->output_folder == NULL) {
+        error_propagate(error, patient->output_refusal);
+        return NULL;
+    }
     return describe_folder(patient->output_folder, LIMIT_OUTPUT_FREE_BYTES,
                            "Set outputDirectory to a writable folder with more room.", error);
 }
@@ -152,9 +157,11 @@ static const struct {
     {"nvtx", "Python package nvtx", check_nvtx, "warn"},
 };
 
-json_t *doctor_examine(const ToolPaths *paths, const char *output_folder)
+json_t *doctor_examine(const ToolPaths *paths, const char *output_folder,
+                       const Error *output_refusal)
 {
-    Patient patient = {.paths = paths, .output_folder = output_folder};
+    Patient patient = {
+        .paths = paths, .output_folder = output_folder, .output_refusal = output_refusal};
     json_t *results = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         g_autoptr(Error) error = NULL;

@@ -97,8 +97,10 @@ bool machine_check_sampling(Error **error)
 
 bool machine_check_nvtx(const char *python, const char *const *env, Error **error)
 {
-    const char *argv[] = {python, "-c", "from nvtx import start_range", NULL};
-    ProcessSpec spec = {.argv = argv, .env = env, .timeout_ms = CHECK_TIMEOUT_MS};
+    /* A bare name is to be looked up on the PATH of `env`. */
+    const char *argv[] = {"env", python, "-c", "from nvtx import start_range", NULL};
+    ProcessSpec spec = {
+        .argv = strchr(python, '/') ? argv + 1 : argv, .env = env, .timeout_ms = CHECK_TIMEOUT_MS};
     g_auto(ProcessResult) result = {0};
     if (!process_run(&spec, &result, error)) {
         return false;

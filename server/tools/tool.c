@@ -140,6 +140,13 @@ char *tool_find_importer(const Tool *nsys, Error **error)
     return g_strdup(importers->pdata[0]);
 }
 
+char *tool_escape_path(const char *path)
+{
+    GString *escaped = g_string_new(path);
+    g_string_replace(escaped, "%", "%%", 0);
+    return g_string_free(escaped, false);
+}
+
 void tool_destroy(Tool *tool)
 {
     if (tool != NULL) {

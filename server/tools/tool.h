@@ -39,5 +39,8 @@ bool tool_check_version(const Tool *tool, Error **error);
 /* The QdstrmImporter that goes with this nsys. */
 char *tool_find_importer(const Tool *nsys, Error **error);
 
+/* A path as the tools' output flags take it: they expand %h, %p and %q{} in it. */
+char *tool_escape_path(const char *path);
+
 void tool_destroy(Tool *tool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tool, tool_destroy)

@@ -10,8 +10,10 @@ filter into the launch numbers that match.
 
 import json
 import os
+import shlex
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 SETUP = "STAND_IN_SETUP"
@@ -20,8 +22,6 @@ _open_ranges = {}
 
 def install(folder, real_ncu, report):
     """Write an `ncu` into `folder`, for the setting ncu.installationPath."""
-    import shlex
-
     command = shlex.join(map(str, [sys.executable, "-IS", __file__, real_ncu, report]))
     program = folder / "ncu"
     program.write_text(f'#!/bin/sh\n{command} "$@"\n')
@@ -47,8 +47,8 @@ def plug_in():
     nvtx.start_range, nvtx.end_range = start_range, end_range
 
 
-def launch():
-    """In the kernel: launch a GPU kernel."""
+def launch(delay_s=0):
+    """In the kernel: launch a GPU kernel, whose result reaches the report after `delay_s`."""
     setup = json.loads(os.environ[SETUP])
     if "--nvtx" not in setup or setup["--nvtx-include"] not in _open_ranges.values():
         return
@@ -56,12 +56,17 @@ def launch():
     launches = [*_launches(growing), list(_open_ranges.values())]
     _notes(growing).write_text(json.dumps(launches))
     cut = ["--import", setup["report"], f"--launch-count={len(launches)}"]
-    subprocess.run([setup["ncu"], *cut, "-f", "-o", growing], check=True, capture_output=True)
+    command = [setup["ncu"], *cut, "-f", "-o", growing]
+    say(f'==PROF== Profiling "kernel" - {len(launches) - 1}: 0%....50%....100% - 8 passes')
+    write = threading.Timer(delay_s, subprocess.run, [command], {"capture_output": True})
+    write.start()
+    if not delay_s:
+        write.join()
 
 
-def complain(text):
+def say(text):
     """In the kernel: have ncu print a message."""
-    with Path(json.loads(os.environ[SETUP])["--log-file"]).open("a") as log:
+    with Path(f"/proc/{os.getppid()}/fd/1").open("a") as log:
         print(text, file=log)
 
 

@@ -1,4 +1,4 @@
-"""The four verbs of the magics. The daemon decides everything; these call it and show its answer."""
+"""The verbs of the magics. The daemon decides everything; these call it and show its answer."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ def _cellsight_startup() -> None:
     import sys
     from pathlib import Path
 
-    folder = Path(_cellsight_startup.__code__.co_filename).parent
+    folder = Path(sys._getframe().f_code.co_filename).parent
     # IPython lends this folder to sys.path, where it could hide the user's modules.
     if str(folder) in sys.path:
         sys.path.remove(str(folder))

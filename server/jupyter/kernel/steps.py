@@ -1,4 +1,4 @@
-"""The steps of a capture that must happen inside the kernel. The daemon and the magics call them."""
+"""The steps of a capture that must happen inside the kernel, for the daemon and the magics."""
 
 from __future__ import annotations
 

@@ -1,0 +1,131 @@
+#include "capture/ncu.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "capture/ncu_cut.h"
+#include "tools/machine.h"
+
+#define STEPS "__import__('_cellsight_kernel').steps"
+/* In the command line of ncu and of its wrapper scripts, and of no other process. */
+#define INCLUDE_FLAG "--nvtx-include=" NCU_DOMAIN "@" NCU_COLLECTING_RANGE
+#define EXIT_MS 3000
+
+static bool is_python(const char *program)
+{
+    g_autofree char *name = g_path_get_basename(program ? program : "");
+    return strstr(name, "python") != NULL || strstr(name, "pypy") != NULL;
+}
+
+static bool check_nvtx(const json_t *kernel, Error **error)
+{
+    const char *program = json_string_value(json_array_get(json_object_get(kernel, "argv"), 0));
+    /* Which Python a wrapper starts is its secret; the first capture will tell. */
+    if (!is_python(program)) {
+        return true;
+    }
+    g_autoptr(GPtrArray) env = g_ptr_array_new_with_free_func(g_free);
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach (json_object_get(kernel, "env"), name, value) {
+        g_ptr_array_add(env, g_strconcat(name, "=", json_string_value(value), NULL));
+    }
+    g_ptr_array_add(env, NULL);
+    return machine_check_nvtx(program, (const char *const *)env->pdata, error);
+}
+
+static bool check(const Tool *tool, const Flags *flags G_GNUC_UNUSED, const json_t *kernel,
+                  Error **error)
+{
+    const char *language = json_get_text(kernel, "language");
+    if (language == NULL || g_ascii_strcasecmp(language, "python") != 0) {
+        return error_set(error, ERROR_UNPROCESSABLE, "kernel_not_python",
+                         "Use Nsight Systems, which profiles any language.",
+                         "Nsight Compute can capture only in a Python kernel.");
+    }
+    return machine_check_driver(tool, error) && machine_check_counters(error) &&
+           check_nvtx(kernel, error);
+}
+
+static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env)
+{
+    /* The shared lock keeps two users' replays off one GPU, so it is given up only if need be. */
+    const char *tmpdir = json_get_text(json_object_get(kernel, "env"), "TMPDIR");
+    if (!machine_ncu_lock_usable(tmpdir ? tmpdir : g_get_tmp_dir())) {
+        json_object_set_new(env, "TMPDIR", json_text(launch->folder));
+    }
+    g_autofree char *growing = ncu_growing_report(launch);
+    g_autofree char *export = ncu_export_flag(growing);
+    g_autoptr(json_t) ours = json_pack("[o, s, s, s, o]", json_text(launch->tool->path),
+                                       NCU_NO_CONFIG, "--nvtx", INCLUDE_FLAG, json_text(export));
+    g_autoptr(json_t) flags = json_from_strv(launch->flags);
+    json_array_extend(argv, ours);
+    json_array_extend(argv, flags);
+}
+
+/* The first Python below ncu. An interrupt goes to it alone: one that reached ncu would end both.
+ */
+static Proc find_kernel(const Launch *launch)
+{
+    g_autoptr(GArray) found = launch_find_processes(launch);
+    for (unsigned i = 0; i < found->len; i++) {
+        Proc proc = g_array_index(found, Proc, i);
+        g_autofree char *link = g_strdup_printf("/proc/%d/exe", proc.pid);
+        g_autofree char *program = g_file_read_link(link, NULL);
+        if (is_python(program) && proc_has_argument(proc, launch->connection_file) &&
+            !proc_has_argument(proc, INCLUDE_FLAG)) {
+            return proc;
+        }
+    }
+    return (Proc){0};
+}
+
+static char *opening_step(const Launch *launch G_GNUC_UNUSED, const char *report_id)
+{
+    return g_strdup_printf(STEPS ".synchronize() | " STEPS ".open_range('%s')", report_id);
+}
+
+static char *closing_step(const Launch *launch G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
+{
+    return g_strdup(STEPS ".synchronize() | " STEPS ".close_range()");
+}
+
+static bool start(const Launch *launch, Capture *capture, Error **error)
+{
+    if (!proc_is_alive(launch->launcher)) {
+        return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
+                         "ncu has ended. The kernel runs on without it.");
+    }
+    return ncu_mark_start(launch, capture, error);
+}
+
+static char *finish(Launch *launch, Capture *capture, Error **error)
+{
+    capture_release(launch, capture);
+    return ncu_cut(launch, capture, error);
+}
+
+static void shutdown_tool(const Launch *launch)
+{
+    int64_t deadline = deadline_after_ms(EXIT_MS);
+    g_autoptr(GArray) found = launch_find_processes(launch);
+    for (unsigned i = 0; i < found->len; i++) {
+        Proc proc = g_array_index(found, Proc, i);
+        if (proc_has_argument(proc, INCLUDE_FLAG) && !proc_wait(proc, deadline_left_ms(deadline))) {
+            proc_kill(proc);
+        }
+    }
+}
+
+const Backend ncu_backend = {
+    .needs_steps = true,
+    .check = check,
+    .wrap = wrap,
+    .find_kernel = find_kernel,
+    .opening_step = opening_step,
+    .closing_step = closing_step,
+    .start = start,
+    .finish = finish,
+    .shutdown = shutdown_tool,
+};

@@ -1,0 +1,17 @@
+/* Cutting one capture out of ncu's growing report. */
+#pragma once
+
+#include "capture/capture.h"
+
+/* The report that ncu keeps adding to. */
+char *ncu_growing_report(const Launch *launch);
+
+/* The flag that makes ncu write to `file`. */
+char *ncu_export_flag(const char *file);
+
+/* Notes where in the launch's log this capture begins. */
+bool ncu_mark_start(const Launch *launch, const Capture *capture, Error **error);
+
+/* Writes the capture's own report, filtered and printed as its flags say, and returns the file.
+ * Fails with ncu's cause, or with "no_kernels", if nothing was profiled. */
+char *ncu_cut(const Launch *launch, Capture *capture, Error **error);
