@@ -83,12 +83,12 @@ static Proc find_kernel(const Launch *launch)
 
 static char *opening_step(const Launch *launch G_GNUC_UNUSED, const char *report_id)
 {
-    return g_strdup_printf(STEPS ".synchronize() | " STEPS ".open_range('%s')", report_id);
+    return g_strdup_printf(STEPS ".synchronize() and " STEPS ".open_range('%s')", report_id);
 }
 
 static char *closing_step(const Launch *launch G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
 {
-    return g_strdup(STEPS ".synchronize() | " STEPS ".close_range()");
+    return g_strdup(STEPS ".synchronize() and " STEPS ".close_range()");
 }
 
 static bool start(const Launch *launch, Capture *capture, Error **error)
