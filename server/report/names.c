@@ -57,10 +57,14 @@ static bool find_function(const char *name, Span *word, Span *arguments)
 /* Frameworks run many different operations through one launcher, whose name alone says nothing. */
 static bool is_launcher(const char *word)
 {
-    static const char *const launchers[] = {
-        "Kernel", "Kernel2", "kernel", "device_kernel", "reduce_kernel", "_kernel_agent", NULL};
-    return g_strv_contains(launchers, word) || g_str_has_suffix(word, "elementwise_kernel") ||
-           g_str_equal(word, "multi_tensor_apply_kernel");
+    static const char *const launchers[] = {"Kernel",
+                                            "Kernel2",
+                                            "device_kernel",
+                                            "reduce_kernel",
+                                            "_kernel_agent",
+                                            "multi_tensor_apply_kernel",
+                                            NULL};
+    return g_strv_contains(launchers, word) || g_str_has_suffix(word, "elementwise_kernel");
 }
 
 /* Whether a word among a launcher's template arguments is plumbing rather than an operation. */
@@ -105,6 +109,19 @@ static char *find_operation(Span arguments)
     return NULL;
 }
 
+/* Takes in the namespace just before a word: "gemvx::kernel". */
+static Span with_namespace(const char *name, Span word)
+{
+    const long separator = (long)strlen("::");
+    if (word.start - name > separator && g_str_has_prefix(word.start - separator, "::") &&
+        is_word_char(word.start[-separator - 1])) {
+        for (word.start -= separator; word.start != name && is_word_char(word.start[-1]);) {
+            word.start--;
+        }
+    }
+    return word;
+}
+
 char *name_shorten(const char *name)
 {
     Span word = {0};
@@ -113,6 +130,13 @@ char *name_shorten(const char *name)
         return g_strdup(name ? name : "");
     }
     g_autofree char *function = g_strndup(word.start, (size_t)(word.end - word.start));
+    if (g_str_equal(function, "kernel")) {
+        word = with_namespace(name, word);
+        return g_strndup(word.start, (size_t)(word.end - word.start));
+    }
     g_autofree char *operation = is_launcher(function) ? find_operation(arguments) : NULL;
-    return operation ? g_strdup_printf("%s<%s>", function, operation) : g_steal_pointer(&function);
+    if (operation != NULL) {
+        return g_strdup_printf("%s<%s>", function, operation);
+    }
+    return g_steal_pointer(&function);
 }

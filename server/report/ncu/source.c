@@ -107,7 +107,7 @@ static void reader_take_data(Reader *reader, const char *first, char *rest)
         reader_add(reader, line_create(number, g_strstrip(rest), columns, fields));
     } else if (!reader->is_sass) {
         g_autoptr(json_t) number = field_integer(first);
-        const char *text = g_str_equal(rest, TEXT_MISSING) ? NULL : rest;
+        const char *text = g_str_equal(rest, TEXT_MISSING) ? NULL : g_strchomp(rest);
         if (json_is_integer(number)) {
             reader_add(reader, line_create(json_incref(number), text, columns, fields));
         }

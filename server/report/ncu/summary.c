@@ -105,11 +105,17 @@ static json_t *finding_from_sum(const json_t *sum)
     const char *title = json_get_text(advice, "title");
     int64_t cost_ns = json_get_int(sum, "cost_ns");
     g_autoptr(GString) message = g_string_new(NULL);
+    double local_percent = json_number_value(json_object_get(advice, "speedup_percent"));
     const char *kernel = json_get_text(launch, "short_name");
     if (cost_ns > 0) {
         g_string_printf(
             message, "ncu estimates that %s of the time in %s could be saved.",
             format_share((double)cost_ns, (double)json_get_int(sum, "duration_ns")).text, kernel);
+    } else if (g_strcmp0(json_get_text(advice, "speedup_scope"), "local") == 0) {
+        g_string_printf(message,
+                        "ncu estimates that %s could use one unit of the GPU %s better, which "
+                        "saves time only if that unit is the bottleneck.",
+                        kernel, format_share(local_percent, PERCENT).text);
     } else {
         g_string_printf(message, "ncu flags this in %s, with no estimate of the saving.", kernel);
     }
