@@ -3,13 +3,13 @@ components:
   schemas:
     NsysSummary:
       type: object
-      required: [duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, gpus, cells, findings, tables, dropped, diagnostics]
+      required: [duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, gpus, cells, sources, findings, tables, dropped, diagnostics]
       properties:
         duration_ns: {type: integer, description: How long the tool collected.}
         start_ns: {type: integer, description: The first event's start; 0 with no events.}
         end_ns: {type: integer, description: The last event's end; 0 with no events.}
         focus:
-          description: What the findings are about, and the view to open with. The cells' span, or else the events'.
+          description: The view to open with. The span of the cells and the GPU work, or with no cells that of the events.
           type: object
           required: [start_ns, end_ns]
           properties: {start_ns: {type: integer}, end_ns: {type: integer}}
@@ -28,6 +28,16 @@ components:
               start_ns: {type: integer}
               end_ns: {type: integer}
         cells: {type: array, description: In the order in which they ran., items: {$ref: '#/components/schemas/NsysCellRow'}}
+        sources:
+          description: The cells that python_lines names, earlier ones included.
+          type: array
+          items:
+            type: object
+            required: [file, execution_count, source]
+            properties:
+              file: {type: string, description: As in python_lines.}
+              execution_count: {type: [integer, 'null']}
+              source: {type: string}
         findings: {type: array, description: The costliest first., items: {$ref: '#/components/schemas/NsysFinding'}}
         tables: {type: array, description: The tables that have rows., items: {type: string}}
         dropped:
@@ -46,7 +56,7 @@ components:
             properties: {severity: {enum: [warning, error]}, message: {type: string}}
     NsysFinding:
       type: object
-      required: [id, title, message, fix, cost_ns, start_ns, end_ns, code]
+      required: [id, title, message, fix, cost_ns, start_ns, end_ns, lane, code]
       properties:
         id: {type: string, description: The kind of finding; at most one of each.}
         title: {type: string, description: A few words.}
@@ -54,6 +64,7 @@ components:
         fix: {type: string, description: Plain text.}
         code: {type: [string, 'null'], description: 'A line to copy, which `fix` holds too.'}
         cost_ns: {type: integer}
+        lane: {type: [integer, 'null'], description: The lane that shows the cause.}
         start_ns: {type: integer, description: "With `end_ns`, the place on the timeline that shows it best."}
         end_ns: {type: integer}
 
@@ -179,7 +190,7 @@ components:
         lanes:
           description: >-
             A graph has `levels`. Any other lane has five arrays of one length, which give its items in time order,
-            at most two a pixel. An item is one event, unclipped, or several that start in one pixel.
+            at most two a pixel and one that starts before the window. An item is one event, unclipped, or several that start in one pixel.
           type: array
           items:
             type: object
@@ -196,12 +207,13 @@ components:
               busy: {type: array, description: 'The percentage of the item that its events fill, from 1 to 100.'}
     NsysEventRef:
       type: object
-      required: [id, lane, kind, name, start_ns, end_ns]
+      required: [id, lane, kind, name, short_name, start_ns, end_ns]
       properties:
         id: {type: integer}
         lane: {type: integer}
         kind: {$ref: '#/components/schemas/NsysEventKind'}
         name: {type: string, description: In full.}
+        short_name: {type: string}
         start_ns: {type: integer}
         end_ns: {type: integer}
     NsysEvent:

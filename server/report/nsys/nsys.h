@@ -3,11 +3,14 @@
  * threads may query it. */
 #pragma once
 
+#include <stdint.h>
+
 #include "report/report.h"
 
 typedef struct NsysIndex NsysIndex;
 
-/* Half-open. NSYS_WHOLE_REPORT's bounds also stand alone, for a side that the caller leaves open. */
+/* Half-open. NSYS_WHOLE_REPORT's bounds also stand alone, for a side that the caller leaves open.
+ */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
@@ -25,11 +28,17 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
                  Error **error);
 
 /* Maps an index, in a time that does not grow with its events. Fails with "stale_index" if it is
- * damaged, cut short or of another version. Damage that goes unnoticed cannot make a query crash. */
+ * damaged, cut short or of another version. Damage that goes unnoticed cannot make a query crash.
+ */
 NsysIndex *nsys_open(const char *index_file, Error **error);
 
-/* The same for a copy of `size` bytes in memory. */
+/* The same for a copy of `size` bytes in memory, but with no checksums, so that a fuzzer gets in.
+ */
 NsysIndex *nsys_open_memory(const void *bytes, size_t size, Error **error);
+
+/* nsys_open checks only the small sections. This reads all the file, so do it once for each file
+ * rather than for each query. Fails with "stale_index". */
+bool nsys_verify(const NsysIndex *index, Error **error);
 
 void nsys_close(NsysIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsysIndex, nsys_close)
@@ -70,6 +79,7 @@ typedef struct {
     int64_t from_event; /* The match after (or before) this event; negative to use `from_ns`. */
     int64_t from_ns;    /* The first match that starts at or after this (or the last before it). */
     bool backward;
+    bool exact; /* `text` is a whole name, as a table has it. */
 } NsysSearch;
 
 /* NsysSearch. Matches are ordered by start, then id, and the search wraps around. */

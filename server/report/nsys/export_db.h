@@ -1,0 +1,37 @@
+/* Reads a SQLite export, which is untrusted: only plain columns of plain tables are read, and the
+ * work is bounded by the file's size. The first failure is kept and makes all later calls no-ops,
+ * so that readers need not check each one. */
+#pragma once
+
+#include "base/sql.h"
+#include "report/report.h"
+
+typedef struct ExportDb ExportDb;
+
+/* Progress runs from 0 to `progress_share` as the file is read. `source` must outlive the result.
+ */
+ExportDb *export_db_open(const char *file, const ReportSource *source, double progress_share,
+                         Error **error);
+void export_db_close(ExportDb *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExportDb, export_db_close)
+
+/* False, with the first failure, if there was one. */
+bool export_db_check(const ExportDb *db, Error **error);
+
+/* Where a reader stores a failure of its own, which stops the reading. */
+Error **export_db_failure(ExportDb *db);
+
+typedef void (*RowVisitor)(void *data, sqlite3_value **row);
+
+/* Calls `visit` for each row of `table`, with the values of `columns`, which are separated by
+ * spaces. A missing column is NULL, and a missing table has no rows. */
+void export_db_scan(ExportDb *db, const char *table, const char *columns, RowVisitor visit,
+                    void *data);
+
+/* A text from StringIds, valid until the next call; or NULL. Texts are fetched only as events name
+ * them, as the table also holds the environment. */
+const char *export_db_string(ExportDb *db, int64_t id);
+
+/* A value of the expected type, or else `fallback` or NULL. */
+int64_t value_int(sqlite3_value *value, int64_t fallback);
+const char *value_text(sqlite3_value *value);

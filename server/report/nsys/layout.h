@@ -1,0 +1,212 @@
+/* The index file: a header, then sections that are plain arrays in the machine's byte order.
+ *
+ * An event's id is its position in the columns STARTS, ENDS, EVENT_LABELS and LINKS. The events of
+ * a lane are contiguous, in time order, and never overlap, so both time columns can be searched.
+ * STARTS and ENDS go on past the events, with the bare intervals behind the busy graphs. */
+#pragma once
+
+#include <stdint.h>
+
+/* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
+#define INDEX_MAGIC UINT64_C(0x5844495359534e43)
+#define INDEX_VERSION 1
+
+#define NO_ID UINT32_MAX
+/* Times stay within what JavaScript counts exactly, and so do their differences. */
+#define TIME_MAX_NS (INT64_C(1) << 52)
+/* Each aggregate covers this many entries of the level below it. */
+#define BLOCK_SIZE 16
+/* Deeper lanes count in tables and searches, but are not drawn. */
+#define DEPTH_SHOWN 64
+
+typedef enum {
+    KIND_CELL,
+    KIND_KERNEL,
+    KIND_COPY,
+    KIND_FILL,
+    KIND_GRAPH,
+    KIND_PYTHON,
+    KIND_NVTX,
+    KIND_MARK,
+    KIND_CUDA_API,
+    KIND_OS_RUNTIME,
+    KIND_COUNT,
+} EventKind;
+
+typedef enum {
+    LANE_CELL,
+    LANE_GPU_BUSY,
+    LANE_GPU,
+    LANE_CPU_BUSY,
+    LANE_PYTHON,
+    LANE_NVTX,
+    LANE_CUDA_API,
+    LANE_OS_RUNTIME,
+    LANE_KIND_COUNT,
+} LaneKind;
+
+typedef enum {
+    GROUP_CELLS,
+    GROUP_GPU,
+    GROUP_STREAM,
+    GROUP_PROCESS,
+    GROUP_THREAD,
+    GROUP_KIND_COUNT,
+} GroupKind;
+
+/* An offset into TEXTS, where each text is valid UTF-8 and ends in a NUL; or NO_ID. */
+typedef uint32_t TextId;
+
+/* Consecutive events or intervals. */
+typedef struct {
+    uint32_t first;
+    uint32_t count;
+} Run;
+
+/* What a table groups by. */
+typedef struct {
+    TextId text;
+    TextId short_text;
+    uint16_t kind;      /* EventKind. */
+    uint16_t start_end; /* Whether an NVTX range is of that style, rather than push/pop. */
+} Name;
+
+/* All that an event says beside its times. Events share labels, which keeps them at 24 bytes. */
+typedef struct {
+    uint32_t name;
+    uint32_t detail; /* Or NO_ID. */
+} Label;
+
+/* The name's kind selects the member. */
+typedef union {
+    struct {
+        uint32_t grid[3];
+        uint32_t block[3];
+        uint32_t registers;
+        uint32_t shared_bytes;
+    } kernel;
+    struct {
+        int64_t bytes;
+        uint32_t from; /* CUPTI's memory kinds, or NO_ID. */
+        uint32_t to;
+        uint32_t operation; /* CUPTI's copy kind. */
+    } memory;
+    struct {
+        TextId file;
+        TextId function;
+        TextId source;
+        uint32_t line;
+    } python;
+    struct {
+        int64_t execution_count; /* Negative if unknown. */
+        TextId cell_id;
+        TextId source;
+    } cell;
+} Detail;
+
+#define MEMORY_PAGEABLE 0
+#define COPY_PEER_TO_PEER 10
+
+typedef struct {
+    Run run;
+    uint32_t kind; /* LaneKind. */
+    uint32_t group;
+    uint32_t depth;
+    uint32_t shown_as; /* Its own id, or for a lane too deep to draw, the last one above it. */
+} Lane;
+
+typedef struct {
+    uint32_t kind; /* GroupKind. */
+    uint32_t parent;
+    TextId label;
+    uint32_t idle;
+} Group;
+
+typedef struct {
+    TextId name;
+    TextId process;
+    uint32_t pid;
+    uint32_t tid;
+    Run on_cpu;
+    Run samples;
+    Run os_runtime; /* The outermost calls. */
+    Run cuda_api;
+} Thread;
+
+/* The GPU work that an NVTX range launched. As in `nsys stats`, the bounds leave CUDA graphs out;
+ * with nothing else they are reversed. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t gpu_ns;
+} Projection;
+
+/* The longest event of a block. */
+typedef struct {
+    int64_t duration_ns;
+    uint32_t event;
+    uint32_t label;
+} Longest;
+
+typedef enum {
+    MEASURE_TIME,
+    MEASURE_BYTES,
+    MEASURE_PROJECTION,
+    MEASURE_COUNT,
+} Measure;
+
+/* One name's statistics in one measure. */
+typedef struct {
+    uint32_t name;
+    uint32_t count;
+    int64_t total;
+    int64_t median;
+    int64_t min;
+    int64_t max;
+    int64_t stddev;
+    int64_t gpu_ns;
+} Row;
+
+typedef enum {
+    SECTION_STARTS,       /* int64_t. */
+    SECTION_ENDS,         /* int64_t. */
+    SECTION_EVENT_LABELS, /* uint32_t. */
+    /* uint32_t, or NO_ID. Of GPU work, the call that launched it; of a call, its first position in
+     * LAUNCHED; of an NVTX range, its Projection. */
+    SECTION_LINKS,
+    SECTION_LAUNCHED,    /* uint32_t: GPU work, grouped by call. */
+    SECTION_PROJECTIONS, /* Projection. */
+    SECTION_BUSY_BEFORE, /* uint64_t: the sum, modulo 2^64, of all durations before each block. */
+    SECTION_LONGEST,     /* Longest: of each whole block of events, then of blocks of those... */
+    SECTION_TEXTS,
+    SECTION_NAMES,
+    SECTION_LABELS,
+    SECTION_DETAILS,
+    SECTION_LANES, /* Those that are shown come first. */
+    SECTION_GROUPS,
+    SECTION_THREADS,
+    SECTION_ROWS, /* The whole report's, the largest total first: one section for each Measure. */
+    SECTION_SUMMARY = SECTION_ROWS + MEASURE_COUNT, /* JSON text. */
+    SECTION_USED_SOURCES,                           /* JSON text. */
+    SECTION_COUNT,
+} SectionId;
+
+typedef struct {
+    int64_t start_ns; /* The bounds of everything on the timeline. */
+    int64_t end_ns;
+    int64_t duration_ns;
+    int64_t sample_period_ns; /* Of Python sampling. */
+    uint32_t shown_lanes;
+    uint32_t has_context_switches;
+} Overview;
+
+typedef struct {
+    uint64_t checksum; /* Of the rest of the header. */
+    uint64_t magic;
+    uint64_t version;
+    Overview overview;
+    struct {
+        uint64_t size; /* In bytes. Each section starts at the next multiple of 8. */
+        uint64_t checksum;
+    } sections[SECTION_COUNT];
+} Header;

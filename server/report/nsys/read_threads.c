@@ -1,0 +1,87 @@
+/* Reads what threads did, apart from NVTX: their calls, context switches and CPU samples. */
+#include <string.h>
+
+#include "report/nsys/draft.h"
+
+typedef struct {
+    Draft *draft;
+    EventKind kind;
+    Track track;
+    Memo *labels; /* By the name's id. */
+} CallReader;
+
+/* Without a version such as "_v3020". Like `nsys stats`, this keeps versions of other lengths. */
+static char *api_name(const char *text)
+{
+    size_t length = strlen(text);
+    size_t suffix = strlen("_v3020");
+    bool versioned = length >= suffix && g_str_has_prefix(text + length - suffix, "_v");
+    return g_strndup(text, versioned ? length - suffix : length);
+}
+
+static void visit_call(void *data, sqlite3_value **row)
+{
+    enum {
+        START,
+        END,
+        THREAD,
+        NAME,
+        CORRELATION
+    };
+    CallReader *reader = data;
+    Draft *draft = reader->draft;
+    bool cuda = reader->kind == KIND_CUDA_API;
+    Span span = {.link = cuda ? (uint32_t)value_int(row[CORRELATION], NO_ID) : NO_ID};
+    if (!draft_times(draft, row[START], row[END], &span)) {
+        return;
+    }
+    int64_t name_id = value_int(row[NAME], -1);
+    uint32_t *label = memo_slot(reader->labels, &name_id, sizeof name_id);
+    if (*label == NO_ID) {
+        const char *raw = draft_string(draft, name_id);
+        g_autofree char *text = cuda ? api_name(raw) : g_strdup(raw);
+        *label = draft_label(draft, draft_name(draft, reader->kind, text, NULL, false), NULL);
+    }
+    span.label = *label;
+    draft_add(draft, draft_thread(draft, value_int(row[THREAD], 0))->tracks[reader->track], span);
+}
+
+static void read_calls(Draft *draft, const char *table, EventKind kind, Track track)
+{
+    g_autoptr(GHashTable) labels = memo_create();
+    CallReader reader = {draft, kind, track, labels};
+    export_db_scan(draft->db, table, "start end globalTid nameId correlationId", visit_call,
+                   &reader);
+}
+
+/* `row` starts with a time and a thread. */
+static void add_instant(Draft *draft, sqlite3_value **row, Track track, uint32_t label)
+{
+    Span span = {.label = label};
+    if (draft_times(draft, row[0], row[0], &span)) {
+        draft_add(draft, draft_thread(draft, value_int(row[1], 0))->tracks[track], span);
+    }
+}
+
+static void visit_switch(void *data, sqlite3_value **row)
+{
+    Draft *draft = data;
+    draft->index.overview.has_context_switches = true;
+    add_instant(draft, row, TRACK_SWITCHES, value_int(row[2], 0) != 0);
+}
+
+static void visit_sample(void *data, sqlite3_value **row)
+{
+    /* Rows with no cycles hold a backtrace taken at a context switch, not a periodic sample. */
+    if (value_int(row[2], 1) != 0) {
+        add_instant(data, row, TRACK_SAMPLES, 0);
+    }
+}
+
+void draft_read_threads(Draft *draft)
+{
+    read_calls(draft, "CUPTI_ACTIVITY_KIND_RUNTIME", KIND_CUDA_API, TRACK_CUDA_API);
+    read_calls(draft, "OSRT_API", KIND_OS_RUNTIME, TRACK_OS_RUNTIME);
+    export_db_scan(draft->db, "SCHED_EVENTS", "start globalTid isSchedIn", visit_switch, draft);
+    export_db_scan(draft->db, "COMPOSITE_EVENTS", "start globalTid cpuCycles", visit_sample, draft);
+}

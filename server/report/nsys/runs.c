@@ -1,0 +1,190 @@
+#include "report/nsys/runs.h"
+
+/* The first of [low, high) whose value is at least `time_ns`, or `high`. */
+static uint32_t bisect(const int64_t *column, uint32_t low, uint32_t high, int64_t time_ns)
+{
+    while (low < high) {
+        uint32_t middle = low + ((high - low) / 2);
+        if (column[middle] >= time_ns) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t guess)
+{
+    if (run.count == 0) {
+        return run.first;
+    }
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    uint32_t at = run.first + MIN(guess, run.count - 1);
+    uint64_t step = 1;
+    if (starts[at] < time_ns) {
+        for (; at + step < run_end(run) && starts[at + step] < time_ns; step *= 2) {
+            at += (uint32_t)step;
+        }
+        return bisect(starts, at + 1, (uint32_t)MIN(at + step, run_end(run)), time_ns);
+    }
+    for (; step <= at - run.first && starts[at - step] >= time_ns; step *= 2) {
+        at -= (uint32_t)step;
+    }
+    return bisect(starts, at - (uint32_t)MIN(step, at - run.first), at, time_ns);
+}
+
+Run run_within(const NsysIndex *index, Run run, NsysWindow window)
+{
+    if (window.end_ns <= window.start_ns) {
+        return (Run){run.first, 0};
+    }
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    uint32_t first = bisect(starts, run.first, run_end(run), window.start_ns);
+    uint32_t end = bisect(starts, first, run_end(run), window.end_ns);
+    if (first > run.first && event_end(index, first - 1) > window.start_ns) {
+        first--;
+    }
+    return (Run){first, end - first};
+}
+
+/* Unsigned, so that damaged times wrap around and do no harm. */
+static uint64_t sum_durations(const NsysIndex *index, size_t first, size_t end)
+{
+    const uint64_t *starts = index->sections[SECTION_STARTS].items;
+    const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    uint64_t sum = 0;
+    for (size_t i = first; i < end; i++) {
+        sum += ends[i] - starts[i];
+    }
+    return sum;
+}
+
+uint64_t index_busy_before(const NsysIndex *index, uint32_t position)
+{
+    const uint64_t *before = index->sections[SECTION_BUSY_BEFORE].items;
+    size_t block = position / BLOCK_SIZE;
+    return before[block] + sum_durations(index, block * BLOCK_SIZE, position);
+}
+
+uint64_t run_total(const NsysIndex *index, Run run)
+{
+    if (run.count <= BLOCK_SIZE) {
+        return sum_durations(index, run.first, run_end(run));
+    }
+    return index_busy_before(index, run_end(run)) - index_busy_before(index, run.first);
+}
+
+int64_t run_busy(const NsysIndex *index, Run run, NsysWindow window)
+{
+    run = run_within(index, run, window);
+    if (run.count == 0) {
+        return 0;
+    }
+    int64_t edges_ns = window_overlap(window, event_window(index, run.first));
+    if (run.count == 1) {
+        return edges_ns;
+    }
+    uint32_t last = run_end(run) - 1;
+    edges_ns += window_overlap(window, event_window(index, last));
+    uint64_t inner_ns = run_total(index, (Run){run.first + 1, run.count - 2});
+    return edges_ns + (int64_t)MIN(inner_ns, (uint64_t)(2 * TIME_MAX_NS));
+}
+
+static void prefer_longer(Longest *best, Longest other)
+{
+    if (other.duration_ns > best->duration_ns ||
+        (other.duration_ns == best->duration_ns && other.event < best->event)) {
+        *best = other;
+    }
+}
+
+/* Looks through [first, end) of a level of aggregates, or of the events themselves for NULL. */
+static void scan_longest(const NsysIndex *index, const Longest *level, size_t first, size_t end,
+                         Longest *best)
+{
+    if (level) {
+        for (size_t i = first; i < end; i++) {
+            prefer_longer(best, level[i]);
+        }
+        return;
+    }
+    const uint64_t *starts = index->sections[SECTION_STARTS].items;
+    const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    for (size_t i = first; i < end; i++) {
+        prefer_longer(best, (Longest){(int64_t)(ends[i] - starts[i]), (uint32_t)i, NO_ID});
+    }
+}
+
+Longest run_longest(const NsysIndex *index, Run run)
+{
+    Longest best = {-1, run.first, NO_ID};
+    const Longest *level = NULL;
+    const Longest *above = index->sections[SECTION_LONGEST].items;
+    size_t above_count = index_count(index, SECTION_EVENT_LABELS) / BLOCK_SIZE;
+    size_t first = run.first;
+    size_t end = run_end(run);
+    while (end - first >= (size_t)2 * BLOCK_SIZE) {
+        size_t first_block = (first + BLOCK_SIZE - 1) / BLOCK_SIZE;
+        size_t end_block = end / BLOCK_SIZE;
+        scan_longest(index, level, first, first_block * BLOCK_SIZE, &best);
+        scan_longest(index, level, end_block * BLOCK_SIZE, end, &best);
+        first = first_block;
+        end = end_block;
+        level = above;
+        above += above_count;
+        above_count /= BLOCK_SIZE;
+    }
+    scan_longest(index, level, first, end, &best);
+    best.event = CLAMP(best.event, run.first, run_end(run) - 1);
+    if (best.label == NO_ID) {
+        best.label = event_label(index, best.event);
+    }
+    return best;
+}
+
+GArray *index_compute_busy_before(const NsysIndex *index)
+{
+    GArray *before = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    uint64_t sum = 0;
+    g_array_append_val(before, sum);
+    for (size_t end = BLOCK_SIZE; end <= index_count(index, SECTION_STARTS); end += BLOCK_SIZE) {
+        sum += sum_durations(index, end - BLOCK_SIZE, end);
+        g_array_append_val(before, sum);
+    }
+    return before;
+}
+
+GArray *index_compute_longest(const NsysIndex *index)
+{
+    size_t events = index_count(index, SECTION_EVENT_LABELS);
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Longest));
+    g_array_set_size(all, (guint)index_longest_count(events));
+    const Longest *below = NULL;
+    Longest *level = (Longest *)all->data;
+    for (size_t count = events / BLOCK_SIZE; count > 0; count /= BLOCK_SIZE) {
+        for (size_t i = 0; i < count; i++) {
+            level[i] = (Longest){-1, 0, NO_ID};
+            scan_longest(index, below, i * BLOCK_SIZE, (i + 1) * BLOCK_SIZE, &level[i]);
+            level[i].label = event_label(index, level[i].event);
+        }
+        below = level;
+        level += count;
+    }
+    return all;
+}
+
+NsysWindow index_bounds(const NsysIndex *index, bool with_cells)
+{
+    bool has_events = index_count(index, SECTION_EVENT_LABELS) > 0;
+    NsysWindow bounds = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
+        const Lane *lane = index_lane(index, i);
+        bool counts = lane->kind == LANE_CELL ? with_cells : !lane_is_graph(lane) || !has_events;
+        if (counts && lane->run.count > 0) {
+            bounds.start_ns = MIN(bounds.start_ns, event_start(index, lane->run.first));
+            bounds.end_ns = MAX(bounds.end_ns, event_end(index, run_end(lane->run) - 1));
+        }
+    }
+    return bounds.start_ns <= bounds.end_ns ? bounds : (NsysWindow){0, 0};
+}
