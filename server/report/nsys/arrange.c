@@ -147,7 +147,7 @@ static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t coun
 {
     Draft *draft = arranger->draft;
     DraftGpu gpu = {.device = streams[0]->device};
-    gpu.name = *memo_slot(draft->gpu_names, &gpu.device, sizeof gpu.device);
+    gpu.name = *memo_pair(draft->gpu_names, GPU_BY_CUDA, gpu.device);
     g_autofree char *label =
         g_strdup_printf("GPU %" G_GINT64_FORMAT "%s%s", gpu.device, gpu.name == NO_ID ? "" : ": ",
                         draft_text_at(draft, gpu.name));

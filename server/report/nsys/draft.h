@@ -47,6 +47,12 @@ typedef struct {
     Run busy;
 } DraftGpu;
 
+/* The two numberings of GPUs. */
+enum {
+    GPU_BY_MACHINE,
+    GPU_BY_CUDA
+};
+
 /* What an import drops or clamps. */
 typedef enum {
     LOSS_BAD_TIME,
@@ -91,7 +97,7 @@ typedef struct {
     Memo *thread_ids;
     Memo *stream_ids;
     Memo *process_ids;
-    Memo *gpu_names;
+    Memo *gpu_names; /* By numbering and number. */
     Memo *text_ids;
     Memo *name_ids;
 

@@ -4,7 +4,8 @@
 #include "report/nsys/findings.h"
 #include "report/nsys/runs.h"
 
-#define CALLS_SHARE 0.05
+#define SYNC_SHARE 0.1
+#define ALLOCATION_SHARE 0.05
 #define SYNCS_MIN 3
 #define ALLOCATION_ROUNDS_MIN 5
 /* The driver copies smaller blocks without staging them, so pinning them gains nothing. */
@@ -89,7 +90,7 @@ void find_blocking_sync(Evidence *evidence)
         .tally = worst_thread(evidence, tally_syncs, (const bool *[]){syncs}),
     };
     const Tally *tally = &finding.tally;
-    if (tally->count >= SYNCS_MIN && is_material(evidence, tally->cost_ns, CALLS_SHARE)) {
+    if (tally->count >= SYNCS_MIN && is_material(evidence, tally->cost_ns, SYNC_SHARE)) {
         const NsysIndex *index = evidence->index;
         uint32_t worst = run_seek(index, tally->lane->run, tally->place.start_ns, 0);
         add_finding(
@@ -142,7 +143,7 @@ void find_allocation_loop(Evidence *evidence)
                "in the loop.",
         .tally = worst_thread(evidence, tally_allocations, (const bool *[]){allocates, frees}),
     };
-    if (is_material(evidence, finding.tally.cost_ns, CALLS_SHARE)) {
+    if (is_material(evidence, finding.tally.cost_ns, ALLOCATION_SHARE)) {
         add_finding(evidence, &finding,
                     "Memory is freed and allocated over and over, in %s calls, which keep the GPU "
                     "idle for %s.",

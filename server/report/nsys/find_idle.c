@@ -1,4 +1,6 @@
 /* The GPU's idle time, and what the CPU was doing then. */
+#include <string.h>
+
 #include "report/nsys/findings.h"
 
 #define IDLE_SHARE 0.2
@@ -6,32 +8,71 @@
 #define SPECIFIC_SHARE 0.4
 /* And the least that is worth naming. */
 #define MENTION_SHARE 0.15
+#define FILLING_SHARE 0.9
 
-/* The name that overlaps most idle time in a lane. */
+/* Ranges whose names differ only in numbers, such as "step 1" and "step 2", are one suspect. */
 typedef struct {
-    uint32_t name;
-    Tally tally;
+    uint32_t name; /* The first that was seen. */
+    bool numbered; /* Whether there were others. */
+    Tally tally;   /* Its overlap with idle time. */
+    int64_t total_ns;
 } Suspect;
 
-/* `tallies` has one blank for each name, and is left so. */
-static Suspect examine_lane(const Evidence *evidence, const Lane *lane, Tally *tallies)
+/* `text` with N for each number. */
+static char *without_numbers(const char *text)
+{
+    GString *plain = g_string_new(NULL);
+    for (const char *next = text; *next; next++) {
+        if (!g_ascii_isdigit(*next)) {
+            g_string_append_c(plain, *next);
+        } else if (!g_ascii_isdigit(next[1])) {
+            g_string_append_c(plain, 'N');
+        }
+    }
+    return g_string_free(plain, FALSE);
+}
+
+/* For each name, the first of its family. */
+static uint32_t *find_families(const NsysIndex *index)
+{
+    g_autoptr(GHashTable) firsts = memo_create();
+    uint32_t *families = g_new(uint32_t, index_count(index, SECTION_NAMES));
+    for (uint32_t name = 0; name < index_count(index, SECTION_NAMES); name++) {
+        families[name] = name;
+        if (name_kind(index, name) == KIND_NVTX) {
+            g_autofree char *plain = without_numbers(name_short_text(index, name));
+            uint32_t *first = memo_slot(firsts, plain, strlen(plain));
+            families[name] = *first = MIN(*first, name);
+        }
+    }
+    return families;
+}
+
+/* The family that overlaps most idle time. `scratch` has one blank for each name, and is left so.
+ */
+static Suspect examine_lane(const Evidence *evidence, const Lane *lane, const uint32_t *families,
+                            Suspect *scratch)
 {
     const NsysIndex *index = evidence->index;
-    g_autoptr(GArray) seen = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
     const Span *cursor = NULL;
     for (uint32_t event = lane->run.first; event < run_end(lane->run); event++) {
         uint32_t name = event_name(index, event);
-        if (tallies[name].count == 0) {
-            g_array_append_val(seen, name);
+        Suspect *suspect = &scratch[families[name]];
+        if (suspect->tally.count == 0) {
+            suspect->name = name;
+            g_ptr_array_add(seen, suspect);
         }
         NsysWindow span = event_window(index, event);
-        tally_add(&tallies[name], cover_within(&evidence->idle, span, &cursor), span, lane);
+        suspect->numbered |= name != suspect->name;
+        suspect->total_ns += span.end_ns - span.start_ns;
+        tally_add(&suspect->tally, cover_within(&evidence->idle, span, &cursor), span, lane);
     }
     Suspect top = {0};
     for (guint i = 0; i < seen->len; i++) {
-        uint32_t name = g_array_index(seen, uint32_t, i);
-        top = tallies[name].cost_ns > top.tally.cost_ns ? (Suspect){name, tallies[name]} : top;
-        tallies[name] = (Tally){0};
+        Suspect *suspect = seen->pdata[i];
+        top = suspect->tally.cost_ns > top.tally.cost_ns ? *suspect : top;
+        *suspect = (Suspect){0};
     }
     return top;
 }
@@ -42,11 +83,18 @@ static bool covers(const Evidence *evidence, const Suspect *suspect, double shar
            (double)suspect->tally.cost_ns >= share * (double)evidence->idle.total_ns;
 }
 
+/* A library's range often fills one of the user's, whose name says more. */
+static bool fills(const Suspect *inner, const Suspect *outer)
+{
+    return inner->tally.count == outer->tally.count && inner->tally.count > 1 &&
+           (double)inner->total_ns >= FILLING_SHARE * (double)outer->total_ns;
+}
+
 static bool is_likelier(const Evidence *evidence, const Suspect *a, const Suspect *b)
 {
     if (covers(evidence, a, SPECIFIC_SHARE) && covers(evidence, b, SPECIFIC_SHARE) &&
         a->tally.lane->depth != b->tally.lane->depth) {
-        return a->tally.lane->depth > b->tally.lane->depth;
+        return a->tally.lane->depth > b->tally.lane->depth && !fills(a, b);
     }
     return a->tally.cost_ns > b->tally.cost_ns;
 }
@@ -60,12 +108,16 @@ static uint32_t awaited_thread(const Evidence *evidence)
     for (size_t i = 0; i < index->overview.shown_lanes; i++) {
         const Lane *lane = index_lane(index, i);
         int64_t awaited_ns = -1;
+        const Span *gap = NULL;
         for (uint32_t call = lane->run.first;
              lane->kind == LANE_CUDA_API && call < run_end(lane->run); call++) {
             uint32_t work = event_launched(index, call, 0);
-            const Span *gap = work == NO_ID
-                                  ? NULL
-                                  : cover_next(&evidence->idle, event_start(index, work) - 1, NULL);
+            if (work == NO_ID) {
+                continue;
+            }
+            /* Work on several streams need not start in the order of its launches. */
+            bool onward = gap && gap->start_ns < event_start(index, work);
+            gap = cover_next(&evidence->idle, event_start(index, work) - 1, onward ? gap : NULL);
             bool ends_gap = gap && gap->end_ns == event_start(index, work);
             awaited_ns =
                 ends_gap ? sum_capped(awaited_ns, gap->end_ns - gap->start_ns) : awaited_ns;
@@ -83,7 +135,8 @@ static uint32_t awaited_thread(const Evidence *evidence)
 static void find_suspects(const Evidence *evidence, Suspect *suspects)
 {
     const NsysIndex *index = evidence->index;
-    g_autofree Tally *tallies = g_new0(Tally, index_count(index, SECTION_NAMES));
+    g_autofree Suspect *scratch = g_new0(Suspect, index_count(index, SECTION_NAMES));
+    g_autofree uint32_t *families = find_families(index);
     uint32_t awaited = awaited_thread(evidence);
     Suspect elsewhere[LANE_KIND_COUNT] = {0};
     for (size_t i = 0; i < index->overview.shown_lanes; i++) {
@@ -92,7 +145,7 @@ static void find_suspects(const Evidence *evidence, Suspect *suspects)
         bool calls =
             (lane->kind == LANE_CUDA_API || lane->kind == LANE_OS_RUNTIME) && lane->depth == 0;
         if (annotates || (calls && lane->group == awaited)) {
-            Suspect suspect = examine_lane(evidence, lane, tallies);
+            Suspect suspect = examine_lane(evidence, lane, families, scratch);
             Suspect *best = lane->group == awaited ? &suspects[lane->kind] : &elsewhere[lane->kind];
             if (covers(evidence, &suspect, MENTION_SHARE) &&
                 is_likelier(evidence, &suspect, best)) {
@@ -117,6 +170,9 @@ static const char *choose_fix(const NsysIndex *index, const Suspect *suspects)
          "profile it."},
         {LANE_NVTX, "data|loader|fetch", NULL},
         {LANE_PYTHON, "loader|dataset", NULL},
+        {LANE_NVTX, "i/o|save|checkpoint|write|\\blog",
+         "Write less often, or from a background thread, and queue the next GPU work before you "
+         "write."},
         {LANE_NVTX, "compil|jit|autotun|warm",
          "If this is compilation, it happens once: run the code a first time, then profile it."},
         {LANE_CUDA_API, "Alloc|Malloc|Free",
@@ -172,9 +228,11 @@ void find_gpu_idle(Evidence *evidence)
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++) {
         const Suspect *suspect = &suspects[phrases[i].kind];
         if (suspect->tally.lane) {
+            const char *text = name_short_text(index, suspect->name);
+            g_autofree char *name = suspect->numbered ? without_numbers(text) : g_strdup(text);
             g_string_append_printf(
                 blame, "%s%s%.200s%s for %s%s", first ? ", and " : " The CPU is ",
-                phrases[i].before, name_short_text(index, suspect->name), phrases[i].after,
+                phrases[i].before, name, phrases[i].after,
                 format_share((double)suspect->tally.cost_ns, (double)idle_ns).text,
                 first ? "" : " of that");
             first = first ? first : suspect;

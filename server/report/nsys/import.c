@@ -17,7 +17,8 @@ const char *const *nsys_export_flags(void)
         "--include-json=true",
         ("--tables=^StringIds$,^ANALYSIS_DETAILS$,^TARGET_INFO_SESSION_START_TIME$,^TARGET_INFO_"
          "GPU$,"
-         "^META_DATA_CAPTURE$,^DIAGNOSTIC_EVENT$,^PROCESSES$,^ThreadNames$,^NVTX_,^OSRT_API$,"
+         "^TARGET_INFO_CUDA_DEVICE$,^META_DATA_CAPTURE$,^DIAGNOSTIC_EVENT$,^PROCESSES$,^"
+         "ThreadNames$,^NVTX_,^OSRT_API$,"
          "^SCHED_EVENTS$,^COMPOSITE_EVENTS$,^CUPTI_ACTIVITY_KIND_RUNTIME$,"
          "^CUPTI_ACTIVITY_KIND_KERNEL$,^CUPTI_ACTIVITY_KIND_MEM...$,^CUPTI_ACTIVITY_KIND_GRAPH_"
          "TRACE$"),
