@@ -157,6 +157,7 @@ static bool get_search(Services *services, Request *request, Error **error)
 {
     NsysSearch search = {.text = request_query(request, "q"), .from_event = ABSENT};
     if (!request_require("q", search.text, error) ||
+        !request_query_bool(request, "exact", &search.exact, error) ||
         !request_query_bool(request, "backward", &search.backward, error)) {
         return false;
     }

@@ -116,6 +116,7 @@ paths:
         - {name: q, in: query, required: true, schema: {type: string}}
         - {name: from_event, in: query, description: Go on from this match., schema: {type: integer, minimum: 0}}
         - {name: from_ns, in: query, description: Or start at this time., schema: {type: integer}}
+        - {name: exact, in: query, description: Match whole names only., schema: {type: boolean, default: false}}
         - {name: backward, in: query, schema: {type: boolean, default: false}}
       responses:
         '200':

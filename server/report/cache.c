@@ -13,6 +13,8 @@
 #define NAME_LENGTH (3 * HASH_DIGITS + 2)
 #define HEXADECIMAL 16
 #define SCRATCH_SUFFIX ".scratch-"
+/* Forgetting only costs another check. */
+#define TRUSTED_MAX 256
 
 /* Every lock is one byte of this file, so none is ever left behind: the first bytes are the places
  * for imports, and each entry has the byte that its name hashes to. */
@@ -26,6 +28,8 @@
 struct ReportCache {
     char *folder;
     int64_t bytes_max;
+    GMutex mutex;
+    GHashTable *trusted; /* The names of entries that this process has made or checked. */
 };
 
 typedef struct {
@@ -51,14 +55,18 @@ ReportCache *report_cache_create(const char *folder)
 {
     g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "cellsight", "indexes", NULL);
     ReportCache *cache = g_new(ReportCache, 1);
-    *cache =
-        (ReportCache){g_canonicalize_filename(folder ? folder : usual, NULL), LIMIT_CACHE_BYTES};
+    cache->folder = g_canonicalize_filename(folder ? folder : usual, NULL);
+    cache->bytes_max = LIMIT_CACHE_BYTES;
+    cache->trusted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_mutex_init(&cache->mutex);
     return cache;
 }
 
 void report_cache_destroy(ReportCache *cache)
 {
     if (cache != NULL) {
+        g_mutex_clear(&cache->mutex);
+        g_hash_table_unref(cache->trusted);
         g_free(cache->folder);
         g_free(cache);
     }
@@ -80,7 +88,7 @@ void report_cache_forget(ReportCache *cache, const char *file)
     }
 }
 
-void cache_entry_init(CacheEntry *entry, const ReportCache *cache, const char *file,
+void cache_entry_init(CacheEntry *entry, ReportCache *cache, const char *file,
                       const struct stat *status, const char *variant)
 {
     /* The change time catches a copy in place that keeps the size and the modification time. */
@@ -121,6 +129,24 @@ bool cache_entry_use(const CacheEntry *entry)
     const struct timespec times[] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}};
     utimensat(AT_FDCWD, entry->path, times, 0);
     return true;
+}
+
+bool cache_entry_is_trusted(const CacheEntry *entry)
+{
+    g_mutex_lock(&entry->cache->mutex);
+    bool is_trusted = g_hash_table_contains(entry->cache->trusted, entry->name);
+    g_mutex_unlock(&entry->cache->mutex);
+    return is_trusted;
+}
+
+void cache_entry_trust(const CacheEntry *entry)
+{
+    g_mutex_lock(&entry->cache->mutex);
+    if (g_hash_table_size(entry->cache->trusted) >= TRUSTED_MAX) {
+        g_hash_table_remove_all(entry->cache->trusted);
+    }
+    g_hash_table_add(entry->cache->trusted, g_strdup(entry->name));
+    g_mutex_unlock(&entry->cache->mutex);
 }
 
 /* The byte that guards an entry and its scratch folders, from a name that starts with its own. */
@@ -253,6 +279,7 @@ bool cache_entry_publish(CacheEntry *entry, const char *draft, Error **error)
         rename(draft, entry->path) != 0) {
         return fail_to_write(entry->cache, error);
     }
+    cache_entry_trust(entry);
     cache_trim(entry);
     return true;
 }

@@ -11,7 +11,7 @@
 #include "report/report.h"
 
 typedef struct {
-    const ReportCache *cache;
+    ReportCache *cache;
     char *name;
     char *path;
     /* The time that the entry's file must show. Any write to it moves that time. */
@@ -23,7 +23,7 @@ typedef struct {
 
 #define CACHE_ENTRY_NONE {.locks = -1}
 
-void cache_entry_init(CacheEntry *entry, const ReportCache *cache, const char *file,
+void cache_entry_init(CacheEntry *entry, ReportCache *cache, const char *file,
                       const struct stat *status, const char *variant);
 
 /* Removes the scratch folder and lets others have their turn. */
@@ -32,6 +32,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CacheEntry, cache_entry_finish)
 
 /* Whether the entry exists, untouched since it was made. If so, it counts as just used. */
 bool cache_entry_use(const CacheEntry *entry);
+
+/* Whether this process has made the entry, or has since called cache_entry_trust. A crash of the
+ * machine can damage a file and leave its time alone, so any other entry deserves a full check. */
+bool cache_entry_is_trusted(const CacheEntry *entry);
+void cache_entry_trust(const CacheEntry *entry);
 
 /* Waits until nobody else is making this entry. */
 bool cache_entry_lock(CacheEntry *entry, const Cancel *cancel, Error **error);

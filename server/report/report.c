@@ -12,7 +12,7 @@
 #define IMPORT_ATTEMPTS 3
 
 struct Report {
-    const ReportCache *cache;
+    ReportCache *cache;
     char *file;
     char *ncu_path;
     /* One of the two is set. */
@@ -21,7 +21,7 @@ struct Report {
 };
 
 /* Loads a cache entry into `target`. False if it is damaged or of another version. */
-typedef bool Loader(void *target, FileFormat format, const char *path);
+typedef bool Loader(void *target, FileFormat format, const CacheEntry *entry);
 
 static char *describe_variant(const Import *import)
 {
@@ -34,7 +34,7 @@ static char *describe_variant(const Import *import)
 }
 
 /* Finds the entry for the file as it is now. */
-static bool find_entry(CacheEntry *entry, const ReportCache *cache, Import *import, Error **error)
+static bool find_entry(CacheEntry *entry, ReportCache *cache, Import *import, Error **error)
 {
     struct stat status;
     import->format = identify_file(import->source->file, &status, error);
@@ -76,30 +76,29 @@ static Fetch make_entry(CacheEntry *entry, const Import *import, Error **error)
     return cache_entry_publish(entry, draft, error) ? FETCH_DONE : FETCH_FAILED;
 }
 
-static Fetch fetch_once(const ReportCache *cache, Import import, Loader *load, void *target,
+static Fetch fetch_once(ReportCache *cache, Import import, Loader *load, void *target,
                         Error **error)
 {
     g_auto(CacheEntry) entry = CACHE_ENTRY_NONE;
     if (!find_entry(&entry, cache, &import, error)) {
         return FETCH_FAILED;
     }
-    if (cache_entry_use(&entry) && load(target, import.format, entry.path)) {
+    if (cache_entry_use(&entry) && load(target, import.format, &entry)) {
         return FETCH_DONE;
     }
     if (!cache_entry_lock(&entry, import.source->cancel, error)) {
         return FETCH_FAILED;
     }
     /* Whoever held the lock has probably made it. */
-    if (cache_entry_use(&entry) && load(target, import.format, entry.path)) {
+    if (cache_entry_use(&entry) && load(target, import.format, &entry)) {
         return FETCH_DONE;
     }
     Fetch made = make_entry(&entry, &import, error);
-    return made == FETCH_DONE && !load(target, import.format, entry.path) ? FETCH_AGAIN : made;
+    return made == FETCH_DONE && !load(target, import.format, &entry) ? FETCH_AGAIN : made;
 }
 
 /* Loads the result of an import, running it first unless the cache has it. */
-static bool fetch(const ReportCache *cache, Import import, Loader *load, void *target,
-                  Error **error)
+static bool fetch(ReportCache *cache, Import import, Loader *load, void *target, Error **error)
 {
     for (int attempt = 0; attempt < IMPORT_ATTEMPTS; attempt++) {
         Fetch outcome = fetch_once(cache, import, load, target, error);
@@ -113,21 +112,26 @@ static bool fetch(const ReportCache *cache, Import import, Loader *load, void *t
                      "%s or its index keeps changing while it is read.", name);
 }
 
-static bool load_index(void *target, FileFormat format, const char *path)
+static bool load_index(void *target, FileFormat format, const CacheEntry *entry)
 {
     Report *report = target;
     if (format == FORMAT_NCU_REPORT) {
-        report->ncu = ncu_open(path);
-    } else {
-        report->nsys = nsys_open(path, NULL);
+        report->ncu = ncu_open(entry->path);
+        return report->ncu != NULL;
     }
-    return report->ncu != NULL || report->nsys != NULL;
+    g_autoptr(NsysIndex) index = nsys_open(entry->path, NULL);
+    if (index == NULL || !(cache_entry_is_trusted(entry) || nsys_verify(index, NULL))) {
+        return false;
+    }
+    cache_entry_trust(entry);
+    report->nsys = g_steal_pointer(&index);
+    return true;
 }
 
-static bool load_json(void *target, FileFormat format G_GNUC_UNUSED, const char *path)
+static bool load_json(void *target, FileFormat format G_GNUC_UNUSED, const CacheEntry *entry)
 {
     json_t **value = (json_t **)target;
-    *value = json_load_file(path, 0, NULL);
+    *value = json_load_file(entry->path, 0, NULL);
     return *value != NULL;
 }
 

@@ -27,10 +27,10 @@ bool ncu_write_index(GBytes *raw, GBytes *details, int fd)
 {
     g_auto(Rows) raw_rows = {0};
     g_auto(Rows) detail_rows = {0};
-    g_auto(Tally) tally = {0};
+    g_auto(Totals) totals = {0};
     rows_init(&raw_rows, raw);
     rows_init(&detail_rows, details);
-    tally_init(&tally);
+    totals_init(&totals);
 
     /* Both pages go by ascending id, and a launch may have no details. */
     g_autoptr(json_t) launches = json_array();
@@ -46,14 +46,14 @@ bool ncu_write_index(GBytes *raw, GBytes *details, int fd)
         details_finish(line);
         json_object_set_new(line, "roofline", roofline_from_row(&raw_rows));
         json_t *launch = launch_from_row(&raw_rows, id);
-        tally_add(&tally, launch, json_object_get(line, "advice"));
+        totals_add(&totals, launch, json_object_get(line, "advice"));
         json_array_append_new(launches, launch);
         if (!write_line(fd, line)) {
             return false;
         }
     }
     g_autoptr(json_t) overview = json_pack("{s:i, s:o, s:O}", "version", INDEX_VERSION, "summary",
-                                           tally_summary(&tally), "launches", launches);
+                                           totals_summary(&totals), "launches", launches);
     return write_line(fd, overview);
 }
 

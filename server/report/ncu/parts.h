@@ -26,11 +26,11 @@ typedef struct {
     int64_t untimed;
     int64_t duration_ns;
     int64_t failed_rules;
-} Tally;
+} Totals;
 
-void tally_init(Tally *tally);
-void tally_finish(Tally *tally);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_finish)
+void totals_init(Totals *totals);
+void totals_finish(Totals *totals);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_finish)
 
-void tally_add(Tally *tally, const json_t *launch, const json_t *advice);
-json_t *tally_summary(const Tally *tally);
+void totals_add(Totals *totals, const json_t *launch, const json_t *advice);
+json_t *totals_summary(const Totals *totals);

@@ -14,15 +14,15 @@
 /* Keeps sums of absurd durations from overflowing. */
 #define TOTAL_NS_MAX (INT64_MAX / 2)
 
-void tally_init(Tally *tally)
+void totals_init(Totals *totals)
 {
-    *tally = (Tally){.gpus = json_object(), .findings = json_object()};
+    *totals = (Totals){.gpus = json_object(), .findings = json_object()};
 }
 
-void tally_finish(Tally *tally)
+void totals_finish(Totals *totals)
 {
-    json_decref(tally->gpus);
-    json_decref(tally->findings);
+    json_decref(totals->gpus);
+    json_decref(totals->findings);
 }
 
 static void add_to(json_t *object, const char *key, int64_t amount)
@@ -31,17 +31,17 @@ static void add_to(json_t *object, const char *key, int64_t amount)
     json_object_set_new(object, key, json_integer(total));
 }
 
-static void tally_gpu(Tally *tally, const json_t *launch)
+static void totals_gpu(Totals *totals, const json_t *launch)
 {
     json_t *device = json_object_get(launch, "device");
     g_autofree char *key = json_to_text(device);
-    if (json_object_get(tally->gpus, key) == NULL) {
-        json_object_set_new(tally->gpus, key,
+    if (json_object_get(totals->gpus, key) == NULL) {
+        json_object_set_new(totals->gpus, key,
                             json_pack("{s:O, s:O, s:i, s:n}", "device", device, "name",
                                       json_object_get(launch, "device_name"), "busy_ns", 0,
                                       "span_ns"));
     }
-    add_to(json_object_get(tally->gpus, key), "busy_ns", json_get_int(launch, "duration_ns"));
+    add_to(json_object_get(totals->gpus, key), "busy_ns", json_get_int(launch, "duration_ns"));
 }
 
 /* What following a piece of advice could save. A local estimate is about one unit of the GPU, which
@@ -56,20 +56,20 @@ static int64_t saving_ns(const json_t *launch, const json_t *advice)
     return llround(duration_ns * CLAMP(percent, 0, PERCENT) / PERCENT);
 }
 
-static void tally_advice(Tally *tally, const json_t *launch, const json_t *advice)
+static void totals_advice(Totals *totals, const json_t *launch, const json_t *advice)
 {
     g_autofree char *key =
         g_strconcat(json_get_text(advice, "rule"), " ", json_get_text(launch, "name"), NULL);
-    json_t *sum = json_object_get(tally->findings, key);
+    json_t *sum = json_object_get(totals->findings, key);
     if (sum == NULL) {
         sum = json_pack("{s:i, s:i}", "worst_ns", -1, "last_launch", -1);
-        json_object_set_new(tally->findings, key, sum);
+        json_object_set_new(totals->findings, key, sum);
     }
     /* A rule may speak several times about a launch. Its best estimate comes first. */
-    if (json_get_int(sum, "last_launch") == tally->launches) {
+    if (json_get_int(sum, "last_launch") == totals->launches) {
         return;
     }
-    json_object_set_new(sum, "last_launch", json_integer(tally->launches));
+    json_object_set_new(sum, "last_launch", json_integer(totals->launches));
     int64_t cost_ns = saving_ns(launch, advice);
     add_to(sum, "cost_ns", cost_ns);
     add_to(sum, "duration_ns", json_get_int(launch, "duration_ns"));
@@ -80,20 +80,20 @@ static void tally_advice(Tally *tally, const json_t *launch, const json_t *advic
     }
 }
 
-void tally_add(Tally *tally, const json_t *launch, const json_t *advice)
+void totals_add(Totals *totals, const json_t *launch, const json_t *advice)
 {
-    tally->launches++;
-    tally->untimed += json_is_null(json_object_get(launch, "duration_ns"));
-    tally->duration_ns =
-        MIN(tally->duration_ns + json_get_int(launch, "duration_ns"), TOTAL_NS_MAX);
-    tally_gpu(tally, launch);
+    totals->launches++;
+    totals->untimed += json_is_null(json_object_get(launch, "duration_ns"));
+    totals->duration_ns =
+        MIN(totals->duration_ns + json_get_int(launch, "duration_ns"), TOTAL_NS_MAX);
+    totals_gpu(totals, launch);
     for (size_t i = 0; i < json_array_size(advice); i++) {
         const json_t *item = json_array_get(advice, i);
         const char *kind = json_get_text(item, "kind");
         if (g_str_equal(kind, "error")) {
-            tally->failed_rules++;
+            totals->failed_rules++;
         } else if (!g_str_equal(kind, "info")) {
-            tally_advice(tally, launch, item);
+            totals_advice(totals, launch, item);
         }
     }
 }
@@ -132,49 +132,49 @@ static double sum_weight(const json_t *sum)
     return cost_ns > 0 ? (double)cost_ns : -1 / (1 + (double)json_get_int(sum, "duration_ns"));
 }
 
-static json_t *tally_findings(const Tally *tally)
+static json_t *totals_findings(const Totals *totals)
 {
-    g_autoptr(json_t) sums = order_values(tally->findings);
+    g_autoptr(json_t) sums = order_values(totals->findings);
     order_by_weight(sums, sum_weight);
     json_t *findings = json_array();
     for (size_t i = 0; i < json_array_size(sums) && json_array_size(findings) < FINDINGS_MAX; i++) {
         const json_t *sum = json_array_get(sums, i);
         int64_t cost_ns = json_get_int(sum, "cost_ns");
         int64_t at_stake_ns = cost_ns > 0 ? cost_ns : json_get_int(sum, "duration_ns");
-        if ((double)at_stake_ns >= MATERIAL_SHARE * (double)tally->duration_ns) {
+        if ((double)at_stake_ns >= MATERIAL_SHARE * (double)totals->duration_ns) {
             json_array_append_new(findings, finding_from_sum(sum));
         }
     }
     return findings;
 }
 
-static json_t *tally_warnings(const Tally *tally)
+static json_t *totals_warnings(const Totals *totals)
 {
     json_t *warnings = json_array();
-    if (tally->launches == 0) {
+    if (totals->launches == 0) {
         json_array_append_new(warnings, json_string("The report holds no kernel launches."));
     }
-    if (tally->untimed > 0) {
+    if (totals->untimed > 0) {
         json_array_append_new(warnings,
                               json_sprintf("ncu recorded no duration for %s of %s launches.",
-                                           format_count(tally->untimed).text,
-                                           format_count(tally->launches).text));
+                                           format_count(totals->untimed).text,
+                                           format_count(totals->launches).text));
     }
-    if (tally->failed_rules > 0) {
+    if (totals->failed_rules > 0) {
         json_array_append_new(warnings,
                               json_sprintf("Some advice is missing: ncu's rules failed %s times, "
                                            "which happens when their metrics were not recorded.",
-                                           format_count(tally->failed_rules).text));
+                                           format_count(totals->failed_rules).text));
     }
     return warnings;
 }
 
-json_t *tally_summary(const Tally *tally)
+json_t *totals_summary(const Totals *totals)
 {
-    bool is_timed = tally->untimed < tally->launches;
+    bool is_timed = totals->untimed < totals->launches;
     return json_pack("{s:o, s:n, s:n, s:I, s:o, s:o, s:[s*], s:o}", "duration_ns",
-                     is_timed ? json_integer(tally->duration_ns) : json_null(), "start_ns",
-                     "end_ns", "launches", (json_int_t)tally->launches, "gpus",
-                     order_values(tally->gpus), "findings", tally_findings(tally), "tables",
-                     tally->launches > 0 ? NCU_TABLE : NULL, "warnings", tally_warnings(tally));
+                     is_timed ? json_integer(totals->duration_ns) : json_null(), "start_ns",
+                     "end_ns", "launches", (json_int_t)totals->launches, "gpus",
+                     order_values(totals->gpus), "findings", totals_findings(totals), "tables",
+                     totals->launches > 0 ? NCU_TABLE : NULL, "warnings", totals_warnings(totals));
 }

@@ -1,0 +1,6 @@
+unit_tests += {
+  'cache': files('test_cache.c'),
+  'compare': files('test_compare.c'),
+  'ncu_pages': files('test_ncu_pages.c'),
+  'wording': files('test_wording.c'),
+}

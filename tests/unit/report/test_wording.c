@@ -1,0 +1,112 @@
+/* What people read: names, quantities, CSV and pages. */
+#include "report/csv.h"
+#include "report/format.h"
+#include "report/names.h"
+#include "report/page.h"
+#include "tests/unit/report/expect.h"
+
+static void names_lose_their_types(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"void Sobel<double>(uchar4 *, uchar4 *, int, int)", "Sobel"},
+        {"scale(float *)", "scale"},
+        {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
+        {"void a::<unnamed>::b<c::d<(int)4>>(T1)", "b"},
+        {"void (anonymous namespace)::warp_sum<float>(float*)", "warp_sum"},
+        {"std::enable_if<!T7, void>::type internal::gemvx::kernel<int, float>(P<T2>)",
+         "gemvx::kernel"},
+        {"void at::native::vectorized_elementwise_kernel<(int)4, "
+         "at::native::CUDAFunctor_add<float>, "
+         "std::array<char *, (unsigned long)3>>(int, T2, T3)",
+         "vectorized_elementwise_kernel<CUDAFunctor_add>"},
+        {"void at::native::elementwise_kernel<(int)128, void at::native::gpu_kernel_impl<"
+         "at::native::BinaryFunctor<float, at::native::MulFunctor<float>>>>(int, T3)",
+         "elementwise_kernel<MulFunctor>"},
+        {"[CUDA memcpy Host-to-Device]", "[CUDA memcpy Host-to-Device]"},
+        {"step (warm-up)", "step (warm-up)"},
+        {"open<<(", "open"},
+        {"(<>", "(<>"},
+        {"", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = name_shorten(cases[i][0]);
+        assert_string_equal(name, cases[i][1]);
+    }
+}
+
+static void quantities_have_three_figures(void **state G_GNUC_UNUSED)
+{
+    assert_string_equal(format_ns(999).text, "999 ns");
+    assert_string_equal(format_ns(9996).text, "10.0 µs");
+    assert_string_equal(format_ns(999600).text, "1.00 ms");
+    assert_string_equal(format_ns(-419596496).text, "-420 ms");
+    assert_string_equal(format_ns(INT64_MAX).text, "9223372037 s");
+    assert_string_equal(format_bytes(1500000).text, "1.50 MB");
+    assert_string_equal(format_count(-123456).text, "-123,456");
+    assert_string_equal(format_count(INT64_MIN).text, "-9,223,372,036,854,775,808");
+    assert_string_equal(format_share(34, 1000).text, "3.4%");
+    assert_string_equal(format_share(997, 1000).text, "99.7%");
+    assert_string_equal(format_share(1, 0).text, "0%");
+    assert_string_equal(format_change(197, 10).text, "19.7x faster");
+    assert_string_equal(format_change(100, 125).text, "1.25x slower");
+}
+
+static void no_csv_cell_is_a_formula(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) rows = parse("[{'name': '=1+1', 'n': -5}, {'name': ' @sum', 'n': null},"
+                                   " {'name': '\\t+a'}, {'name': '-b', 'share': 0.5},"
+                                   " {'name': 'a;=1'}, {'name': 'f(\\u0022x\\u0022, y)\\n=2'}]");
+    g_autofree char *csv = csv_from_rows(rows);
+    assert_string_equal(csv, "name,n,share\r\n"
+                             "'=1+1,-5,\r\n"
+                             "' @sum,,\r\n"
+                             "\"'\t+a\",,\r\n"
+                             "'-b,,0.5\r\n"
+                             "\"a;=1\",,\r\n"
+                             "\"f(\"\"x\"\", y)\n=2\",,\r\n");
+}
+
+static void names_stay_text_on_a_page(void **state G_GNUC_UNUSED)
+{
+    const char *name = "<img src=x>\"\033[2J\n\xff";
+    g_auto(Page) page = {0};
+    page_init(&page, name, "tool");
+    page_figures(&page, &(Figure){name, "1 s", name}, 1);
+    page_callout(&page, TONE_BAD, name, name, name);
+    page_note(&page, "%s", name);
+    PageTable *table = page_table_create((PageRow){.name = "Ranges", .values = {"Time"}});
+    page_table_add(table, (PageRow){name, name, 7, {name}});
+    page_table(&page, table, 0);
+    page_button(&page, "Open", "command", json_pack("{s:s}", "id", "\"><img>"));
+
+    g_autoptr(json_t) bundle = page_bundle(&page);
+    const char *html = json_get_text(bundle, "text/html");
+    assert_null(strstr(html, "<img"));
+    assert_non_null(strstr(html, "title=\"&lt;img src=x&gt;&quot; [2J �\""));
+    assert_non_null(strstr(html, "width:100%;background"));
+    assert_null(strchr(json_get_text(bundle, "text/plain"), '\033'));
+}
+
+static void a_text_table_lines_up(void **state G_GNUC_UNUSED)
+{
+    g_auto(Page) page = {0};
+    page_init(&page, "run", "tool");
+    page_table(&page, page_table_create((PageRow){.name = "Empty"}), 0);
+    PageTable *table = page_table_create((PageRow){.name = "Kernels", .values = {"Time", "Count"}});
+    page_table_add(table, (PageRow){.name = "gemm", .values = {"12.0 µs", "1"}});
+    page_table(&page, table, 2);
+    assert_string_equal(page.text->str, "run (tool)\n\n"
+                                        "     Time  Count  Kernels\n"
+                                        "  12.0 µs      1  gemm\n"
+                                        "  and 2 more\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_lose_their_types),   cmocka_unit_test(quantities_have_three_figures),
+        cmocka_unit_test(no_csv_cell_is_a_formula), cmocka_unit_test(names_stay_text_on_a_page),
+        cmocka_unit_test(a_text_table_lines_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
