@@ -59,9 +59,9 @@ char *proc_directory(Proc proc)
     return proc_is_alive(proc) ? realpath(link, NULL) : NULL;
 }
 
-static bool has_environment_entry(pid_t pid, const char *entry)
+static bool list_has(pid_t pid, const char *list, const char *entry)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, list);
     g_autofree char *entries = NULL;
     size_t size = 0;
     struct stat status;
@@ -75,6 +75,11 @@ static bool has_environment_entry(pid_t pid, const char *entry)
         }
     }
     return false;
+}
+
+bool proc_has_argument(Proc proc, const char *word)
+{
+    return list_has(proc.pid, "cmdline", word);
 }
 
 static int compare_age(const void *left, const void *right)
@@ -93,7 +98,7 @@ GArray *proc_find(const char *entry)
     g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
     for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
         pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-        Proc proc = pid > 0 && has_environment_entry(pid, entry) ? proc_identify(pid) : (Proc){0};
+        Proc proc = pid > 0 && list_has(pid, "environ", entry) ? proc_identify(pid) : (Proc){0};
         if (proc.pid != 0) {
             g_array_append_val(found, proc);
         }

@@ -27,6 +27,9 @@ void proc_kill(Proc proc);
 /* Its current directory, or NULL. */
 char *proc_directory(Proc proc);
 
+/* Whether `word` is one of the words of its command line. */
+bool proc_has_argument(Proc proc, const char *word);
+
 /* Our user's processes that were started with `entry` ("NAME=value") in their environment, oldest
  * first: an array of Proc. */
 GArray *proc_find(const char *entry);

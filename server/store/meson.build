@@ -1,0 +1,1 @@
+sources += files('catalog.c', 'database.c', 'setting_rules.c', 'settings.c')
