@@ -1,0 +1,1 @@
+sources += files('events.c', 'http.c', 'request.c', 'router.c')

@@ -19,8 +19,20 @@ typedef struct {
     unsigned status;
     const char *content_type;
     char *download_name;
+    char *allowed_methods; /* With a 405. */
     char *content;
 } Request;
+
+void request_init(Request *request);
+void request_finish(Request *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_finish)
+
+/* Adds a decoded query parameter; `value` may be NULL. */
+bool request_add_query(Request *request, const char *name, const char *value, size_t value_size,
+                       Error **error);
+
+/* Reads the body as a JSON object; an empty one is `{}`. */
+bool request_set_body(Request *request, const char *bytes, size_t size, Error **error);
 
 /* The path segment that matched `{name}`. */
 const char *request_param(const Request *request, const char *name);
@@ -46,6 +58,9 @@ bool request_body_only(const Request *request, const char *const *names, Error *
 /* Replies with `value`, which it takes. False for NULL, so that a handler can end with
  * `return request_reply(request, STATUS_OK, work(..., error));`. */
 bool request_reply(Request *request, unsigned status, json_t *value);
+
+/* Replies 200 with JSON that is already text, which it takes. False for NULL. */
+bool request_reply_text(Request *request, char *json);
 
 /* Replies with `text`, which it takes, as a file to save under `name`. False for NULL. */
 bool request_reply_file(Request *request, const char *content_type, const char *name, char *text);
