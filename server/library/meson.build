@@ -1,0 +1,1 @@
+sources += files('delivery.c', 'indexing.c', 'library.c', 'root.c', 'view.c')

@@ -1,0 +1,40 @@
+/* How a capture becomes a listed report: reserve, collect, deliver. */
+#pragma once
+
+#include "library/library.h"
+
+typedef struct {
+    ToolKind tool;
+    const char *kernel_id;
+    const char *kernel_folder; /* Its current directory, or NULL. */
+    const char *origin;
+    char *const *args;
+    /* Each of these may be NULL. */
+    const char *name;
+    const char *notebook;
+    const char *cell_id;
+    const char *source;
+} Reservation;
+
+/* Chooses a free name in the output folder and lists the report as `working`. Returns its entry,
+ * `{id, fields}`: all that library_deliver needs, even in a later daemon. */
+json_t *library_reserve(Library *library, const Reservation *reservation, Error **error);
+
+/* Takes back the reservation of a capture that did not start. */
+void library_withdraw(Library *library, const char *id);
+
+/* Says whether a capture is still collecting. Nobody waits for the report of one that is. */
+void library_set_collecting(Library *library, const char *id, bool collecting);
+
+/* Moves `file`, and the files beside it that share its stem, to the report's place, or to a safe
+ * one if that cannot be; lists it as `ready` and indexes it in the background. With no file, lists
+ * it as `failed` for `failure`. `fields` are more columns to set. */
+void library_deliver(Library *library, const json_t *entry, const char *file, const Error *failure,
+                     json_t *fields);
+
+/* Keeps `{status, outputs}` of the cell that `profile` ran. */
+void library_keep_outputs(Library *library, const char *id, json_t *result);
+
+/* Settles the `working` reports that nobody will finish: those of dead servers, and ours, unless
+ * the object `resumed` has their id. */
+void library_settle(Library *library, const json_t *resumed);

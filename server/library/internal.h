@@ -1,0 +1,65 @@
+/* What the files of the library share. */
+#pragma once
+
+#include "base/workers.h"
+#include "library/library.h"
+#include "library/root.h"
+
+struct Library {
+    LibraryConfig config;
+    Root root;
+    ReportCache *cache;
+    Workers *workers;
+
+    GMutex naming;     /* Held from choosing a report's file until its row is added. */
+    GMutex announcing; /* Keeps the events about a report in the order of its states. */
+
+    GMutex lock; /* Of all below. */
+    GCond changed;
+    unsigned changes;
+    bool stopping;
+    GHashTable *collecting; /* The ids of captures that have not been stopped. */
+    GHashTable *readings;   /* By id, of reports that are being opened. */
+};
+
+/* view.c */
+
+/* A row that this server may show, with the `details` columns of catalog_get. */
+json_t *library_row(Library *library, const char *id, const char *details, Error **error);
+bool library_may_show(const Library *library, const json_t *row);
+
+/* A row as the API shows it. */
+json_t *library_view(Library *library, const json_t *row);
+
+/* Fails with "file_not_found", for a row whose file has gone. */
+bool library_explain_missing(const json_t *row, Error **error);
+
+/* Sets columns, then tells clients and waiting threads. */
+bool library_update(Library *library, const char *id, json_t *fields, Error **error);
+void library_announce(Library *library, const char *id);
+
+/* Takes a row off the catalogue, and tells them likewise. */
+bool library_remove(Library *library, const char *id, Error **error);
+
+/* An error as the catalogue stores it, or JSON null. */
+json_t *library_store_error(const Error *error);
+
+/* library.c */
+
+/* A row whose file is written and still there. */
+json_t *library_row_when_ready(Library *library, const char *id, const char *details,
+                               Error **error);
+
+/* Refuses a listed file that has since been replaced by a link, or put behind one. */
+bool library_check_unmoved(const char *file, Error **error);
+
+/* indexing.c */
+
+/* Whether the report is being imported now. */
+bool library_is_importing(Library *library, const char *id);
+
+/* Opens and closes the report in the background. */
+void library_index_later(Library *library, const char *id);
+
+/* Cancels the imports of one report, or of all for NULL, and waits for their end. */
+void library_cancel_imports(Library *library, const char *id);
