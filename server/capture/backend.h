@@ -1,0 +1,37 @@
+/* What differs between the tools in a capture. Every function may block; none holds a lock. */
+#pragma once
+
+#include "capture/capture.h"
+
+typedef struct {
+    /* Whether a capture is refused when its steps cannot run in the kernel. */
+    bool needs_steps;
+
+    /* Optional. Before a restart: can this kernel (see launch_create) run under the tool? */
+    bool (*check)(const Tool *tool, const Flags *flags, const json_t *kernel, Error **error);
+
+    /* Adds the words that go in front of the kernel's command, and changes to its environment. */
+    void (*wrap)(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env);
+
+    /* The kernel's own process, or none yet. Signals go to the process group that it leads, or to
+     * it alone if it leads none. */
+    Proc (*find_kernel)(const Launch *launch);
+
+    /* Python expressions for the kernel to evaluate as a capture opens and closes. */
+    char *(*opening_step)(const Launch *launch, const char *report_id);
+    char *(*closing_step)(const Launch *launch, const char *report_id);
+
+    /* Begins collecting; the opening step has run, unless a magic does it afterwards. */
+    bool (*start)(const Launch *launch, Capture *capture, Error **error);
+
+    /* Ends collection, calls capture_release as soon as the kernel may go on, and writes the report
+     * in the capture's folder. Returns that file. The kernel or the tool may have died, and an
+     * earlier daemon may have begun this. */
+    char *(*finish)(Launch *launch, Capture *capture, Error **error);
+
+    /* Ends what is left of the tool. The kernel has been killed, or is to be spared. */
+    void (*shutdown)(const Launch *launch);
+} Backend;
+
+/* `kind` is not TOOL_NONE. */
+const Backend *backend_of(ToolKind kind);

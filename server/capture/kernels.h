@@ -1,0 +1,42 @@
+/* Jupyter's kernels, and which tool each is under or will be. Everything here may block, and is
+ * safe on any thread. */
+#pragma once
+
+#include "capture/launch.h"
+
+typedef struct Kernels Kernels;
+
+/* All of it must outlive the kernels. */
+typedef struct {
+    Settings *settings;
+    Library *library;
+    Host host;
+    const char *scratch; /* A private folder that lasts as long as Jupyter. */
+} KernelsConfig;
+
+Kernels *kernels_create(const KernelsConfig *config);
+
+/* Finishes every capture, and ends the kernels that are under a tool. */
+void kernels_stop(Kernels *kernels);
+void kernels_destroy(Kernels *kernels);
+
+/* An array of them as the API shows them. With `refresh`, Jupyter is first asked for those that
+ * were started without us. */
+json_t *kernels_list(Kernels *kernels, bool refresh);
+
+/* One of them. */
+json_t *kernels_get(Kernels *kernels, const char *id, Error **error);
+
+/* What `enable` or `disable` asks for. */
+typedef struct {
+    ToolKind tool; /* TOOL_NONE to disable. */
+    GStrv args;    /* NULL for those of the settings. */
+    bool restart;
+} ToolChoice;
+
+/* Checks the choice, makes it the kernel's next, and restarts the kernel if that is asked for and
+ * changes anything. */
+bool kernels_choose(Kernels *kernels, const char *id, const ToolChoice *choice, Error **error);
+
+/* The kernel's launch, after any restart under way. Fails with "not_enabled" if it has none. */
+Launch *kernels_launch(Kernels *kernels, const char *id, Error **error);

@@ -1,0 +1,229 @@
+#include "capture/lifecycle.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "capture/capture.h"
+#include "capture/plan.h"
+#include "capture/registry.h"
+#include "library/delivery.h"
+
+/* The longest that a call waits for Jupyter to restart a kernel. */
+#define RESTART_MS 120000
+
+/* With the lock held. */
+static void fall_back(Kernels *kernels, Kernel *kernel, Error *error)
+{
+    error_prefix(&error, "The kernel was started without %s. ", tool_name(kernel->wanted));
+    g_warning("Kernel %s: %s %s", kernel->id, error->message, error->hint);
+    registry_want(kernels, kernel, TOOL_NONE, NULL);
+    json_decref(kernel->error);
+    kernel->error = error_to_json(error);
+}
+
+static ToolKind tool_on_start(Kernels *kernels)
+{
+    g_autoptr(json_t) settings = settings_get(kernels->config.settings, NULL);
+    return tool_from_name(settings_text(settings, NULL, "enableOnStart"));
+}
+
+static Launch *plan_launch(Kernels *kernels, const json_t *spec, ToolKind tool, char *const *args,
+                           Error **error)
+{
+    PlanRequest request = {.settings = kernels->config.settings,
+                           .scratch = kernels->config.scratch,
+                           .kernel = spec,
+                           .tool = tool,
+                           .args = args};
+    g_auto(Plan) plan = {0};
+    return plan_init(&plan, &request, error)
+               ? launch_create(&kernels->context, spec, plan.tool, plan.args, &plan.flags, error)
+               : NULL;
+}
+
+json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
+{
+    json_t *spec = json_object_get(params, "kernel");
+    ToolKind on_start = json_get_bool(params, "first") ? tool_on_start(kernels) : TOOL_NONE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    if (kernels->stopping) {
+        return json_object();
+    }
+    Kernel *kernel = registry_add(kernels, spec);
+    registry_retire(kernel, false);
+    g_clear_pointer(&kernel->error, json_decref);
+    ToolKind tool = on_start != TOOL_NONE ? on_start : kernel->wanted;
+    g_auto(GStrv) args = on_start != TOOL_NONE ? NULL : g_strdupv(kernel->wanted_args);
+    kernel->restarting_until = tool != TOOL_NONE ? deadline_after_ms(RESTART_MS) : 0;
+    if (tool == TOOL_NONE) {
+        registry_announce(kernels, kernel);
+        return json_object();
+    }
+    g_clear_pointer(&locker, g_mutex_locker_free);
+
+    g_autoptr(Error) error = NULL;
+    Launch *launch = plan_launch(kernels, spec, tool, args, &error);
+    json_t *description = launch != NULL ? launch_describe(launch, spec) : json_object();
+
+    locker = g_mutex_locker_new(&kernels->lock);
+    kernel = registry_find(kernels, json_get_text(spec, "id"));
+    if (kernel == NULL) {
+        registry_end_later(launch, false);
+        json_object_clear(description);
+        return description;
+    }
+    registry_want(kernels, kernel, tool, launch != NULL ? launch->args : NULL);
+    kernel->pending = launch;
+    if (launch == NULL) {
+        fall_back(kernels, kernel, error);
+        kernel->restarting_until = 0;
+    }
+    registry_announce(kernels, kernel);
+    return description;
+}
+
+json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
+{
+    const char *id = json_get_text(params, "id");
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    Kernel *kernel = registry_find(kernels, id);
+    g_autoptr(Launch) launch = kernel != NULL ? g_steal_pointer(&kernel->pending) : NULL;
+    g_clear_pointer(&locker, g_mutex_locker_free);
+    if (launch == NULL) {
+        return json_object();
+    }
+    g_autoptr(Error) error = NULL;
+    bool attached = launch_attach(launch, (pid_t)json_get_int(params, "pid"), &error);
+
+    locker = g_mutex_locker_new(&kernels->lock);
+    kernel = registry_find(kernels, id);
+    if (kernel != NULL) {
+        kernel->restarting_until = 0;
+        if (attached) {
+            kernel->launch = launch_ref(launch);
+        } else {
+            fall_back(kernels, kernel, error);
+        }
+        registry_announce(kernels, kernel);
+    }
+    g_clear_pointer(&locker, g_mutex_locker_free);
+    if (kernel != NULL && attached) {
+        return json_pack("{s:i}", "pid", launch->kernel.pid);
+    }
+    /* Now, since the plain kernel needs the ports. */
+    launch_end(launch, false);
+    return json_object();
+}
+
+static bool is_capturing(Launch *launch)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    return launch->capture != NULL;
+}
+
+json_t *lifecycle_ended(Kernels *kernels, const json_t *params)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    Kernel *kernel = registry_find(kernels, json_get_text(params, "id"));
+    if (kernel == NULL) {
+        return json_object();
+    }
+    /* Jupyter waits until the tool has gone, but not for a report. */
+    g_autoptr(Launch) launch = kernel->launch != NULL && !is_capturing(kernel->launch)
+                                   ? g_steal_pointer(&kernel->launch)
+                                   : NULL;
+    if (json_get_bool(params, "restart")) {
+        registry_retire(kernel, false);
+        kernel->restarting_until = deadline_after_ms(RESTART_MS);
+        registry_announce(kernels, kernel);
+    } else {
+        registry_remove(kernels, kernel);
+    }
+    g_clear_pointer(&locker, g_mutex_locker_free);
+    if (launch != NULL) {
+        launch_end(launch, false);
+    }
+    return json_object();
+}
+
+/* With the lock held. */
+static void lose_tool(Kernels *kernels, Kernel *kernel)
+{
+    g_autoptr(Error) error = NULL;
+    error_set(&error, ERROR_CONFLICT, "tool_died",
+              "Restart the kernel when you can spare its variables; it will be profiled again.",
+              "%s ended unexpectedly. The kernel runs on without it.",
+              tool_name(kernel->launch->tool->kind));
+    g_warning("Kernel %s: %s", kernel->id, error->message);
+    json_decref(kernel->error);
+    kernel->error = error_to_json(error);
+    registry_retire(kernel, true);
+    registry_announce(kernels, kernel);
+}
+
+static bool runs_launch(const Kernel *kernel, const char *launch_id)
+{
+    return kernel != NULL && kernel->launch != NULL &&
+           g_strcmp0(kernel->launch->id, launch_id) == 0;
+}
+
+json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    Kernel *kernel = registry_find(kernels, json_get_text(params, "id"));
+    if (runs_launch(kernel, json_get_text(params, "launch"))) {
+        lose_tool(kernels, kernel);
+    }
+    return json_object();
+}
+
+/* With the lock held. Adds the id of a capture that goes on to `resumed`. */
+static void resume_launch(Kernels *kernels, const char *folder, json_t *resumed)
+{
+    g_autoptr(json_t) capture = NULL;
+    Launch *launch = launch_restore(&kernels->context, folder, &capture);
+    if (launch == NULL) {
+        folder_remove(folder);
+        return;
+    }
+    if (capture != NULL) {
+        json_object_set(resumed, json_get_text(json_object_get(capture, "entry"), "id"), capture);
+        capture_resume(launch, capture);
+    }
+    Kernel *kernel = registry_find(kernels, launch->kernel_id);
+    bool current =
+        kernel != NULL && g_strcmp0(json_get_text(kernel->spec, "launch"), launch->id) == 0;
+    if (!current || launch->wire == NULL) {
+        registry_end_later(launch, current);
+        return;
+    }
+    kernel->launch = launch;
+    if (!proc_is_alive(launch->launcher)) {
+        lose_tool(kernels, kernel);
+    }
+}
+
+static void resume_folder(Kernels *kernels, const char *scratch, json_t *resumed)
+{
+    g_auto(GStrv) folders = folder_list(scratch, "cellsight*");
+    for (char **folder = folders; *folder != NULL; folder++) {
+        if (g_file_test(*folder, G_FILE_TEST_IS_DIR)) {
+            resume_launch(kernels, *folder, resumed);
+        }
+    }
+}
+
+void lifecycle_resume(Kernels *kernels, const json_t *specs, char *const *abandoned)
+{
+    g_autoptr(json_t) resumed = json_object();
+    g_mutex_lock(&kernels->lock);
+    for (size_t i = 0; i < json_array_size(specs); i++) {
+        registry_add(kernels, json_array_get(specs, i));
+    }
+    resume_folder(kernels, kernels->config.scratch, resumed);
+    for (; *abandoned != NULL; abandoned++) {
+        resume_folder(kernels, *abandoned, resumed);
+    }
+    g_mutex_unlock(&kernels->lock);
+    library_settle(kernels->config.library, resumed);
+}

@@ -1,0 +1,23 @@
+/* What the provisioner tells us as kernel processes come and go. Each call takes the `params` of a
+ * call on the mount's channel, and returns its result. */
+#pragma once
+
+#include "capture/kernels.h"
+
+/* A kernel is about to start: {kernel, first}. Returns launch_describe's object, or `{}` for a
+ * plain start. */
+json_t *lifecycle_prepare(Kernels *kernels, const json_t *params);
+
+/* The tool's process has started: {id, pid}. Returns `{pid}` of the kernel once it answers, or `{}`
+ * if the provisioner must start a plain one. */
+json_t *lifecycle_launched(Kernels *kernels, const json_t *params);
+
+/* The kernel's process has ended: {id, restart}. */
+json_t *lifecycle_ended(Kernels *kernels, const json_t *params);
+
+/* The tool has ended, but its kernel runs on: {id, launch}. */
+json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params);
+
+/* Picks up the kernels that the mount lists, with the launches that earlier daemons left. Those in
+ * the scratch folders of dead servers are ended, and their reports delivered. */
+void lifecycle_resume(Kernels *kernels, const json_t *specs, char *const *abandoned);

@@ -1,0 +1,285 @@
+#include "capture/nsys.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/process.h"
+#include "tools/failure.h"
+
+#define COMMAND_MS 30000
+/* Writing a report takes minutes for gigabytes of events. */
+#define WRITE_MS (30 * 60 * INT64_C(1000))
+#define POLL_US 100000
+#define EXIT_MS 3000
+#define SYNC_STEP "__import__('_cellsight_kernel').steps.synchronize()"
+
+/* Runs nsys with `words`, then `more`. All commands of a session must share its TMPDIR; a private
+ * one also keeps other users' files out of the way, and shows us what strayed. */
+static bool run(const Launch *launch, const char *const *words, char *const *more,
+                int64_t timeout_ms, ProcessResult *result, Error **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, launch->tool->path);
+    for (; *words != NULL; words++) {
+        g_strv_builder_add(builder, *words);
+    }
+    for (; more != NULL && *more != NULL; more++) {
+        g_strv_builder_add(builder, *more);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *tmpdir = g_strconcat("TMPDIR=", launch->folder, NULL);
+    ProcessSpec spec = {.argv = (const char *const *)argv,
+                        .env = (const char *const[]){tmpdir, NULL},
+                        .timeout_ms = timeout_ms};
+    return process_run(&spec, result, error);
+}
+
+typedef enum {
+    SESSION_GONE,
+    SESSION_IDLE,
+    SESSION_COLLECTING,
+    SESSION_WRITING,
+} SessionState;
+
+static SessionState session_state(const Launch *launch)
+{
+    g_auto(ProcessResult) result = {0};
+    run(launch, (const char *[]){"sessions", "list", NULL}, NULL, COMMAND_MS, &result, NULL);
+    /* The TMPDIR is private, so no other session is listed. */
+    if (strstr(result.out, launch->id) == NULL) {
+        return SESSION_GONE;
+    }
+    if (strstr(result.out, "Generation") != NULL) {
+        return SESSION_WRITING;
+    }
+    return strstr(result.out, "Collection") != NULL ? SESSION_COLLECTING : SESSION_IDLE;
+}
+
+static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env)
+{
+    json_object_set_new(env, "TMPDIR", json_text(launch->folder));
+    json_array_append_new(argv, json_text(launch->tool->path));
+    json_array_append_new(argv, json_string("launch"));
+    json_array_append_new(argv, json_sprintf("--session-new=%s", launch->id));
+    /* Else a cell's background child makes a dead kernel look alive. */
+    json_array_append_new(argv, json_string("--wait=primary"));
+    if (launch->python && flags_value(launch->flags, "--python-sampling") == NULL &&
+        flags_supported(launch->tool, "--python-sampling")) {
+        json_array_append_new(argv, json_string("--python-sampling=true"));
+    }
+
+    /* The kernel keeps the TMPDIR that it would have had: ours is removed with the launch. */
+    const char *tmpdir = json_get_text(json_object_get(kernel, "env"), "TMPDIR");
+    tmpdir = tmpdir != NULL ? tmpdir : g_get_tmp_dir();
+    g_autoptr(GString) variables = g_string_new(flags_value(launch->flags, "--env-var"));
+    if (strchr(tmpdir, ',') == NULL && strstr(variables->str, "TMPDIR=") == NULL) {
+        g_string_append_printf(variables, "%sTMPDIR=%s", variables->len > 0 ? "," : "", tmpdir);
+    }
+    if (variables->len > 0) {
+        json_array_append_new(argv, json_sprintf("--env-var=%s", variables->str));
+    }
+    for (char **flag = launch->flags; *flag != NULL; flag++) {
+        if (!g_str_has_prefix(*flag, "--env-var=")) {
+            json_array_append_new(argv, json_text(*flag));
+        }
+    }
+}
+
+/* The launcher, its agent and the kernel each lead a session. The first two name ours. */
+static bool is_part_of_nsys(const Launch *launch, Proc proc)
+{
+    g_autofree char *launcher_word = g_strconcat("--session-new=", launch->id, NULL);
+    return proc_has_argument(proc, launcher_word) || proc_has_argument(proc, launch->id);
+}
+
+static Proc find_kernel(const Launch *launch)
+{
+    g_autoptr(GArray) found = launch_find_processes(launch);
+    for (unsigned i = 0; i < found->len; i++) {
+        Proc proc = g_array_index(found, Proc, i);
+        if (getsid(proc.pid) == proc.pid && !is_part_of_nsys(launch, proc)) {
+            return proc;
+        }
+    }
+    return (Proc){0};
+}
+
+static char *sync_step(const Launch *launch G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
+{
+    return g_strdup(SYNC_STEP);
+}
+
+/* --stats is ours to do: after `launch`, nsys does not know what was traced and leaves out NVTX. */
+static GStrv start_flags(const Capture *capture)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (flags_value(capture->flags, "--sample") == NULL) {
+        g_strv_builder_add(builder, "--sample=process-tree");
+    }
+    for (char **flag = capture->flags; *flag != NULL; flag++) {
+        if (!g_str_has_prefix(*flag, "--stats")) {
+            g_strv_builder_add(builder, *flag);
+        }
+    }
+    return g_strv_builder_end(builder);
+}
+
+static bool start(const Launch *launch, Capture *capture, Error **error)
+{
+    /* Given a session that has gone, nsys would quietly make a new one. */
+    if (!proc_is_alive(launch->launcher)) {
+        return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
+                         "nsys has ended. The kernel runs on without it.");
+    }
+    g_autofree char *folder = tool_escape_path(capture->folder);
+    g_autofree char *output = g_strconcat("--output=", folder, "/report", NULL);
+    g_auto(GStrv) flags = start_flags(capture);
+    g_auto(ProcessResult) result = {0};
+    if (!run(launch, (const char *[]){"start", "--session", launch->id, output, NULL}, flags,
+             COMMAND_MS, &result, error)) {
+        return false;
+    }
+    g_autofree char *text = process_result_text(&result);
+    if (result.status != 0) {
+        return failure_explain(TOOL_NSYS, "start the capture", text, error);
+    }
+    capture_tell_warning(capture, text);
+    return true;
+}
+
+/* `nsys stop`, on a thread beside the one that watches for the end of collection. */
+typedef struct {
+    const Launch *launch;
+    ProcessResult result;
+    Error *error;
+    gint done;
+} Stop;
+
+static void *stop_main(void *data)
+{
+    Stop *stop = data;
+    run(stop->launch, (const char *[]){"stop", "--session", stop->launch->id, NULL}, NULL, WRITE_MS,
+        &stop->result, &stop->error);
+    g_atomic_int_set(&stop->done, true);
+    return NULL;
+}
+
+/* Returns nsys's words. A stop that fails may have lost a race with the kernel's death, which
+ * stops collection too; so only the session's state and the files tell how it went. */
+static char *stop_and_wait(Launch *launch, Capture *capture, Error **error)
+{
+    Stop stop = {.launch = launch};
+    GThread *thread = g_thread_new("nsys stop", stop_main, &stop);
+    int64_t deadline = deadline_after_ms(COMMAND_MS);
+    while (!g_atomic_int_get(&stop.done) && session_state(launch) == SESSION_COLLECTING &&
+           deadline_left_ms(deadline) > 0) {
+    }
+    capture_release(launch, capture);
+    g_thread_join(thread);
+    g_auto(ProcessResult) result = stop.result;
+    g_autoptr(Error) failure = stop.error;
+    if (failure != NULL) {
+        error_propagate(error, failure);
+    } else if (result.status != 0 || strstr(result.out, "Generated:") == NULL) {
+        deadline = deadline_after_ms(WRITE_MS);
+        while (session_state(launch) == SESSION_WRITING && deadline_left_ms(deadline) > 0) {
+            g_usleep(POLL_US);
+        }
+    }
+    return process_result_text(&result);
+}
+
+/* The first file that matches in the capture's folder, or else that strayed into TMPDIR. */
+static char *find_file(const Launch *launch, const Capture *capture, const char *pattern)
+{
+    g_auto(GStrv) intended = folder_list(capture->folder, pattern);
+    g_auto(GStrv) strayed = folder_list(launch->folder, pattern);
+    const char *file = intended[0] != NULL ? intended[0] : strayed[0];
+    return file != NULL && file_size(file) > 0 ? g_strdup(file) : NULL;
+}
+
+/* With a split install, a full disk or a killed agent, only the raw stream is there. */
+static char *rescue_stream(const Launch *launch, Capture *capture)
+{
+    g_autofree char *stream = find_file(launch, capture, "*.qdstrm");
+    g_autofree char *importer = stream != NULL ? tool_find_importer(launch->tool, NULL) : NULL;
+    if (importer == NULL) {
+        /* It can be opened once an importer is found. */
+        return g_steal_pointer(&stream);
+    }
+    g_autofree char *file = g_build_filename(capture->folder, "report.nsys-rep", NULL);
+    const char *argv[] = {importer, "--input-file", stream, "--output-file", file, NULL};
+    g_auto(ProcessResult) result = {0};
+    process_run(&(ProcessSpec){.argv = argv, .timeout_ms = WRITE_MS}, &result, NULL);
+    if (file_size(file) <= 0 && proc_is_alive(launch->launcher)) {
+        return g_steal_pointer(&stream);
+    }
+    unlink(stream);
+    return file_size(file) > 0 ? g_steal_pointer(&file) : NULL;
+}
+
+static void tell_stats(const Launch *launch, Capture *capture, const char *file)
+{
+    g_autofree char *export = g_build_filename(capture->folder, "stats.sqlite", NULL);
+    g_auto(ProcessResult) result = {0};
+    g_autoptr(Error) error = NULL;
+    if (!run(launch, (const char *[]){"stats", "--sqlite", export, file, NULL}, NULL, WRITE_MS,
+             &result, &error)) {
+        capture_tell(capture, error->message);
+        return;
+    }
+    g_autoptr(GRegex) chatter =
+        g_regex_new("^(Generating SQLite|Processing|Exporting|SKIPPED|NOTICE).*\\n*",
+                    G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *all = process_result_text(&result);
+    g_autofree char *text = g_utf8_make_valid(all, -1);
+    g_autofree char *tables = g_regex_replace_literal(chatter, text, -1, 0, "", 0, NULL);
+    capture_tell(capture, *g_strchomp(tables) ? tables : "nsys has no tables for this capture.");
+}
+
+static char *finish(Launch *launch, Capture *capture, Error **error)
+{
+    g_autoptr(Error) failure = NULL;
+    g_autofree char *words = stop_and_wait(launch, capture, &failure);
+    g_autofree char *file = find_file(launch, capture, "*.nsys-rep");
+    if (file == NULL) {
+        file = rescue_stream(launch, capture);
+    }
+    if (file == NULL && failure != NULL) {
+        error_propagate(error, failure);
+    } else if (file == NULL) {
+        failure_explain(TOOL_NSYS, "write the report", words, error);
+    } else {
+        capture_tell_warning(capture, words);
+        const char *stats = flags_value(capture->flags, "--stats");
+        if (stats != NULL && g_ascii_strcasecmp(stats, "false") != 0) {
+            tell_stats(launch, capture, file);
+        }
+    }
+    return g_steal_pointer(&file);
+}
+
+static void shutdown_session(const Launch *launch)
+{
+    /* With its kernel gone, a sound session ends by itself. */
+    int64_t deadline = deadline_after_ms(EXIT_MS);
+    g_autoptr(GArray) found = launch_find_processes(launch);
+    for (unsigned i = 0; i < found->len; i++) {
+        Proc proc = g_array_index(found, Proc, i);
+        if (is_part_of_nsys(launch, proc) && !proc_wait(proc, deadline_left_ms(deadline))) {
+            proc_kill(proc);
+        }
+    }
+}
+
+const Backend nsys_backend = {
+    .wrap = wrap,
+    .find_kernel = find_kernel,
+    .opening_step = sync_step,
+    .closing_step = sync_step,
+    .start = start,
+    .finish = finish,
+    .shutdown = shutdown_session,
+};

@@ -1,0 +1,23 @@
+/* The daemon as a client of one kernel process. Safe on any thread. Every wait ends when the
+ * kernel does. */
+#pragma once
+
+#include "base/error.h"
+#include "base/proc.h"
+
+typedef struct Wire Wire;
+
+/* From now on, the kernel's cells are written to the journal at `journal`. */
+Wire *wire_create(const char *connection_file, Proc kernel, const char *journal, Error **error);
+void wire_destroy(Wire *wire);
+
+/* Waits until the kernel has worked off what was sent to it before, and we hear its iopub. False if
+ * it died, or after `timeout_ms` (-1: never). */
+bool wire_wait_turn(Wire *wire, int64_t timeout_ms);
+
+/* Runs a cell with no stdin: `{status: ok|error|interrupted, outputs}`. */
+json_t *wire_execute(Wire *wire, const char *code, Error **error);
+
+/* Evaluates a Python expression, unseen by the user, and waits for it. If the kernel is busy, fails
+ * with "kernel_busy" within two seconds, and the expression never runs. */
+bool wire_evaluate(Wire *wire, const char *expression, Error **error);
