@@ -6,6 +6,7 @@
 #include "store/settings.h"
 
 struct Services {
+    Host host;
     Settings *settings;
     Library *library;
     struct Kernels *kernels;

@@ -1,7 +1,63 @@
+#include <locale.h>
 #include <stdio.h>
 
-int main(void)
+#include <glib.h>
+
+#include "app/cli_doctor.h"
+#include "app/cli_report.h"
+#include "app/serve.h"
+
+#define EXIT_USAGE 2
+
+static const struct {
+    const char *word;
+    int (*run)(int argc, char **argv);
+    const char *summary; /* NULL for one that only we run. */
+} commands[] = {
+    {"report", cli_report, "Say where the time went in a report"},
+    {"compare", cli_compare, "Say what changed between two reports"},
+    {"doctor", cli_doctor, "Check that this machine can profile"},
+    {"serve", cli_serve, "The daemon; Jupyter starts it"},
+    {"import", cli_import, NULL},
+};
+
+static void print_usage(FILE *stream)
 {
-    puts("cellsight " CELLSIGHT_VERSION);
-    return 0;
+    (void)fputs("Usage: cellsight COMMAND [OPTION...]\n\n"
+                "Profiles notebook cells with Nsight Systems and Nsight Compute.\n"
+                "To profile, run `jupyter lab` and open the NVIDIA Nsight menu.\n\n",
+                stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i].summary != NULL) {
+            (void)fprintf(stream, "  %-11s %s\n", commands[i].word, commands[i].summary);
+        }
+    }
+    (void)fputs("\n  --version   Show the version\n"
+                "  --help      Show this; after a command, its options\n",
+                stream);
+}
+
+int main(int argc, char **argv)
+{
+    /* Characters only: numbers are read and written with a point, whatever the locale. */
+    (void)setlocale(LC_CTYPE, "");
+    const char *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(word, commands[i].word)) {
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    if (g_str_equal(word, "--version")) {
+        puts("cellsight " CELLSIGHT_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h")) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (argc > 1) {
+        (void)fprintf(stderr, "cellsight has no command called %s.\n\n", word);
+    }
+    print_usage(stderr);
+    return EXIT_USAGE;
 }

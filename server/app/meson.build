@@ -1,1 +1,6 @@
-cellsight = executable('cellsight', files('main.c'), dependencies: core, install: true)
+cellsight = executable(
+  'cellsight',
+  files('cli_doctor.c', 'cli_report.c', 'link.c', 'main.c', 'scratch.c', 'serve.c'),
+  dependencies: core,
+  install: true,
+)

@@ -1,0 +1,24 @@
+python = import('python').find_installation(pure: true)
+
+python.install_sources(
+  '__init__.py',
+  'daemon.py',
+  'duties.py',
+  'extension.py',
+  'inherited.py',
+  'kernel_env.py',
+  'link.py',
+  'mount.py',
+  'provisioner.py',
+  subdir: 'cellsight',
+)
+install_subdir(
+  'kernel',
+  install_dir: python.get_install_dir() / 'cellsight',
+  exclude_directories: '__pycache__',
+)
+install_data(
+  'enable.json',
+  rename: 'cellsight.json',
+  install_dir: get_option('datadir') / 'etc' / 'jupyter' / 'jupyter_server_config.d',
+)

@@ -1,0 +1,170 @@
+#include "handlers/kernels.h"
+
+#include "base/limits.h"
+#include "capture/kernels.h"
+#include "capture/profile.h"
+#include "handlers/services.h"
+
+#define START_FIELDS "args", "name", "notebook", "cell_id"
+
+static bool list_kernels(Services *services, Request *request, Error **error G_GNUC_UNUSED)
+{
+    return request_reply(request, STATUS_OK,
+                         json_pack("{s:o}", "kernels", kernels_list(services->kernels, true)));
+}
+
+static bool get_kernel(Services *services, Request *request, Error **error)
+{
+    return request_reply(request, STATUS_OK,
+                         kernels_get(services->kernels, request_param(request, "id"), error));
+}
+
+static bool choose(Services *services, Request *request, ToolKind tool, GStrv args, Error **error)
+{
+    ToolChoice choice = {.tool = tool, .args = args, .restart = true};
+    if (!request_body_bool(request, "restart", &choice.restart, error)) {
+        return false;
+    }
+    /* A kernel cannot wait for its own restart. */
+    choice.restart &= request->kernel == NULL;
+    return kernels_choose(services->kernels, request_param(request, "id"), &choice, error) &&
+           get_kernel(services, request, error);
+}
+
+static bool enable(Services *services, Request *request, Error **error)
+{
+    const char *name = NULL;
+    if (!request_body_only(request, (const char *[]){"tool", "args", "restart", NULL}, error) ||
+        !request_body_text(request, "tool", LIMIT_TEXT_BYTES, &name, error) ||
+        !request_require("tool", name, error)) {
+        return false;
+    }
+    if (tool_from_name(name) == TOOL_NONE) {
+        return error_set(error, ERROR_INVALID, "invalid_field", "Give \"nsys\" or \"ncu\".",
+                         "There is no tool called %.100s.", name);
+    }
+    const json_t *given = json_object_get(request->body, "args");
+    bool has_args = given != NULL && !json_is_null(given);
+    g_auto(GStrv) args = has_args ? flags_split(given, error) : NULL;
+    return has_args == (args != NULL) &&
+           choose(services, request, tool_from_name(name), args, error);
+}
+
+static bool disable(Services *services, Request *request, Error **error)
+{
+    return request_body_only(request, (const char *[]){"restart", NULL}, error) &&
+           choose(services, request, TOOL_NONE, NULL, error);
+}
+
+static void order_finish(CaptureOrder *order)
+{
+    g_strfreev(order->args);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaptureOrder, order_finish)
+
+static bool read_order(const Request *request, const char *source_field, CaptureOrder *order,
+                       Error **error)
+{
+    order->from_kernel = request->kernel != NULL;
+    order->args = flags_split(json_object_get(request->body, "args"), error);
+    return order->args != NULL &&
+           request_body_text(request, "name", LIMIT_TEXT_BYTES, &order->name, error) &&
+           request_body_text(request, "notebook", LIMIT_TEXT_BYTES, &order->notebook, error) &&
+           request_body_text(request, "cell_id", LIMIT_TEXT_BYTES, &order->cell_id, error) &&
+           request_body_text(request, source_field, LIMIT_BODY_BYTES, &order->source, error);
+}
+
+static bool start(Services *services, Request *request, Error **error)
+{
+    g_auto(CaptureOrder) order = {0};
+    if (!request_body_only(request, (const char *[]){START_FIELDS, "source", NULL}, error) ||
+        !read_order(request, "source", &order, error)) {
+        return false;
+    }
+    g_autoptr(Launch) launch =
+        kernels_launch(services->kernels, request_param(request, "id"), error);
+    g_autofree char *report_id = launch != NULL ? capture_start(launch, &order, error) : NULL;
+    return report_id != NULL && get_kernel(services, request, error);
+}
+
+/* Replies with `reply`, which it takes, and the report. `launch` may be NULL. */
+static bool reply_report(Services *services, Request *request, Launch *launch, const char *id,
+                         bool wait, json_t *reply, Error **error)
+{
+    g_autoptr(json_t) owned = reply;
+    if (wait && launch != NULL) {
+        /* So that the kernel, too, is `ready` by the time we answer. */
+        capture_await_report(launch, id);
+    }
+    json_t *report = (wait ? library_wait : library_get)(services->library, id, error);
+    if (report == NULL) {
+        return false;
+    }
+    json_object_set_new(owned, "report", report);
+    json_object_set(owned, "tool_output", json_object_get(report, "tool_output"));
+    return request_reply(request, wait ? STATUS_OK : STATUS_ACCEPTED, g_steal_pointer(&owned));
+}
+
+static bool check_report_of(Services *services, const char *kernel_id, const char *report_id,
+                            Error **error)
+{
+    g_autoptr(json_t) report = library_get(services->library, report_id, error);
+    return report != NULL && (g_strcmp0(json_get_text(report, "kernel_id"), kernel_id) == 0 ||
+                              error_set(error, ERROR_NOT_FOUND, "report_not_found",
+                                        "Give the report_id that `start` returned for this kernel.",
+                                        "Report %s is not a capture of this kernel.", report_id));
+}
+
+static bool stop(Services *services, Request *request, Error **error)
+{
+    const char *kernel_id = request_param(request, "id");
+    const char *named = NULL;
+    bool wait = true;
+    if (!request_body_only(request, (const char *[]){"report_id", "wait", NULL}, error) ||
+        !request_body_text(request, "report_id", LIMIT_TEXT_BYTES, &named, error) ||
+        !request_body_bool(request, "wait", &wait, error)) {
+        return false;
+    }
+    g_autoptr(Error) failure = NULL;
+    g_autoptr(Launch) launch = kernels_launch(services->kernels, kernel_id, &failure);
+    g_autofree char *stopped =
+        launch != NULL ? capture_stop(launch, named, request->kernel != NULL, &failure) : NULL;
+    if (stopped != NULL) {
+        return reply_report(services, request, launch, stopped, wait, json_object(), error);
+    }
+    /* A capture that is named may have ended already, even with its kernel. */
+    if (named == NULL || g_str_equal(failure->reason, "kernel_busy")) {
+        return error_propagate(error, failure);
+    }
+    return check_report_of(services, kernel_id, named, error) &&
+           reply_report(services, request, launch, named, wait, json_object(), error);
+}
+
+static bool profile(Services *services, Request *request, Error **error)
+{
+    g_auto(CaptureOrder) order = {0};
+    bool wait = true;
+    if (!request_body_only(request, (const char *[]){START_FIELDS, "code", "wait", NULL}, error) ||
+        !read_order(request, "code", &order, error) ||
+        !request_require("code", order.source, error) ||
+        !request_body_bool(request, "wait", &wait, error)) {
+        return false;
+    }
+    g_autoptr(Launch) launch =
+        kernels_launch(services->kernels, request_param(request, "id"), error);
+    g_autofree char *report_id = NULL;
+    json_t *result = launch != NULL ? profile_run(launch, &order, &report_id, error) : NULL;
+    return result != NULL &&
+           reply_report(services, request, launch, report_id, wait, result, error);
+}
+
+const Route kernels_routes[] = {
+    {"GET", "kernels", list_kernels, NEEDS_READ_KERNELS, false},
+    {"GET", "kernels/{id}", get_kernel, NEEDS_READ_KERNELS, true},
+    {"POST", "kernels/{id}/enable", enable, NEEDS_EXECUTE, true},
+    {"POST", "kernels/{id}/disable", disable, NEEDS_EXECUTE, true},
+    {"POST", "kernels/{id}/start", start, NEEDS_EXECUTE, true},
+    {"POST", "kernels/{id}/stop", stop, NEEDS_EXECUTE, true},
+    {"POST", "kernels/{id}/profile", profile, NEEDS_EXECUTE, false},
+    {0},
+};

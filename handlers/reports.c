@@ -1,0 +1,56 @@
+#include "handlers/reports.h"
+
+#include "base/limits.h"
+#include "handlers/services.h"
+
+static bool list_reports(Services *services, Request *request, Error **error)
+{
+    int64_t limit = REPORTS_PAGE_DEFAULT;
+    int64_t cursor = INT64_MAX;
+    return request_query_int(request, "limit", 1, LIMIT_PAGE_REPORTS, &limit, error) &&
+           request_query_int(request, "cursor", 0, INT64_MAX, &cursor, error) &&
+           request_reply(
+               request, STATUS_OK,
+               library_list(services->library, cursor, limit, request_query(request, "q"), error));
+}
+
+static bool add_report(Services *services, Request *request, Error **error)
+{
+    const char *path = NULL;
+    bool wait = true;
+    return request_body_only(request, (const char *[]){"path", "wait", NULL}, error) &&
+           request_body_text(request, "path", LIMIT_TEXT_BYTES, &path, error) &&
+           request_require("path", path, error) &&
+           request_body_bool(request, "wait", &wait, error) &&
+           request_reply(request, wait ? STATUS_OK : STATUS_ACCEPTED,
+                         library_add(services->library, path, wait, error));
+}
+
+static bool get_report(Services *services, Request *request, Error **error)
+{
+    return request_reply(request, STATUS_OK,
+                         library_get(services->library, request_param(request, "id"), error));
+}
+
+static bool get_outputs(Services *services, Request *request, Error **error)
+{
+    return request_reply(request, STATUS_OK,
+                         library_outputs(services->library, request_param(request, "id"), error));
+}
+
+static bool delete_report(Services *services, Request *request, Error **error)
+{
+    bool with_file = false;
+    return request_query_bool(request, "file", &with_file, error) &&
+           library_delete(services->library, request_param(request, "id"), with_file, error) &&
+           request_reply_empty(request);
+}
+
+const Route reports_routes[] = {
+    {"GET", "reports", list_reports, NEEDS_READ_CONTENTS, false},
+    {"POST", "reports", add_report, NEEDS_READ_CONTENTS, false},
+    {"GET", "reports/{id}", get_report, NEEDS_READ_CONTENTS, true},
+    {"DELETE", "reports/{id}", delete_report, NEEDS_WRITE_CONTENTS, false},
+    {"GET", "reports/{id}/outputs", get_outputs, NEEDS_READ_CONTENTS, true},
+    {0},
+};

@@ -1,0 +1,6 @@
+/* `settings`: reading and changing them. */
+#pragma once
+
+#include "net/route.h"
+
+extern const Route settings_routes[];

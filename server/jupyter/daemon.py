@@ -1,0 +1,169 @@
+"""Keeps one `cellsight serve` running for as long as Jupyter does."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import os
+import tempfile
+import time
+from importlib.metadata import files
+from pathlib import Path
+from subprocess import PIPE
+from typing import TYPE_CHECKING
+
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.services.contents.fileio import FileManagerMixin
+
+from .duties import Duties
+from .inherited import read_inherited
+from .link import DaemonDownError, Json, Link
+
+if TYPE_CHECKING:
+    from .provisioner import CellsightProvisioner
+
+START_S = 5.0
+PING_S = 3.0
+STOP_S = 60.0  # After that, it goes on writing its reports without us.
+STABLE_S = 1.0
+PAUSE_MIN_S, PAUSE_MAX_S = 0.05, 30.0
+SOCKET_FOLDER_BYTES_MAX = 90  # A socket's whole path has at most 108.
+LOG_LEVELS = {"D": logging.DEBUG, "I": logging.INFO, "W": logging.WARNING}
+
+
+def find_executable() -> str:
+    """Ours, even if the environment's bin folder is not on PATH."""
+    installed = (
+        str(Path(file.locate()).resolve())
+        for file in files("cellsight") or []
+        if file.parts[-2:] == ("bin", "cellsight")
+    )
+    return os.environ.get("CELLSIGHT_EXECUTABLE") or next(installed, "cellsight")
+
+
+def absolute(path: str) -> str | None:
+    return str(Path(path).absolute()) if path else None
+
+
+class Daemon:
+    def __init__(self, app: ServerApp) -> None:
+        self.app = app
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self.provisioners: dict[str, CellsightProvisioner] = {}
+        self.sockets: dict[str, str] = {}
+        self.body_bytes_max = 0
+        self._folders: dict[str, str] = {}
+        self._duties = Duties(app, self.provisioners)
+        self._link: Link | None = None
+        self._failing = False
+        self._stopping = False
+
+    def start(self) -> None:
+        self._ready = asyncio.Event()
+        self._task = asyncio.ensure_future(self._supervise())
+        self.loop = asyncio.get_running_loop()
+
+    async def stop(self) -> None:
+        self._stopping = True
+        if self._link is not None:
+            self._link.close()
+            await asyncio.wait([self._task], timeout=STOP_S)
+        elif self.loop is not None:
+            self._task.cancel()
+
+    async def wait_ready(self) -> Link:
+        """Waits for a daemon that is starting, but not for one that keeps failing."""
+        if self.loop is not None and not self._failing and not self._stopping:
+            with contextlib.suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self._ready.wait(), START_S)
+        if self._link is None or not self._ready.is_set() or self._stopping:
+            raise DaemonDownError
+        return self._link
+
+    async def call(self, method: str, params: Json, timeout_s: float) -> Json | None:
+        """The daemon's answer, or None: nothing in Jupyter may fail for want of it."""
+        try:
+            link = await self.wait_ready()
+            await link.call("ping", {}, PING_S)
+            return await link.call(method, params, timeout_s)
+        except DaemonDownError:
+            return None
+
+    async def _supervise(self) -> None:
+        pause_s = PAUSE_MIN_S
+        while not self._stopping:
+            began = time.monotonic()
+            try:
+                outcome = f"ended with status {await self._run()}"
+            except OSError as error:
+                self._failing = True
+                outcome = f"cannot start: {error}"
+            if not self._stopping:
+                stable = time.monotonic() - began > STABLE_S
+                pause_s = PAUSE_MIN_S if stable else min(2 * pause_s, PAUSE_MAX_S)
+                self.app.log.warning("Cellsight's daemon %s; trying again.", outcome)
+                await asyncio.sleep(pause_s)
+
+    async def _run(self) -> int:
+        self._make_folders()
+        # In a session of its own, so that Ctrl-C at Jupyter's terminal costs no report.
+        process = await asyncio.create_subprocess_exec(
+            find_executable(), "serve", stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+        )
+        assert process.stdin is not None
+        assert process.stdout is not None
+        assert process.stderr is not None
+        logging_task = asyncio.ensure_future(self._relay_log(process.stderr))
+        self._link = link = Link(process.stdout, process.stdin)
+        try:
+            link.write(self._config())
+            self.body_bytes_max = (await link.read())["body_bytes_max"]
+            self._failing = False
+            self._ready.set()
+            await link.serve(self._duties.answer)
+        except DaemonDownError:
+            self._failing = True
+        finally:
+            self._ready.clear()
+            self._link = None
+        await logging_task
+        return await process.wait()
+
+    async def _relay_log(self, stream: asyncio.StreamReader) -> None:
+        while not stream.at_eof():
+            with contextlib.suppress(ValueError):  # A line too long for the stream is dropped.
+                line = (await stream.readline()).decode(errors="replace").rstrip()
+                level = LOG_LEVELS.get(line[0]) if line[1:2] == " " else None
+                if line:
+                    text = line[2:] if level else line
+                    self.app.log.log(level or logging.ERROR, "Cellsight: %s", text)
+
+    def _make_folders(self) -> None:
+        if self._folders and all(Path(each).is_dir() for each in self._folders.values()):
+            return
+        scratch = os.path.realpath(tempfile.mkdtemp(prefix="cellsight-"))
+        short = len(os.fsencode(scratch)) <= SOCKET_FOLDER_BYTES_MAX
+        sockets = scratch if short else tempfile.mkdtemp(prefix="cellsight-", dir="/tmp")
+        self._folders = {"scratch": scratch, "socket_folder": sockets}
+        self.sockets = {name: f"{sockets}/{name}.sock" for name in ("api", "events", "kernels")}
+
+    def _config(self) -> Json:
+        app = self.app
+        contents = app.contents_manager
+        local = isinstance(contents, FileManagerMixin)
+        return {
+            **self._folders,
+            "sockets": self.sockets,
+            "pid": os.getpid(),
+            "root": contents.root_dir if local else app.root_dir,
+            "data_folder": str(Path(app.data_dir).absolute() / "cellsight"),
+            "allow_hidden": contents.allow_hidden,
+            "local_contents": local,
+            "ip": app.ip,
+            "base_url": app.base_url,
+            "certfile": absolute(app.certfile),
+            "keyfile": absolute(app.keyfile),
+            "inherited": read_inherited(app),
+            "kernels": [each.describe() for each in self.provisioners.values()],
+        }

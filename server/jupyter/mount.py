@@ -1,0 +1,189 @@
+"""Passes requests on to the daemon, once Jupyter has checked their login, origin and XSRF token.
+
+The daemon learns what Jupyter's authorizer grants, and never a credential.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import socket
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from jupyter_core.utils import ensure_async
+from jupyter_server.auth.decorator import ws_authenticated
+from jupyter_server.base.handlers import APIHandler, JupyterHandler
+from jupyter_server.base.websocket import WebSocketMixin
+from tornado import web, websocket
+from tornado.httpclient import HTTPClientError, HTTPResponse
+from tornado.netutil import Resolver
+from tornado.simple_httpclient import SimpleAsyncHTTPClient
+
+from .daemon import Daemon
+from .link import DaemonDownError
+
+GRANTS = {
+    "K": ("read", "kernels"),
+    "X": ("execute", "kernels"),
+    "R": ("read", "contents"),
+    "W": ("write", "contents"),
+}
+CREDENTIALS = ("token", "_xsrf")
+REPLY_BYTES_MAX = 1 << 31
+UNAVAILABLE = {
+    "message": "Cellsight's daemon is not answering.",
+    "reason": "daemon_unavailable",
+    "hint": "Try again in a moment. If it stays so, Jupyter's log says why.",
+}
+
+
+class UnixResolver(Resolver):
+    """Sends every connection to one unix socket."""
+
+    def initialize(self, path: str) -> None:
+        self._path = path
+
+    async def resolve(
+        self, host: str, port: int, family: socket.AddressFamily = socket.AF_UNSPEC
+    ) -> list[tuple[int, Any]]:
+        return [(socket.AF_UNIX, self._path)]
+
+
+class Mounted(JupyterHandler):
+    @property
+    def daemon(self) -> Daemon:
+        daemon: Daemon = self.settings["cellsight_daemon"]
+        return daemon
+
+    async def grants(self) -> str:
+        ask = self.authorizer.is_authorized
+        return "".join(
+            [
+                letter
+                for letter, (action, resource) in GRANTS.items()
+                if await ensure_async(ask(self, self.current_user, action, resource))
+            ]
+        )
+
+    async def ask_daemon(self, route: str, body: bytes = b"") -> HTTPResponse:
+        await self.daemon.wait_ready()
+        arguments = self.request.query_arguments
+        query = urlencode({k: v for k, v in arguments.items() if k not in CREDENTIALS}, doseq=True)
+        client = SimpleAsyncHTTPClient(
+            force_instance=True,
+            resolver=UnixResolver(self.daemon.sockets["api"]),
+            max_buffer_size=REPLY_BYTES_MAX,
+        )
+        try:
+            return await client.fetch(
+                f"http://cellsight/{quote(route)}?{query}",
+                method=self.request.method,
+                headers={
+                    "Cellsight-Grants": await self.grants(),
+                    "Cellsight-Host": quote(self.request.host_name, safe="[]:"),
+                },
+                body=body or None,
+                allow_nonstandard_methods=True,
+                request_timeout=0,
+                connect_timeout=0,
+                raise_error=False,
+            )
+        except (OSError, HTTPClientError) as error:
+            raise DaemonDownError from error
+        finally:
+            client.close()
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        """Jupyter's own refusals, in the shape of the daemon's."""
+        error = kwargs.get("exc_info", (None, None))[1]
+        detail = getattr(error, "log_message", None) if isinstance(error, web.HTTPError) else None
+        reply = {
+            "message": f"Jupyter refused the request: {detail or self._reason}",
+            "reason": {403: "forbidden", 503: "daemon_unavailable"}.get(status_code, "refused"),
+            "hint": "Send the header `Authorization: token <token>`; with a cookie, X-XSRFToken too."
+            if status_code == 403
+            else "Jupyter's log may say more.",
+        }
+        self.set_header("Content-Type", "application/json")
+        self.finish(json.dumps(UNAVAILABLE if status_code == 503 else reply))
+
+
+@web.stream_request_body
+class ApiHandler(Mounted, APIHandler):
+    def initialize(self) -> None:
+        self._body = bytearray()
+
+    async def data_received(self, chunk: bytes) -> None:
+        """Keeps just enough of a huge body for the daemon to refuse it."""
+        if not self.daemon.body_bytes_max:
+            with contextlib.suppress(DaemonDownError):
+                await self.daemon.wait_ready()
+        self._body += chunk[: self.daemon.body_bytes_max + 1 - len(self._body)]
+
+    @web.authenticated
+    async def get(self, route: str) -> None:
+        try:
+            reply = await self.ask_daemon(route, bytes(self._body))
+        except DaemonDownError:
+            self.send_error(503)
+            return
+        self.set_status(reply.code)
+        self.set_header("Cache-Control", "no-store")
+        for name in ("Allow", "Content-Disposition"):
+            if name in reply.headers:
+                self.set_header(name, reply.headers[name])
+        content_type = reply.headers.get("Content-Type", "application/json")
+        self.finish(reply.body or None, set_content_type=content_type)
+
+    post = put = patch = delete = get
+
+
+class EventsHandler(WebSocketMixin, websocket.WebSocketHandler, Mounted):  # type: ignore[misc]
+    _upstream: websocket.WebSocketClientConnection | None = None
+
+    def set_default_headers(self) -> None:
+        """Jupyter's headers are for pages, not for a handshake."""
+
+    @ws_authenticated
+    async def get(self) -> None:
+        try:
+            # Asked as a plain request, the daemon says whether this user may listen.
+            reply = await self.ask_daemon("events")
+        except DaemonDownError:
+            self.send_error(503)
+            return
+        if reply.code == 403 or "Upgrade" not in self.request.headers:
+            self.set_status(reply.code)
+            self.set_header("Content-Type", "application/json")
+            self.finish(reply.body)
+        else:
+            await super().get()
+
+    def open(self, *args: str, **kwargs: str) -> None:
+        super().open(*args, **kwargs)
+        self._relay_task = asyncio.ensure_future(self._relay())
+
+    async def _relay(self) -> None:
+        """One message at a time, so that the backlog of a slow client stays in the daemon."""
+        try:
+            self._upstream = upstream = await websocket.websocket_connect(
+                "ws://cellsight/events",
+                max_message_size=REPLY_BYTES_MAX,
+                resolver=UnixResolver(self.daemon.sockets["events"]),
+            )
+            while (message := await upstream.read_message()) is not None:
+                await self.write_message(message)
+            self.close(upstream.close_code, upstream.close_reason)
+        except (OSError, HTTPClientError, websocket.WebSocketError):
+            self.close()
+        finally:
+            self.on_close()
+
+    def on_message(self, message: str | bytes) -> None:
+        """Clients only listen."""
+
+    def on_close(self) -> None:
+        if self._upstream is not None:
+            self._upstream.close()
