@@ -1,0 +1,83 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.jupyter import Server
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared by the tests of one worker: put back any setting that you change."""
+    shared = Server(tmp_path_factory.mktemp("server"))
+    try:
+        yield shared.start()
+    finally:
+        shared.close()
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts a private server. Pass `folder=other.folder` for a second one of the same user."""
+    started = []
+
+    def start(*argv, folder=None, **options):
+        started.append(Server(folder or tmp_path / f"server{len(started)}", *argv, **options))
+        return started[-1].start()
+
+    yield start
+    for each in reversed(started):
+        each.close()
+
+
+@pytest.fixture
+def kernel(server):
+    fresh = server.start_kernel()
+    yield fresh
+    fresh.shutdown()
+
+
+@pytest.fixture(scope="session")
+def shared_reports():
+    folder = Path(os.environ.get("CELLSIGHT_REPORTS", CHECKOUT.parent / "shared" / "reports"))
+    if not folder.is_dir():
+        pytest.skip(f"no public reports in {folder}: set CELLSIGHT_REPORTS")
+    return folder.resolve()
+
+
+def _program(name):
+    found = shutil.which(name)
+    assert found, f"{name} is not on PATH: run the tests with ./dev"
+    return Path(found)
+
+
+@pytest.fixture(scope="session")
+def nsys():
+    return _program("nsys")
+
+
+@pytest.fixture(scope="session")
+def ncu():
+    return _program("ncu")
+
+
+@pytest.fixture(scope="session")
+def cellsight():
+    return Path(os.environ.get("CELLSIGHT_EXECUTABLE") or Path(sys.executable).parent / "cellsight")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Shows the end of Jupyter's log beside a failure."""
+    report = yield
+    if report.failed:
+        for value in getattr(item, "funcargs", {}).values():
+            owner = getattr(value, "server", value)
+            if isinstance(owner, Server):
+                report.sections.append(("Jupyter's log", owner.log()[-4000:]))
+                break
+    return report

@@ -1,0 +1,35 @@
+"""Cells to capture, and the real nsys as the judge of what a report holds."""
+
+import csv
+import io
+import subprocess
+import tempfile
+
+import psutil
+
+
+def ranges_code(name, count):
+    return f"import nvtx\nfor _ in range({count}):\n    with nvtx.annotate({name!r}):\n        pass"
+
+
+def nvtx_counts(file):
+    """{range: instances}, as `nsys stats` counts them."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["nsys", "stats", "-q", "-r", "nvtx_sum", "-f", "csv"]
+        command += ["--sqlite", f"{folder}/export.sqlite", file]
+        text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    rows = csv.DictReader(io.StringIO(text.strip()))
+    return {row["Range"].removeprefix(":"): int(row["Instances"]) for row in rows}
+
+
+def tool_processes(kernel):
+    """The live processes that this kernel's launches have made: nsys's, and the kernel's."""
+    found = []
+    for process in kernel.server.processes():
+        try:
+            env = process.environ()
+        except psutil.Error:
+            continue
+        if env.get("CELLSIGHT_KERNEL_ID") == kernel.id and "CELLSIGHT_LAUNCH" in env:
+            found.append(process)
+    return found
