@@ -170,7 +170,7 @@ static const char *choose_fix(const NsysIndex *index, const Suspect *suspects)
          "profile it."},
         {LANE_NVTX, "data|loader|fetch", NULL},
         {LANE_PYTHON, "loader|dataset", NULL},
-        {LANE_NVTX, "i/o|save|checkpoint|write|\\blog",
+        {LANE_NVTX, "\\bi/?o\\b|save|checkpoint|write|\\blog",
          "Write less often, or from a background thread, and queue the next GPU work before you "
          "write."},
         {LANE_NVTX, "compil|jit|autotun|warm",

@@ -1,0 +1,4 @@
+unit_tests += {
+  'nsys_cells': files('test_cells.c', 'sample_index.c'),
+  'nsys_damage': files('test_damage.c', 'sample_index.c', 'every_query.c'),
+}
