@@ -3,7 +3,7 @@
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/cellsight
 VENV=$PWD/.dev/venv
-PATH=$VENV/bin:$PATH:/usr/sbin:$CACHE/uv/bin:$CACHE/node/bin
+PATH=$VENV/bin:$PATH:/usr/sbin:$CACHE/uv/bin:$CACHE/node/bin:$CACHE/proxy/bin
 
 say() { printf '==> %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -80,7 +80,7 @@ need_python() {
     done
 }
 
-# Distributions often ship a Node that is too old for JupyterLab's builder.
+# The extension builds with Node.js 18, but its linters and JupyterHub's proxy need 20.
 need_node() {
     have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' && return
     [[ -x $CACHE/node/bin/npm ]] || conda_install "Node.js 20 or later" "$CACHE/node" 'nodejs=22'
@@ -106,4 +106,8 @@ need_test_programs() {
     have nginx || system_install nginx nginx-light nginx
     have openssl || system_install OpenSSL openssl openssl
     have curl || system_install curl curl curl
+    have configurable-http-proxy && return
+    need_node
+    say "Installing JupyterHub's proxy into $CACHE/proxy"
+    npm install --silent --global --prefix "$CACHE/proxy" configurable-http-proxy
 }

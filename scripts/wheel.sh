@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds dist/*.whl: one wheel for every Python, on any Linux with this glibc or a later one.
+# Builds dist/cellsight-*.whl: one wheel for every Python, on any Linux with this glibc or a later one.
 
 GLIBC_MINOR=28
 TOOLCHAIN=$CACHE/wheel
@@ -18,12 +18,12 @@ dev_wheel() {
     need_node
     need_toolchain
     say "Building the wheel"
-    rm -f .dev/wheel/*.whl dist/*.whl
+    rm -f .dev/wheel/*.whl dist/cellsight-*.whl
     mkdir -p dist
     local tools=$TOOLCHAIN/bin/$HOSTTYPE-conda-linux-gnu
     CC=$tools-gcc AR=$tools-ar PKG_CONFIG=$TOOLCHAIN/bin/pkg-config \
         LDFLAGS="-Wl,-rpath-link,$TOOLCHAIN/lib" \
         quietly uv build --wheel --python "$VENV" --no-build-isolation -Cbuild-dir=.dev/wheel/build -o .dev/wheel
     python scripts/bundle.py .dev/wheel/*.whl "$TOOLCHAIN" $GLIBC_MINOR dist
-    du -h dist/*.whl
+    du -h dist/cellsight-*.whl
 }
