@@ -6,6 +6,7 @@ paths:
       operationId: getSummary
       summary: Time, GPU use and findings
       tags: [analysis]
+      x-needs: R
       parameters: [$ref: '#/components/parameters/Report']
       responses:
         '200':
@@ -17,6 +18,7 @@ paths:
       operationId: getBrief
       summary: The short summary that a profiled cell shows, as a MIME bundle
       tags: [analysis]
+      x-needs: R
       parameters: [$ref: '#/components/parameters/Report']
       responses:
         '200':
@@ -34,6 +36,7 @@ paths:
       summary: One table, for the whole report or a window
       description: A Nsight Compute report has one table, `launches`, and no windows.
       tags: [analysis]
+      x-needs: R
       parameters:
         - $ref: '#/components/parameters/Report'
         - {name: name, in: path, required: true, schema: {type: string, examples: [cuda_gpu_kern_sum]}}
@@ -60,6 +63,7 @@ paths:
       operationId: getLanes
       summary: The timeline's layout
       tags: [analysis]
+      x-needs: R
       parameters: [$ref: '#/components/parameters/Report']
       responses:
         '200':
@@ -71,6 +75,7 @@ paths:
       operationId: getTimeline
       summary: A window of the timeline, at most two items a pixel
       tags: [analysis]
+      x-needs: R
       parameters:
         - $ref: '#/components/parameters/Report'
         - $ref: '#/components/parameters/Start'
@@ -87,6 +92,7 @@ paths:
       operationId: getEvent
       summary: One event, by its id
       tags: [analysis]
+      x-needs: R
       parameters:
         - $ref: '#/components/parameters/Report'
         - {name: event, in: path, required: true, schema: {type: integer, minimum: 0}}
@@ -98,6 +104,7 @@ paths:
       operationId: getEventAt
       summary: The longest event of a lane in a window, such as one pixel
       tags: [analysis]
+      x-needs: R
       parameters:
         - $ref: '#/components/parameters/Report'
         - {name: lane, in: query, required: true, schema: {type: integer, minimum: 0}}
@@ -111,6 +118,7 @@ paths:
       operationId: searchEvents
       summary: The next or previous event whose name holds a text; wraps around
       tags: [analysis]
+      x-needs: R
       parameters:
         - $ref: '#/components/parameters/Report'
         - {name: q, in: query, required: true, schema: {type: string}}
@@ -128,6 +136,7 @@ paths:
       operationId: compareReports
       summary: What changed between two reports of one tool
       tags: [analysis]
+      x-needs: R
       parameters:
         - {name: base, in: query, required: true, description: A report's id., schema: {type: string}}
         - {name: new, in: query, required: true, description: A report's id., schema: {type: string}}

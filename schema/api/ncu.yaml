@@ -5,6 +5,7 @@ paths:
       operationId: getLaunch
       summary: A launch's sections, ranked advice and roofline
       tags: [analysis]
+      x-needs: R
       parameters: [$ref: 'analysis.yaml#/components/parameters/Report', $ref: '#/components/parameters/Launch']
       responses:
         '200':
@@ -17,6 +18,7 @@ paths:
       summary: A launch's source lines with their stalls
       description: The first call for a launch runs ncu, which takes a second or two.
       tags: [analysis]
+      x-needs: R
       parameters: [$ref: 'analysis.yaml#/components/parameters/Report', $ref: '#/components/parameters/Launch']
       responses:
         '200':

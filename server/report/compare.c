@@ -141,7 +141,7 @@ json_t *compare_reports(const Report *base, const Report *new, Error **error)
     g_autoptr(json_t) base_summary = report_summary(base);
     g_autoptr(json_t) new_summary = report_summary(new);
     json_t *comparison = compare_summaries(base_summary, new_summary);
-    json_t *rows = json_array();
+    json_t *changes = json_array();
     /* Launches that were not timed would all look infinitely fast. */
     bool has_times = !json_is_null(json_object_get(comparison, "measure"));
     for (size_t i = 0; i < G_N_ELEMENTS(compared_tables); i++) {
@@ -149,13 +149,14 @@ json_t *compare_reports(const Report *base, const Report *new, Error **error)
         const char *table = compared->table;
         if (g_strv_contains(report_table_names(base), table) &&
             (has_times || compared->timing != TIMING_REPLAYED)) {
-            g_autoptr(json_t) before =
+            g_autoptr(json_t) base_rows =
                 report_table(base, table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
-            g_autoptr(json_t) after = report_table(new, table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
-            changes_add(rows, compared, before, after);
+            g_autoptr(json_t) new_rows =
+                report_table(new, table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
+            changes_add(changes, compared, base_rows, new_rows);
         }
     }
-    changes_order(rows);
-    json_object_set_new(comparison, "rows", rows);
+    changes_order(changes);
+    json_object_set_new(comparison, "rows", changes);
     return comparison;
 }

@@ -57,16 +57,14 @@ static json_t *path_to_json(const char *path)
 static bool write_job(const Import *import, const char *scratch, Error **error)
 {
     const ReportSource *source = import->source;
-    g_autoptr(Tool) tool = NULL;
-    if (import->format != FORMAT_NSYS_EXPORT &&
-        (tool = tool_find(identify_tool(import->format), &source->tools, error)) == NULL) {
+    bool needs_tool = import->format != FORMAT_NSYS_EXPORT;
+    bool needs_importer = import->format == FORMAT_NSYS_STREAM;
+    g_autoptr(Tool) tool =
+        needs_tool ? tool_find(identify_tool(import->format), &source->tools, error) : NULL;
+    g_autofree char *importer = needs_importer && tool ? tool_find_importer(tool, error) : NULL;
+    if ((needs_tool && tool == NULL) || (needs_importer && importer == NULL)) {
         g_autofree char *name = g_path_get_basename(source->file);
         return error_prefix(error, "Cannot read %s. ", name);
-    }
-    g_autofree char *importer = NULL;
-    if (import->format == FORMAT_NSYS_STREAM &&
-        (importer = tool_find_importer(tool, error)) == NULL) {
-        return false;
     }
     g_autoptr(json_t) job = json_pack(
         "{s:i, s:i, s:I, s:o, s:o, s:o, s:o, s:o?, s:o?}", "parent", getpid(), "format",

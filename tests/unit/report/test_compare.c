@@ -10,7 +10,7 @@ static json_t *capture(int64_t cell_ms, int64_t gpu_us)
     json_object_set_new(summary, "gpu_busy_ns", json_integer(gpu_us * NS_PER_US));
     if (cell_ms > 0) {
         json_array_append_new(json_object_get(summary, "cells"),
-                              json_pack("{s:I}", "total_ns", (json_int_t)(cell_ms * NS_PER_MS)));
+                              json_pack("{s:I}", "total_ns", (json_int_t)cell_ms * NS_PER_MS));
     }
     return summary;
 }
