@@ -36,7 +36,7 @@ export function Details({ model }: { model: TimelineModel }): JSX.Element | null
           {event.links.map(link => (
             <dd key={link.id}>
               <button className="cs-link" title={link.name} onClick={() => void model.goTo(link)}>
-                {link.name}
+                {link.short_name}
               </button>
             </dd>
           ))}

@@ -9,22 +9,21 @@ import { IconButton } from '../common/controls';
 import { formatCount, formatDuration, formatPercent, percentOf } from '../common/format';
 import { Notes } from '../common/states';
 import type { TimelineModel } from '../timeline/model';
-import { lengthOf } from '../timeline/span';
 import type { Finding, NsysSummary } from './types';
 
 function Figures({ summary }: { summary: NsysSummary }): JSX.Element {
-  const { cells, focus, gpus } = summary;
-  const duration_ns = cells.length ? lengthOf(focus) : summary.duration_ns;
+  const { cells, gpus } = summary;
+  const cells_ns = cells.reduce((sum, cell) => sum + cell.total_ns, 0);
   return (
     <div className="cs-figures">
       <Figure
-        label={cells.length ? 'Cell time' : 'Duration'}
-        value={formatDuration(duration_ns)}
+        label={cells_ns ? 'Cell time' : 'Duration'}
+        value={formatDuration(cells_ns || summary.duration_ns)}
         note={formatCount(summary.event_count, 'event')}
       />
       {gpus.map(({ device, name, busy_ns, span_ns }) => {
         // A cell that launches one kernel keeps the GPU busy for all of the GPU's own span.
-        const whole_ns = Math.max(span_ns, cells.length ? duration_ns : 0);
+        const whole_ns = cells_ns ? Math.max(cells_ns, busy_ns) : span_ns;
         const percent = percentOf(busy_ns, whole_ns);
         return (
           <Figure
@@ -71,7 +70,7 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
     if (end_ns <= start_ns) return;
     model.update({ mark: { start_ns, end_ns, title } });
     model.show({ start_ns, end_ns }, 0.5);
-    if (typeof lane === 'number') model.revealLane(lane);
+    if (lane !== null) model.revealLane(lane);
   };
   return (
     <ol className="cs-findings" aria-label="Findings">

@@ -11,15 +11,19 @@ import { Tabs } from '../common/tabs';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf, Span } from '../timeline/span';
 import { HOT_LINES, TableKind, TABLES } from './columns';
-import type { Cell, HotLine, NsysSummary, Row } from './types';
+import type { CellSource, HotLine, NsysSummary, Row } from './types';
 
 /** All of the chosen line's cell; of any other file, the lines that were sampled. */
-function linesAround(chosen: HotLine, rows: HotLine[], cells: Cell[]): SourceLine[] {
-  const whole = cells[chosen.cell ?? -1]?.source?.trimEnd().split('\n') ?? [];
+function linesAround(chosen: HotLine, rows: HotLine[], sources: CellSource[]): SourceLine[] {
+  const whole =
+    sources
+      .find(({ file }) => file === chosen.file)
+      ?.source.trimEnd()
+      .split('\n') ?? [];
   const lines = new Map(
     whole.map((text, index) => [index + 1, { number: index + 1, text, percent: 0 }]),
   );
-  for (const row of rows.filter(({ file, cell }) => file === chosen.file && cell === chosen.cell)) {
+  for (const row of rows.filter(({ file }) => file === chosen.file)) {
     const line = lines.get(row.line) ?? {
       number: row.line,
       text: row.source ?? `# in ${row.function}`,
@@ -30,16 +34,16 @@ function linesAround(chosen: HotLine, rows: HotLine[], cells: Cell[]): SourceLin
   return [...lines.values()].sort((one, other) => one.number - other.number);
 }
 
-function CellSource({
+function Listing({
   chosen,
   rows,
-  cells,
+  sources,
 }: {
   chosen: HotLine;
   rows: HotLine[];
-  cells: Cell[];
+  sources: CellSource[];
 }): JSX.Element {
-  const lines = useMemo(() => linesAround(chosen, rows, cells), [chosen, rows, cells]);
+  const lines = useMemo(() => linesAround(chosen, rows, sources), [chosen, rows, sources]);
   return (
     <div className="cs-beside">
       <h3 title={chosen.file}>{chosen.file}</h3>
@@ -56,18 +60,18 @@ function CellSource({
 interface RowsProps {
   kind: TableKind;
   model: TimelineModel;
-  cells: Cell[];
+  sources: CellSource[];
   range: Span | null;
   filter: string;
 }
 
-function Rows({ kind, model, cells, range, filter }: RowsProps): JSX.Element {
+function Rows({ kind, model, sources, range, filter }: RowsProps): JSX.Element {
   const reply = useReply<{ rows: Row[] }>(`${model.route}/tables/${kind.id}`, { ...range });
   const [chosen, setChosen] = useState<Row>();
   const choose = (row: Row): void => {
     setChosen(row);
     if (kind.id === 'cells') model.show(row as unknown as Span, 0.02);
-    else if (kind.id !== HOT_LINES) model.find(`${row.short_name ?? row.name}`);
+    else if (kind.id !== HOT_LINES) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);
   };
   return (
     <Loaded reply={reply}>
@@ -86,10 +90,10 @@ function Rows({ kind, model, cells, range, filter }: RowsProps): JSX.Element {
               onChoose={kind.id === 'threads' ? undefined : choose}
             />
             {line && (
-              <CellSource
+              <Listing
                 chosen={line as unknown as HotLine}
                 rows={rows as unknown as HotLine[]}
-                cells={cells}
+                sources={sources}
               />
             )}
           </>
@@ -152,7 +156,7 @@ export function Tables({
         key={kind.id}
         kind={kind}
         model={model}
-        cells={summary.cells}
+        sources={summary.sources}
         range={range}
         filter={filter}
       />

@@ -9,12 +9,12 @@ export interface Finding extends Span {
   fix: string;
   code: string | null;
   cost_ns: number;
-  lane?: number | null;
+  lane: number | null;
 }
 
-export interface Cell extends Span {
-  name: string;
-  source?: string | null;
+export interface CellSource {
+  file: string;
+  source: string;
 }
 
 export interface NsysSummary extends Span {
@@ -22,7 +22,8 @@ export interface NsysSummary extends Span {
   focus: Span;
   event_count: number;
   gpus: { device: number; name: string | null; busy_ns: number; span_ns: number }[];
-  cells: Cell[];
+  cells: { total_ns: number }[];
+  sources: CellSource[];
   findings: Finding[];
   tables: string[];
   dropped: { message: string }[];
@@ -33,7 +34,6 @@ export type Row = Record<string, string | number | null | undefined>;
 
 export interface HotLine {
   file: string;
-  cell?: number | null;
   line: number;
   function: string;
   source: string | null;
@@ -102,6 +102,7 @@ export interface EventRef extends Span {
   lane: number;
   kind: EventKind;
   name: string;
+  short_name: string;
 }
 
 export interface EventDetails extends EventRef {

@@ -35,6 +35,8 @@ export interface TimelineState {
   selection: EventDetails | null;
   /** Events with other names are dimmed. */
   search: string;
+  /** The one whole name that `search` stands for, if it came from a table. */
+  exact: string | null;
   /** The last move to a match: a new object each time, so that the same move can be repeated. */
   step: { backward: boolean } | null;
   failure: Failure | null;
@@ -74,6 +76,7 @@ export class TimelineModel {
       mark: null,
       selection: null,
       search: '',
+      exact: null,
       step: null,
       failure: null,
     };
@@ -148,9 +151,18 @@ export class TimelineModel {
     await this.select(`events/${event.id}`);
   }
 
-  /** Moves to the next event with `search` in its name. */
-  find(search: string, backward = false): void {
-    this.update({ search, step: { backward } });
+  /** Finds the events with `search` in their names, without moving yet. */
+  setSearch(search: string): void {
+    this.update({ search, exact: null, step: null });
+  }
+
+  findNext(backward = false): void {
+    this.update({ step: { backward } });
+  }
+
+  /** Moves to the next event that has exactly this name. */
+  findName(name: string, short_name: string): void {
+    this.update({ search: short_name, exact: name, step: { backward: false } });
   }
 
   /** Selects the longest event of `lane` in `span`. */

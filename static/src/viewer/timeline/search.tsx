@@ -16,11 +16,16 @@ export function Search({ model }: { model: TimelineModel }): JSX.Element {
     useCallback(
       async signal => {
         if (!text) return null;
-        const { selection, view } = model.state;
+        const { selection, view, exact } = model.state;
         const from = selection
           ? { from_event: selection.id }
           : { from_ns: Math.floor(step?.backward ? view.end_ns : view.start_ns) };
-        const query = { q: text, backward: step?.backward || undefined, ...from };
+        const query = {
+          q: exact ?? text,
+          exact: exact !== null,
+          backward: step?.backward,
+          ...from,
+        };
         const reply = await request<SearchReply>(`${model.route}/search`, { query, signal });
         if (step && reply.event) await model.goTo(reply.event);
         return { ...reply, position: step && reply.position };
@@ -29,8 +34,8 @@ export function Search({ model }: { model: TimelineModel }): JSX.Element {
     ),
   );
   const onKeyDown = (event: React.KeyboardEvent): void => {
-    if (event.key === 'Enter') model.find(text, event.shiftKey);
-    if (event.key === 'Escape') model.update({ search: '', step: null });
+    if (event.key === 'Enter') model.findNext(event.shiftKey);
+    if (event.key === 'Escape') model.setSearch('');
   };
   return (
     <div className="cs-search" role="search">
@@ -39,20 +44,20 @@ export function Search({ model }: { model: TimelineModel }): JSX.Element {
         placeholder="Find events"
         aria-label="Find events"
         value={text}
-        onChange={event => model.update({ search: event.target.value, step: null })}
+        onChange={event => model.setSearch(event.target.value)}
         onKeyDown={onKeyDown}
       />
       <IconButton
         icon={caretUpEmptyThinIcon}
         label="Previous match"
         disabled={!value?.count}
-        onClick={() => model.find(text, true)}
+        onClick={() => model.findNext(true)}
       />
       <IconButton
         icon={caretDownEmptyThinIcon}
         label="Next match"
         disabled={!value?.count}
-        onClick={() => model.find(text)}
+        onClick={() => model.findNext()}
       />
       <span role="status" className="cs-muted">
         {failure?.message ?? (value && describe(value))}
