@@ -4,6 +4,7 @@ paths:
       operationId: getDoctor
       summary: Check what a capture needs of this machine
       tags: [status]
+      x-needs: K
       responses:
         '200':
           description: Every check, in a fixed order. It runs the tools, so it takes a second or two.

@@ -73,8 +73,7 @@ static Proc find_kernel(const Launch *launch)
         Proc proc = g_array_index(found, Proc, i);
         g_autofree char *link = g_strdup_printf("/proc/%d/exe", proc.pid);
         g_autofree char *program = g_file_read_link(link, NULL);
-        if (is_python(program) && proc_has_argument(proc, launch->connection_file) &&
-            !proc_has_argument(proc, INCLUDE_FLAG)) {
+        if (is_python(program) && !proc_has_argument(proc, INCLUDE_FLAG)) {
             return proc;
         }
     }

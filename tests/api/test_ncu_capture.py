@@ -1,0 +1,131 @@
+"""Nsight Compute captures. A stand-in launches the kernel; the real ncu does all the rest."""
+
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ncu_stand_in
+from support.captures import tool_processes
+from support.waiting import wait_for
+
+PLUG_IN = f"""
+import runpy, types
+gpu = types.SimpleNamespace(**runpy.run_path({ncu_stand_in.__file__!r}))
+gpu.plug_in()
+"""
+
+
+@pytest.fixture
+def use_stand_in(server, ncu, tmp_path):
+    def use(report):
+        program = ncu_stand_in.install(tmp_path, ncu, report)
+        server.patch("settings", {"ncu": {"installationPath": str(program)}})
+
+    yield use
+    server.patch("settings", {"ncu": None})
+
+
+@pytest.fixture
+def sample(ncu):
+    """A report of one launch, from ncu's installation."""
+    near = ncu.resolve().parent
+    patterns = ("extras/samples/*/*.ncu-rep", "../nsight-compute*/extras/samples/*/*.ncu-rep")
+    found = sorted(file for pattern in patterns for file in near.glob(pattern))
+    if not found:
+        pytest.skip("this Nsight Compute has no sample reports")
+    return found[0]
+
+
+def launches(report):
+    """The names of a report's kernels, as the real ncu reads them."""
+    command = ["ncu", "-i", report["file"], "--csv", "--page=raw", "--print-kernel-base=function"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    return [row["Kernel Name"] for row in csv.DictReader(lines) if row["ID"]]
+
+
+@pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="this machine has a driver")
+def test_the_real_ncu_is_refused_without_a_driver(kernel):
+    kernel.run("kept = 7")
+    refusal = kernel.enable("ncu", expect=422)
+    assert refusal["reason"] == "driver_missing"
+    assert "failed to connect to the CUDA driver" in refusal["message"]
+    assert "nvidia-smi" in kernel.run("%ncu enable --set full").text
+    assert kernel.enable("ncu", args="-k gemm", expect=400)["reason"] == "flag_misplaced"
+    assert (kernel.run("kept").text, kernel.get()["tool"], kernel.get()["next"]) == (
+        "7",
+        None,
+        None,
+    )
+
+
+def test_a_kernel_without_nvtx_is_refused(server, use_stand_in, sample, tmp_path, request):
+    use_stand_in(sample)
+    (tmp_path / "nvtx.py").write_text("raise ImportError('not in this environment')")
+    argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    server.add_kernelspec("no-nvtx", argv, env={"PYTHONPATH": str(tmp_path)})
+    kernel = server.start_kernel("no-nvtx")
+    request.addfinalizer(kernel.shutdown)
+    kernel.run("kept = 7")
+    refusal = kernel.enable("ncu", expect=422)
+    assert (refusal["reason"], kernel.run("kept").text) == ("nvtx_missing", "7")
+    assert "%pip install nvtx" in refusal["hint"]
+
+
+def test_failures_interrupts_and_a_busy_kernel(server, kernel, use_stand_in, sample, tmp_path):
+    use_stand_in(sample)
+    assert kernel.enable("ncu", args="--cache-control none")["tool"] == "ncu"
+    kernel.run(PLUG_IN)
+    assert kernel.post("profile", code="1", expect=422)["reason"] == "no_kernels"
+
+    words = "==ERROR== Profiling failed because a driver resource was unavailable."
+    failure = kernel.post("profile", code=f"gpu.say({words!r})", expect=422)
+    assert (failure["reason"], words in failure["message"]) == ("counters_busy", True)
+
+    marker = tmp_path / "running"
+    kernel.post("start")
+    pending = kernel.send(
+        f"gpu.launch()\nopen('{marker}', 'w').close()\nwhile True: __import__('time').sleep(0.05)"
+    )
+    wait_for(marker.exists)
+    assert kernel.post("stop", expect=409)["reason"] == "kernel_busy"
+    kernel.interrupt()
+    assert "KeyboardInterrupt" in pending().text
+    reply = kernel.post("stop")
+    assert len(launches(reply["report"])) == 1
+    assert "growing report for this kernel now takes" in reply["tool_output"]
+
+    result = kernel.run("%%ncu\nprint('ran')")
+    assert (result.status, result.text.startswith("ran\n")) == ("error", True)
+    assert "No GPU kernel was profiled during the capture" in result.text
+
+    kernel.post("disable")
+    wait_for(lambda: not tool_processes(kernel))
+
+
+def test_each_capture_gets_its_own_launches(server, kernel, use_stand_in, shared_reports):
+    source = shared_reports / "sgemm-vs-cublas.ncu-rep"
+    names = launches({"file": source})
+    use_stand_in(source)
+    kernel.enable("ncu")
+    kernel.run(PLUG_IN + "gpu.launch()")
+
+    code = "gpu.launch()\ngpu.launch(delay_s=0.5)"
+    first = kernel.post("profile", code=code, args="-o 100%")["report"]
+    assert (first["name"], launches(first)) == ("100%.ncu-rep", names[:2])
+
+    kernel.run("gpu.launch()")
+    result = kernel.run("%%ncu -s 1 --page raw --csv -o second\ngpu.launch()\ngpu.launch()")
+    assert launches({"file": server.root / "second.ncu-rep"}) == [names[3]]
+    [printed] = [line for line in result.text.splitlines() if line.startswith('"0",')]
+    assert names[3] in printed
+    assert "second.ncu-rep" in result.outputs[-1]["data"]["text/html"]
+
+    kernel.run("%ncu start -k misspelt\ngpu.say('==ERROR== Failed to save memory for replay')")
+    kernel.run("gpu.launch()")
+    reply = kernel.post("stop")
+    assert launches(reply["report"]) == [names[4]]
+    assert "No GPU kernel matches the filter" in reply["tool_output"]
+    assert "Collect fewer metrics" in reply["tool_output"]
