@@ -15,13 +15,11 @@ const char *const *nsys_export_flags(void)
     static const char *const flags[] = {
         "--type=sqlite",
         "--include-json=true",
-        ("--tables=^StringIds$,^ANALYSIS_DETAILS$,^TARGET_INFO_SESSION_START_TIME$,^TARGET_INFO_"
-         "GPU$,"
-         "^TARGET_INFO_CUDA_DEVICE$,^META_DATA_CAPTURE$,^DIAGNOSTIC_EVENT$,^PROCESSES$,^"
-         "ThreadNames$,^NVTX_,^OSRT_API$,"
-         "^SCHED_EVENTS$,^COMPOSITE_EVENTS$,^CUPTI_ACTIVITY_KIND_RUNTIME$,"
-         "^CUPTI_ACTIVITY_KIND_KERNEL$,^CUPTI_ACTIVITY_KIND_MEM...$,^CUPTI_ACTIVITY_KIND_GRAPH_"
-         "TRACE$"),
+        ("--tables=StringIds,ANALYSIS_DETAILS,TARGET_INFO_SESSION_START_TIME,TARGET_INFO_GPU,"
+         "TARGET_INFO_CUDA_DEVICE,META_DATA_CAPTURE,DIAGNOSTIC_EVENT,PROCESSES,ThreadNames,"
+         "NVTX_.*,OSRT_API,SCHED_EVENTS,COMPOSITE_EVENTS,CUPTI_ACTIVITY_KIND_RUNTIME,"
+         "CUPTI_ACTIVITY_KIND_KERNEL,CUPTI_ACTIVITY_KIND_MEMCPY,CUPTI_ACTIVITY_KIND_MEMSET,"
+         "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"),
         NULL,
     };
     return flags;
