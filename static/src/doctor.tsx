@@ -12,6 +12,7 @@ import { useResource } from './ui/resource';
 
 interface Check {
   id: string;
+  title: string;
   status: 'ok' | 'warn' | 'fail';
   detail: string;
   fix: string | null;
@@ -28,10 +29,10 @@ function Checks(): JSX.Element {
   return (
     <table aria-label="Checks">
       <tbody>
-        {checks.map(({ id, status, detail, fix }) => (
+        {checks.map(({ id, title, status, detail, fix }) => (
           <tr key={id} data-status={status}>
             <td className="cs-Doctor-status">{STATUS_WORDS[status]}</td>
-            <th scope="row">{id.replaceAll('_', ' ')}</th>
+            <th scope="row">{title}</th>
             <td>
               {detail}
               {fix && <div className="cs-Doctor-fix">{fix}</div>}
