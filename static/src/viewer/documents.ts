@@ -75,6 +75,7 @@ class ReportFactory extends ABCWidgetFactory<ReportDocument> {
     const content = new ReportTab(this.services, { path: context.localPath });
     context.pathChanged.connect(() => content.setTarget({ path: context.localPath }), content);
     const widget = new DocumentWidget({ content, context });
+    widget.toolbar.hide();
     content.title.changed.connect(() => (widget.title.icon = content.title.icon));
     return widget;
   }

@@ -38,6 +38,7 @@ function openerFor(
     if (!widget) {
       widget = new MainAreaWidget({ content: create() });
       widget.id = id;
+      widget.toolbar.hide();
       widget.title.className += ` ${HANDLE_CLASS}`;
       argsOf.set(widget, args);
       app.shell.add(widget, 'main');

@@ -20,7 +20,7 @@ export interface Column<Row> {
   bar?: true | number;
   /** A CSS grid track. */
   width?: string;
-  /** Draws the cell itself. */
+  /** Draws a number in a way of its own. */
   render?: (row: Row) => JSX.Element;
 }
 
@@ -77,7 +77,7 @@ function Cell<Row>({
   full: number;
 }): JSX.Element {
   const value = column.value(row);
-  if (column.render) return <div role="gridcell">{column.render(row)}</div>;
+
   if (!column.format) {
     return (
       <div role="gridcell" title={`${value ?? ''}`}>
@@ -88,7 +88,7 @@ function Cell<Row>({
   return (
     <div role="gridcell" className="cs-number">
       {column.bar && <Bar percent={percentOf(Number(value), full)} />}
-      <span>{column.format(value as number | null)}</span>
+      {column.render?.(row) ?? <span>{column.format(value as number | null)}</span>}
     </div>
   );
 }
@@ -101,14 +101,14 @@ function Head<Row>(props: {
   const { columns, sort, onSort } = props;
   return (
     <div role="row" aria-rowindex={1} className="cs-table-head">
-      {columns.map(({ label, format, render }, column) => {
+      {columns.map(({ label, format }, column) => {
         const sorted = sort?.column === column;
         const order = sort?.descending ? 'descending' : 'ascending';
         return (
           <div
             key={label}
             role="columnheader"
-            className={format && !render ? 'cs-number' : undefined}
+            className={format && 'cs-number'}
             aria-sort={sorted ? order : undefined}
           >
             <button

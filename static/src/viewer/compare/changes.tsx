@@ -9,11 +9,11 @@ import { Change, CHANGE_KINDS, Difference } from './types';
 
 const WORDS = { same: 'within noise', appeared: 'new', gone: 'gone' };
 
-/** "2.31× faster", "within noise". */
+/** "2.31x faster", "within noise". */
 export function describe({ change, speedup }: Difference): string {
   if (change !== 'faster' && change !== 'slower') return WORDS[change];
   return speedup
-    ? `${formatNumber(Number(Math.max(speedup, 1 / speedup).toPrecision(3)))}× ${change}`
+    ? `${formatNumber(Number(Math.max(speedup, 1 / speedup).toPrecision(3)))}x ${change}`
     : change;
 }
 
@@ -67,7 +67,7 @@ function columnsFor(rows: Change[]): Column<Change>[] {
       value: row => row.new_count,
       format: formatNumber,
       render: row => <>{calls(row)}</>,
-      width: '120px',
+      width: '130px',
     },
     { label: 'Kind', value: row => CHANGE_KINDS[row.kind], width: '84px' },
   ];

@@ -34,8 +34,9 @@ export interface Change extends Difference {
 
 export interface Comparison {
   verdict: 'faster' | 'slower' | 'unclear';
+  /** Its first sentence is the verdict alone. */
   message: string;
-  measure: Measure | null;
+
   measures: Measure[];
   rows: Change[];
 }

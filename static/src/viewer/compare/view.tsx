@@ -15,8 +15,6 @@ import type { Comparison, Measure } from './types';
 
 export type Pair = { base: string; new: string };
 
-const VERDICTS = { faster: 'Faster', slower: 'Slower', unclear: 'No clear change' };
-
 function MeasureBars({ measure }: { measure: Measure }): JSX.Element {
   const longest_ns = Math.max(measure.base_ns ?? 0, measure.new_ns ?? 0);
   const side = (label: string, time_ns: number | null, tone: string) => (
@@ -38,14 +36,15 @@ function MeasureBars({ measure }: { measure: Measure }): JSX.Element {
 }
 
 function Verdict({
-  comparison: { verdict, message, measure, measures },
+  comparison: { verdict, message, measures },
 }: {
   comparison: Comparison;
 }): JSX.Element {
+  const [headline, ...rest] = message.split('. ');
   return (
     <section className="cs-verdict" aria-label="Verdict" data-tone={verdict}>
-      <h2>{measure?.speedup && verdict !== 'unclear' ? describe(measure) : VERDICTS[verdict]}</h2>
-      <p>{message}</p>
+      <h2>{headline}</h2>
+      <p>{rest.join('. ')}</p>
       <div className="cs-measures">
         {measures.map(each => (
           <MeasureBars key={each.id} measure={each} />

@@ -12,13 +12,14 @@ const REASONS_SHOWN = 2;
 interface Ranked {
   file: number;
   line: number;
-  place: string;
+  name: string;
   percent: number;
   reasons: string;
 }
 
 const COLUMNS: Column<Ranked>[] = [
-  { label: 'Line', value: row => row.place, width: 'minmax(100px, 1fr)' },
+  { label: 'File', value: row => row.name, width: 'minmax(90px, 1fr)' },
+  { label: 'Line', value: row => row.line, format: String, width: '52px' },
   { label: 'Stalls', value: row => row.percent, format: formatPercent, bar: true, width: '120px' },
   { label: 'Mostly', value: row => row.reasons, width: 'minmax(100px, 1fr)' },
 ];
@@ -34,7 +35,7 @@ function rank({ files, samples }: LaunchSource): Ranked[] {
     lines.map(line => ({
       file: index,
       line: line.line,
-      place: `${file.split(/[\\/]/).at(-1)}:${line.line}`,
+      name: file.split(/[\\/]/).at(-1)!,
       percent: percentOf(line.samples ?? 0, samples),
       reasons: reasonsOf(line),
     })),

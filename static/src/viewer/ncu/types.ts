@@ -3,7 +3,6 @@
 export interface NcuSummary {
   duration_ns: number | null;
   warnings: string[];
-  findings: { launch: number }[];
 }
 
 export interface Launch {

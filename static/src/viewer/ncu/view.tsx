@@ -111,7 +111,7 @@ export function NcuView({
   launches: Launch[];
 }): JSX.Element {
   const route = `reports/${report.id}`;
-  const [id, setId] = useState(summary.findings.at(0)?.launch);
+  const [id, setId] = useState<number>();
   const [filter, setFilter] = useState('');
   const chosen = launches.find(launch => launch.id === id) ?? launches.at(0);
   if (!chosen) {

@@ -12,7 +12,7 @@ import type { Tile, Tiles } from './tiles';
 const MIN_LABEL_PX = 28;
 const LABEL_PAD_PX = 4;
 /** Opacities: of a pixel that its events hardly fill, and of what a search does not match. */
-const FAINTEST = 130;
+const FAINTEST = 160;
 const DIMMED = 45;
 
 /** One frame. The context draws in CSS pixels; `ratio` device pixels make one. */
