@@ -1,7 +1,11 @@
 #include "handlers/streamers.h"
 
+#include <errno.h>
+
+#include "base/files.h"
 #include "base/limits.h"
 #include "handlers/services.h"
+#include "library/internal.h"
 #include "streamer/streamers.h"
 
 /* The GUI can run programs and shows all of a report, and every reply holds its password. */
@@ -16,6 +20,19 @@ static bool read_lease(const Request *request, int64_t *lease_s, Error **error)
            error_set(error, ERROR_INVALID, "invalid_field",
                      "Leave it out to keep the streamer until it is deleted.",
                      "lease_s must be a whole number of seconds from 1 to %d.", LEASE_S_MAX);
+}
+
+/* Not through library_open: the GUI may read a report that we cannot. */
+static bool check_file(const json_t *report, Error **error)
+{
+    if (g_strcmp0(json_get_text(report, "state"), "ready") != 0) {
+        return error_set(error, ERROR_CONFLICT, "report_not_ready",
+                         "Wait until the capture has ended, or capture again if it failed.",
+                         "The report's file has not been written.");
+    }
+    const char *file = json_get_text(report, "file");
+    return file_size(file) >= 0 ? library_check_unmoved(file, error)
+                                : error_set_errno(error, ENOENT, "Cannot read %s", file);
 }
 
 static bool list_streamers(Services *services, Request *request, G_GNUC_UNUSED Error **error)
@@ -39,8 +56,9 @@ static bool open_streamer(Services *services, Request *request, Error **error)
     }
     g_autoptr(json_t) report = library_get(services->library, report_id, error);
     wanted.report = report;
-    return report != NULL && request_reply(request, wanted.wait ? STATUS_OK : STATUS_ACCEPTED,
-                                           streamers_open(services->streamers, &wanted, error));
+    return report != NULL && check_file(report, error) &&
+           request_reply(request, wanted.wait ? STATUS_OK : STATUS_ACCEPTED,
+                         streamers_open(services->streamers, &wanted, error));
 }
 
 static bool get_streamer(Services *services, Request *request, Error **error)

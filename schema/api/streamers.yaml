@@ -3,6 +3,7 @@ paths:
     get:
       operationId: listStreamers
       summary: The reports that are open in NVIDIA's GUI, the oldest first
+      x-needs: XR
       responses:
         "200":
           description: The streamers
@@ -16,6 +17,7 @@ paths:
     post:
       operationId: openStreamer
       summary: Show a report in a new Nsight Streamer container
+      x-needs: XR
       requestBody:
         required: true
         content:
@@ -38,12 +40,14 @@ paths:
     get:
       operationId: getStreamer
       summary: One streamer
+      x-needs: XR
       responses:
         "200": {$ref: "#/components/responses/Streamer"}
         default: {$ref: "../openapi.yaml#/components/responses/Error"}
     patch:
       operationId: renewStreamer
       summary: Renew or end the lease
+      x-needs: XR
       requestBody:
         required: true
         content:
@@ -59,6 +63,7 @@ paths:
     delete:
       operationId: closeStreamer
       summary: Close a streamer and remove its container
+      x-needs: XR
       responses:
         "204": {description: The container is removed and its ports are free}
         default: {$ref: "../openapi.yaml#/components/responses/Error"}

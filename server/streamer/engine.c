@@ -76,7 +76,8 @@ static bool locate(Engine *engine, Error **error)
         return use_socket(engine, engine->address + strlen("unix://"), error);
     }
     g_autoptr(GUri) uri = g_uri_parse(engine->address, G_URI_FLAGS_NONE, NULL);
-    if (uri == NULL || !g_str_equal(g_uri_get_scheme(uri), "tcp") || !g_uri_get_host(uri)) {
+    if (uri == NULL || !g_str_equal(g_uri_get_scheme(uri), "tcp") || g_uri_get_host(uri) == NULL ||
+        g_uri_get_host(uri)[0] == '\0') {
         return error_set(error, ERROR_UNAVAILABLE, "engine_unsupported",
                          "For an ssh:// engine, forward its socket with `ssh -L` and name that.",
                          "DOCKER_HOST must be unix:///path or tcp://host:port.");

@@ -10,7 +10,7 @@
 #define MARKER_NAME "streamer-id"
 #define LABEL_HOME "cellsight.home"
 #define LABEL_OWNER "cellsight.owner"
-#define LABEL_DAEMON "cellsight.daemon"
+#define LABEL_STREAMER "cellsight.streamer"
 
 static char *read_home_id(const StreamersConfig *config)
 {
@@ -44,29 +44,30 @@ bool leftovers_possible(const StreamersConfig *config)
     return id != NULL;
 }
 
-json_t *leftovers_labels(const StreamersConfig *config, const char *daemon_id, Error **error)
+json_t *leftovers_labels(const Streamer *streamer, Error **error)
 {
+    const StreamersConfig *config = &streamer->host->config;
     g_autofree char *home = read_home_id(config);
     if (home == NULL && (home = make_home_id(config, error)) == NULL) {
         return NULL;
     }
     return json_pack("{s:s, s:o, s:s}", LABEL_HOME, home, LABEL_OWNER, json_text(config->owner),
-                     LABEL_DAEMON, daemon_id);
+                     LABEL_STREAMER, streamer->id);
 }
 
-static bool is_abandoned(const StreamersConfig *config, const char *daemon_id, const json_t *labels)
+static bool is_abandoned(StreamerHost *host, const json_t *labels)
 {
     const char *owner = json_get_text(labels, LABEL_OWNER);
-    if (g_strcmp0(owner, config->owner) == 0) {
-        return g_strcmp0(json_get_text(labels, LABEL_DAEMON), daemon_id) != 0;
+    if (g_strcmp0(owner, host->config.owner) != 0) {
+        return owner != NULL && !host->config.owner_is_alive(owner);
     }
-    return owner != NULL && !config->owner_is_alive(owner);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->mutex);
+    return streamer_find(host, json_get_text(labels, LABEL_STREAMER)) == NULL;
 }
 
-void leftovers_remove(const StreamersConfig *config, const char *daemon_id, const Engine *engine,
-                      const Cancel *cancel)
+void leftovers_remove(StreamerHost *host, const Engine *engine, const Cancel *cancel)
 {
-    g_autofree char *home = read_home_id(config);
+    g_autofree char *home = read_home_id(&host->config);
     if (home == NULL) {
         return;
     }
@@ -79,7 +80,7 @@ void leftovers_remove(const StreamersConfig *config, const char *daemon_id, cons
         const char *id = json_get_text(container, "Id");
         /* The label is checked again, since a proxy in front of the engine may drop the filter. */
         if (id != NULL && g_strcmp0(json_get_text(labels, LABEL_HOME), home) == 0 &&
-            is_abandoned(config, daemon_id, labels) && container_remove(engine, id, NULL)) {
+            is_abandoned(host, labels) && container_remove(engine, id, NULL)) {
             g_message("Removed the leftover Nsight Streamer container %.12s.", id);
         }
     }

@@ -5,7 +5,9 @@
 #include "base/json.h"
 #include "base/limits.h"
 
-#define HOST_PATTERN "^([A-Za-z0-9_][A-Za-z0-9._-]{0,252}|[0-9A-Fa-f:.]{2,45})\\z"
+#define HOST_NAME_PATTERN "^[A-Za-z0-9_][A-Za-z0-9._-]{0,252}\\z"
+#define KNOWN_NSYS_TAG "2026.1.1"
+#define KNOWN_NCU_TAG "2025.4.1"
 /* Docker's default of 64 MiB is too little for a desktop's frame buffers. */
 #define SHARED_MEMORY_BYTES (512 * MIB)
 
@@ -17,8 +19,10 @@ typedef struct {
 } ReportKind;
 
 static const ReportKind kinds[] = {
-    {".nsys-rep", "nsysImage", "nsysTag", "2026.1.1"},
-    {".ncu-rep", "ncuImage", "ncuTag", "2025.4.1"},
+    {".nsys-rep", "nsysImage", "nsysTag", KNOWN_NSYS_TAG},
+    {".qdrep", "nsysImage", "nsysTag", KNOWN_NSYS_TAG},
+    {".ncu-rep", "ncuImage", "ncuTag", KNOWN_NCU_TAG},
+    {".ncu-repz", "ncuImage", "ncuTag", KNOWN_NCU_TAG},
 };
 
 static const char *setting(const Plan *plan, const char *key)
@@ -48,11 +52,6 @@ static bool is_loopback(const char *host)
 static bool choose_image(Plan *plan, const json_t *report, Error **error)
 {
     const char *file = json_get_text(report, "file");
-    if (file == NULL || g_strcmp0(json_get_text(report, "state"), "ready") != 0) {
-        return error_set(error, ERROR_CONFLICT, "report_not_ready",
-                         "Wait until the capture has ended, or capture again if it failed.",
-                         "The report's file has not been written.");
-    }
     for (const ReportKind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
         if (!g_str_has_suffix(file, kind->extension)) {
             continue;
@@ -70,7 +69,7 @@ static bool choose_image(Plan *plan, const json_t *report, Error **error)
     }
     return error_set(error, ERROR_UNPROCESSABLE, "gui_cannot_open",
                      "Open it in Cellsight's viewer, or open the report that it was made from.",
-                     "NVIDIA's GUI opens only .nsys-rep and .ncu-rep files.");
+                     "NVIDIA's GUI opens only .nsys-rep, .qdrep, .ncu-rep and .ncu-repz files.");
 }
 
 static const char *configured_host(const Plan *plan)
@@ -84,7 +83,7 @@ static bool choose_host(Plan *plan, const char *browser_host, Error **error)
     const char *host = configured_host(plan);
     host = host != NULL ? host : browser_host;
     plan->host = without_brackets(host != NULL ? host : "localhost");
-    return g_regex_match_simple(HOST_PATTERN, plan->host, 0, 0) ||
+    return is_ip_address(plan->host) || g_regex_match_simple(HOST_NAME_PATTERN, plan->host, 0, 0) ||
            error_set(error, ERROR_INVALID, "invalid_host",
                      "Give a host name or an IP address, with no scheme or port.",
                      "\"%s\" is not a host name.", plan->host);

@@ -92,6 +92,17 @@ void streamer_unref(Streamer *streamer)
     g_atomic_rc_box_release_full(streamer, streamer_finish);
 }
 
+Streamer *streamer_find(const StreamerHost *host, const char *id)
+{
+    for (guint i = 0; i < host->open->len; i++) {
+        Streamer *streamer = host->open->pdata[i];
+        if (g_strcmp0(streamer->id, id) == 0) {
+            return streamer;
+        }
+    }
+    return NULL;
+}
+
 static json_t *port_to_json(int port)
 {
     return port != 0 ? json_integer(port) : NULL;
@@ -243,14 +254,13 @@ static bool wait_for_page(Run *run, Error **error)
 static bool launch(Run *run, Error **error)
 {
     Streamer *streamer = run->streamer;
-    const StreamerHost *host = streamer->host;
     const Cancel *cancel = streamer->cancel;
     if ((run->engine = engine_connect(cancel, error)) == NULL) {
         return false;
     }
     run->container = (Container){run->engine, streamer->container_name, streamer->plan,
                                  &streamer->access, cancel};
-    leftovers_remove(&host->config, host->daemon_id, run->engine, cancel);
+    leftovers_remove(streamer->host, run->engine, cancel);
     container_list_ports(run->engine, cancel, &run->busy);
 
     /* Ports first: nobody should wait for a pull to learn that the pool is exhausted. */
@@ -260,7 +270,7 @@ static bool launch(Run *run, Error **error)
         !image_init(&image, run->engine, &streamer->plan->image, &observer, cancel, error)) {
         return false;
     }
-    g_autoptr(json_t) labels = leftovers_labels(&host->config, host->daemon_id, error);
+    g_autoptr(json_t) labels = leftovers_labels(streamer, error);
     return labels != NULL && stay(streamer, 0, error) &&
            start_container(run, &image, labels, error) && wait_for_page(run, error);
 }

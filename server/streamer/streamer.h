@@ -6,9 +6,9 @@
 /* What the streamers of a daemon share. */
 typedef struct {
     StreamersConfig config;
-    char *daemon_id;
-    GMutex mutex; /* Guards `ports`, and what changes in each streamer. */
+    GMutex mutex; /* Guards what is below, and what changes in each streamer. */
     GCond changed;
+    GPtrArray *open; /* The oldest first. */
     PortSet ports;
 } StreamerHost;
 
@@ -52,6 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Streamer, streamer_unref)
 /* Starts the container, watches it and removes it, announcing each change. Returns once the
  * streamer is closed or its lease has run out; a failed one stays a while, to be asked why. */
 void streamer_run(Streamer *streamer);
+
+/* The open streamer with this id, borrowed, or NULL. Hold the host's mutex. */
+Streamer *streamer_find(const StreamerHost *host, const char *id);
 
 /* As the API shows it, without the password. Hold the host's mutex. */
 json_t *streamer_to_json(const Streamer *streamer);

@@ -6,18 +6,13 @@
 #include "streamer/leftovers.h"
 #include "streamer/streamer.h"
 
-/* Each has a container and a thread. */
-#define STREAMERS_MAX 32
-
 struct Streamers {
     StreamerHost host;
     GStringChunk *texts; /* Those of the host's config. */
     Cancel *stopping;
     GThread *sweeper;
-
-    /* Under the host's mutex. */
-    GPtrArray *open;
-    GThread *last_ended; /* Each streamer's thread joins the one that ended before it. */
+    /* Under the host's mutex. Each streamer's thread joins the one that ended before it. */
+    GThread *last_ended;
 };
 
 typedef struct {
@@ -28,10 +23,9 @@ typedef struct {
 static void *sweep(void *data)
 {
     Streamers *streamers = data;
-    const StreamerHost *host = &streamers->host;
     g_autoptr(Engine) engine = engine_connect(streamers->stopping, NULL);
     if (engine != NULL) {
-        leftovers_remove(&host->config, host->daemon_id, engine, streamers->stopping);
+        leftovers_remove(&streamers->host, engine, streamers->stopping);
     }
     return NULL;
 }
@@ -41,7 +35,6 @@ Streamers *streamers_create(const StreamersConfig *config)
     Streamers *streamers = g_new0(Streamers, 1);
     StreamerHost *host = &streamers->host;
     host->config = *config;
-    host->daemon_id = g_uuid_string_random();
     g_mutex_init(&host->mutex);
     g_cond_init(&host->changed);
 
@@ -53,7 +46,7 @@ Streamers *streamers_create(const StreamersConfig *config)
         *texts[i] = given ? g_string_chunk_insert(streamers->texts, *texts[i]) : NULL;
     }
     streamers->stopping = cancel_create();
-    streamers->open = g_ptr_array_new_with_free_func((GDestroyNotify)streamer_unref);
+    streamers->host.open = g_ptr_array_new_with_free_func((GDestroyNotify)streamer_unref);
     if (leftovers_possible(config)) {
         streamers->sweeper = g_thread_new("leftovers", sweep, streamers);
     }
@@ -64,8 +57,8 @@ void streamers_stop(Streamers *streamers)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&streamers->host.mutex);
     cancel_request(streamers->stopping);
-    for (guint i = 0; i < streamers->open->len; i++) {
-        const Streamer *streamer = streamers->open->pdata[i];
+    for (guint i = 0; i < streamers->host.open->len; i++) {
+        const Streamer *streamer = streamers->host.open->pdata[i];
         cancel_request(streamer->cancel);
     }
 }
@@ -75,19 +68,18 @@ void streamers_destroy(Streamers *streamers)
     StreamerHost *host = &streamers->host;
     streamers_stop(streamers);
     g_mutex_lock(&host->mutex);
-    while (streamers->open->len > 0) {
+    while (streamers->host.open->len > 0) {
         g_cond_wait(&host->changed, &host->mutex);
     }
     g_mutex_unlock(&host->mutex);
     g_clear_pointer(&streamers->last_ended, g_thread_join);
     g_clear_pointer(&streamers->sweeper, g_thread_join);
 
-    g_ptr_array_unref(streamers->open);
+    g_ptr_array_unref(streamers->host.open);
     cancel_destroy(streamers->stopping);
     g_string_chunk_free(streamers->texts);
     g_cond_clear(&host->changed);
     g_mutex_clear(&host->mutex);
-    g_free(host->daemon_id);
     g_free(streamers);
 }
 
@@ -103,7 +95,7 @@ static void *run_job(void *data)
 
     g_mutex_lock(&host->mutex);
     streamer->ended = true;
-    g_ptr_array_remove(streamers->open, streamer);
+    g_ptr_array_remove(streamers->host.open, streamer);
     GThread *earlier = streamers->last_ended;
     streamers->last_ended = g_thread_ref(g_thread_self());
     g_cond_broadcast(&host->changed);
@@ -131,12 +123,12 @@ static bool admit(Streamers *streamers, Streamer *streamer, Error **error)
     if (!cancel_check(streamers->stopping, error)) {
         return false;
     }
-    if (streamers->open->len >= STREAMERS_MAX) {
-        return error_set(error, ERROR_CONFLICT, "too_many_streamers",
-                         "Close another report's Nsight GUI tab.",
-                         "%d reports are open in NVIDIA's GUI, which is the limit.", STREAMERS_MAX);
+    if (streamers->host.open->len >= LIMIT_STREAMERS) {
+        return error_set(
+            error, ERROR_CONFLICT, "too_many_streamers", "Close another report's Nsight GUI tab.",
+            "%d reports are open in NVIDIA's GUI, which is the limit.", LIMIT_STREAMERS);
     }
-    g_ptr_array_add(streamers->open, streamer_ref(streamer));
+    g_ptr_array_add(streamers->host.open, streamer_ref(streamer));
     Job *job = g_new(Job, 1);
     *job = (Job){streamers, streamer};
     g_thread_unref(g_thread_new("streamer", run_job, job));
@@ -165,11 +157,9 @@ static bool wait_until_ready(Streamer *streamer, Error **error)
 
 static Streamer *find(const Streamers *streamers, const char *id, Error **error)
 {
-    for (guint i = 0; i < streamers->open->len; i++) {
-        Streamer *streamer = streamers->open->pdata[i];
-        if (g_str_equal(streamer->id, id)) {
-            return streamer_ref(streamer);
-        }
+    Streamer *streamer = streamer_find(&streamers->host, id);
+    if (streamer != NULL) {
+        return streamer_ref(streamer);
     }
     error_set(error, ERROR_NOT_FOUND, "streamer_not_found", "Open the report again.",
               "This GUI is no longer open: it was closed, or Jupyter or Cellsight restarted.");
@@ -218,8 +208,8 @@ json_t *streamers_list(Streamers *streamers)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&streamers->host.mutex);
     json_t *list = json_array();
-    for (guint i = 0; i < streamers->open->len; i++) {
-        json_array_append_new(list, show(streamers->open->pdata[i]));
+    for (guint i = 0; i < streamers->host.open->len; i++) {
+        json_array_append_new(list, show(streamers->host.open->pdata[i]));
     }
     return list;
 }

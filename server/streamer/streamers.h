@@ -24,7 +24,7 @@ typedef struct {
 } StreamersConfig;
 
 typedef struct {
-    const json_t *report;     /* As the API shows it. */
+    const json_t *report;     /* As the API shows it; its file is written. */
     const char *browser_host; /* The host name by which the user reaches Jupyter, or NULL. */
     int64_t lease_s;          /* Close it if it is not renewed for so long; 0 for never. */
     bool wait;                /* Answer only once it is ready, or with the reason why not. */

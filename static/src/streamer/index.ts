@@ -16,7 +16,7 @@ import { GuiSession } from './session';
 import { GuiTab, TAB_TYPE } from './tab';
 
 const REFRESH_COMMAND = 'cellsight:refresh-gui';
-const REPORT_FILE = /\.(nsys|ncu)-rep$/;
+const REPORT_FILE = /\.(nsys-rep|qdrep|ncu-repz?)$/;
 
 function activate(
   app: JupyterFrontEnd,
