@@ -9,7 +9,7 @@ import { compareIcon, guiIcon } from '../icons';
 import { showFailure } from '../ui/failure';
 import { IconButton } from './common/controls';
 import { formatSize } from './common/format';
-import { useLoad, useSignal } from './common/hooks';
+import { useLoad, useSignal } from '../ui/hooks';
 import { Failed } from './common/states';
 import type { Launch, NcuSummary } from './ncu/types';
 import { NcuView } from './ncu/view';

@@ -4,7 +4,7 @@ import React, { ReactNode } from 'react';
 
 import type { Failure } from '../../api';
 import { formatCount } from './format';
-import type { Reply } from './hooks';
+import type { Reply } from '../../ui/hooks';
 
 export function Notice({
   title,

@@ -1,6 +1,6 @@
 import { RefObject, useRef, useState } from 'react';
 
-import { useSize } from './hooks';
+import { useSize } from '../../ui/hooks';
 
 /** Rows kept beyond each edge, so that fast scrolling shows no gap. */
 const SPARE_ROWS = 8;

@@ -6,7 +6,7 @@ import { compareIcon } from '../../icons';
 import { Bar } from '../common/bar';
 import { IconButton } from '../common/controls';
 import { formatDuration, percentOf } from '../common/format';
-import { useLoad } from '../common/hooks';
+import { useLoad } from '../../ui/hooks';
 import { Failed } from '../common/states';
 import { Working } from '../progress';
 import { useServices } from '../services';

@@ -2,7 +2,7 @@ import { scaleLog } from 'd3-scale';
 import React, { useRef } from 'react';
 
 import { formatNumber, formatPercent, formatRate, largest, percentOf } from '../common/format';
-import { useSize } from '../common/hooks';
+import { useSize } from '../../ui/hooks';
 import type { RooflineData } from './types';
 
 const HEIGHT_PX = 280;

@@ -1,7 +1,7 @@
 import React, { useMemo, useState } from 'react';
 
 import { formatPercent, percentOf } from '../common/format';
-import { useReply } from '../common/hooks';
+import { useReply } from '../../ui/hooks';
 import { Source } from '../common/source';
 import { Loaded } from '../common/states';
 import { Column, Table } from '../common/table';

@@ -3,7 +3,7 @@ import React from 'react';
 
 import { IconButton } from '../common/controls';
 import { formatDuration, formatMoment } from '../common/format';
-import { useWatch } from '../common/hooks';
+import { useWatch } from '../../ui/hooks';
 import { fitIcon } from '../icons';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf } from '../timeline/span';

@@ -3,7 +3,7 @@ import React, { useMemo, useState } from 'react';
 
 import { CsvButton, Filter, IconButton } from '../common/controls';
 import { formatDuration, formatMoment } from '../common/format';
-import { useReply, useWatch } from '../common/hooks';
+import { useReply, useWatch } from '../../ui/hooks';
 import { Source, SourceLine } from '../common/source';
 import { Loaded } from '../common/states';
 import { Table } from '../common/table';

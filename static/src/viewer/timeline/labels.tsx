@@ -1,6 +1,6 @@
 import React, { useId, useLayoutEffect, useRef, useState } from 'react';
 
-import { useWatch } from '../common/hooks';
+import { useWatch } from '../../ui/hooks';
 import type { TimelineModel } from './model';
 import { heightOf, Row, rowsBetween } from './rows';
 

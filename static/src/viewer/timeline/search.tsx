@@ -4,7 +4,7 @@ import React, { useCallback } from 'react';
 import { request } from '../../api';
 import { IconButton } from '../common/controls';
 import { formatNumber } from '../common/format';
-import { useLoad, useWatch } from '../common/hooks';
+import { useLoad, useWatch } from '../../ui/hooks';
 import type { SearchReply } from '../nsys/types';
 import type { TimelineModel } from './model';
 

@@ -2,7 +2,7 @@ import React, { useEffect, useRef } from 'react';
 
 import { IconButton } from '../common/controls';
 import { formatDuration } from '../common/format';
-import { useSize, useWatch } from '../common/hooks';
+import { useSize, useWatch } from '../../ui/hooks';
 import { FailureNote } from '../common/states';
 import { fitIcon, zoomInIcon, zoomOutIcon } from '../icons';
 import { TimelineCanvas } from './canvas';

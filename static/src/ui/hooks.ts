@@ -9,7 +9,7 @@ import {
   useSyncExternalStore,
 } from 'react';
 
-import { Failure, Query, request, toFailure } from '../../api';
+import { Failure, Query, request, toFailure } from '../api';
 
 export interface Reply<T> {
   /** The latest answer. It stays while the next one is on its way. */
