@@ -51,7 +51,7 @@ static char *read_log_since_start(const Launch *launch, const Capture *capture)
     g_autofree char *file = mark_file(capture);
     g_autofree char *offset = file_read_tail(file, KIB);
     int64_t bytes = file_size(launch->log_file) - g_ascii_strtoll(offset, NULL, DECIMAL);
-    return file_read_tail(launch->log_file, (size_t)CLAMP(bytes, 0, LIMIT_TOOL_OUTPUT_BYTES));
+    return file_read_tail(launch->log_file, CLAMP(bytes, 0, LIMIT_TOOL_OUTPUT_BYTES));
 }
 
 static GPtrArray *find_all(const char *pattern, const char *text)

@@ -46,6 +46,14 @@ def launches(report):
     return [row["Kernel Name"] for row in csv.DictReader(lines) if row["ID"]]
 
 
+def begin_endless_cell(kernel, code, marker):
+    pending = kernel.send(
+        f"{code}\nopen('{marker}', 'w').close()\nwhile True: __import__('time').sleep(0.05)"
+    )
+    wait_for(marker.exists)
+    return pending
+
+
 @pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="this machine has a driver")
 def test_the_real_ncu_is_refused_without_a_driver(kernel):
     kernel.run("kept = 7")
@@ -59,6 +67,25 @@ def test_the_real_ncu_is_refused_without_a_driver(kernel):
         None,
         None,
     )
+
+
+def test_an_interrupt_spares_a_kernel_under_the_real_ncu(server, kernel, ncu, tmp_path, request):
+    # With no process to profile, the real ncu launches without looking for a driver.
+    wrapper = tmp_path / "ncu"
+    wrapper.write_text(f'#!/bin/sh\n"{ncu}" --target-processes-filter=nothing "$@"\n')
+    wrapper.chmod(0o755)
+    server.patch("settings", {"ncu": {"installationPath": str(wrapper)}})
+    request.addfinalizer(lambda: server.patch("settings", {"ncu": None}))
+    assert kernel.enable("ncu")["tool"] == "ncu"
+
+    pending = begin_endless_cell(kernel, "kept = 7", tmp_path / "running")
+    kernel.interrupt()
+    assert "KeyboardInterrupt" in pending().text
+    assert (kernel.run("kept").text, kernel.get()["tool"]) == ("7", "ncu")
+
+    kernel.run("import subprocess; subprocess.Popen(['sleep', '600'])")
+    kernel.post("disable")
+    wait_for(lambda: not tool_processes(kernel))
 
 
 def test_a_kernel_without_nvtx_is_refused(server, use_stand_in, sample, tmp_path, request):
@@ -84,12 +111,8 @@ def test_failures_interrupts_and_a_busy_kernel(server, kernel, use_stand_in, sam
     failure = kernel.post("profile", code=f"gpu.say({words!r})", expect=422)
     assert (failure["reason"], words in failure["message"]) == ("counters_busy", True)
 
-    marker = tmp_path / "running"
     kernel.post("start")
-    pending = kernel.send(
-        f"gpu.launch()\nopen('{marker}', 'w').close()\nwhile True: __import__('time').sleep(0.05)"
-    )
-    wait_for(marker.exists)
+    pending = begin_endless_cell(kernel, "gpu.launch()", tmp_path / "running")
     assert kernel.post("stop", expect=409)["reason"] == "kernel_busy"
     kernel.interrupt()
     assert "KeyboardInterrupt" in pending().text
@@ -100,9 +123,6 @@ def test_failures_interrupts_and_a_busy_kernel(server, kernel, use_stand_in, sam
     result = kernel.run("%%ncu\nprint('ran')")
     assert (result.status, result.text.startswith("ran\n")) == ("error", True)
     assert "No GPU kernel was profiled during the capture" in result.text
-
-    kernel.post("disable")
-    wait_for(lambda: not tool_processes(kernel))
 
 
 def test_each_capture_gets_its_own_launches(server, kernel, use_stand_in, shared_reports):
