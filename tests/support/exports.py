@@ -144,7 +144,9 @@ class Export:
         return correlation
 
     def os_call(self, name, start, end, pid=PID, tid=None):
-        self._thread_event("OSRT_API", start, end, pid, tid, nameId=self.string(name))
+        self._thread_event(
+            "OSRT_API", start, end, pid, tid, nameId=self.string(name), eventClass=27
+        )
 
     def range(self, name, start, end, pid=PID, tid=None, **columns):
         """An NVTX range, by default push/pop in the default domain."""

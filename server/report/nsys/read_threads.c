@@ -46,12 +46,29 @@ static void visit_call(void *data, sqlite3_value **row)
     draft_add(draft, draft_thread(draft, value_int(row[THREAD], 0))->tracks[reader->track], span);
 }
 
-static void read_calls(Draft *draft, const char *table, EventKind kind, Track track)
+/* Two classes of rows are not calls: they mark where tracing starts and ends. */
+static void visit_os_call(void *data, sqlite3_value **row)
 {
-    g_autoptr(GHashTable) labels = memo_create();
-    CallReader reader = {draft, kind, track, labels};
-    export_db_scan(draft->db, table, "start end globalTid nameId correlationId", visit_call,
-                   &reader);
+    enum {
+        CLASS = 4,
+        TRACING_STARTS = 31,
+        TRACING_ENDS = 32
+    };
+    int64_t class = value_int(row[CLASS], 0);
+    if (class != TRACING_STARTS && class != TRACING_ENDS) {
+        visit_call(data, row);
+    }
+}
+
+static void read_calls(Draft *draft)
+{
+    g_autoptr(GHashTable) cuda_labels = memo_create();
+    export_db_scan(draft->db, "CUPTI_ACTIVITY_KIND_RUNTIME",
+                   "start end globalTid nameId correlationId", visit_call,
+                   &(CallReader){draft, KIND_CUDA_API, TRACK_CUDA_API, cuda_labels});
+    g_autoptr(GHashTable) os_labels = memo_create();
+    export_db_scan(draft->db, "OSRT_API", "start end globalTid nameId eventClass", visit_os_call,
+                   &(CallReader){draft, KIND_OS_RUNTIME, TRACK_OS_RUNTIME, os_labels});
 }
 
 /* `row` starts with a time and a thread. */
@@ -80,8 +97,7 @@ static void visit_sample(void *data, sqlite3_value **row)
 
 void draft_read_threads(Draft *draft)
 {
-    read_calls(draft, "CUPTI_ACTIVITY_KIND_RUNTIME", KIND_CUDA_API, TRACK_CUDA_API);
-    read_calls(draft, "OSRT_API", KIND_OS_RUNTIME, TRACK_OS_RUNTIME);
+    read_calls(draft);
     export_db_scan(draft->db, "SCHED_EVENTS", "start globalTid isSchedIn", visit_switch, draft);
     export_db_scan(draft->db, "COMPOSITE_EVENTS", "start globalTid cpuCycles", visit_sample, draft);
 }
