@@ -29,6 +29,7 @@ STOP_S = 60.0  # After that, it goes on writing its reports without us.
 STABLE_S = 1.0
 PAUSE_MIN_S, PAUSE_MAX_S = 0.05, 30.0
 SOCKET_FOLDER_BYTES_MAX = 90  # A socket's whole path has at most 108.
+TOKENS = ("JUPYTER_TOKEN", "JUPYTERHUB_API_TOKEN", "JPY_API_TOKEN", "JUPYTER_GATEWAY_AUTH_TOKEN")
 LOG_LEVELS = {"D": logging.DEBUG, "I": logging.INFO, "W": logging.WARNING}
 
 
@@ -109,7 +110,12 @@ class Daemon:
         self._make_folders()
         # In a session of its own, so that Ctrl-C at Jupyter's terminal costs no report.
         process = await asyncio.create_subprocess_exec(
-            find_executable(), "serve", stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+            *(find_executable(), "serve"),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            env={name: value for name, value in os.environ.items() if name not in TOKENS},
+            start_new_session=True,
         )
         assert process.stdin is not None
         assert process.stdout is not None

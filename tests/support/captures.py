@@ -2,8 +2,10 @@
 
 import csv
 import io
+import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 
 import psutil
 
@@ -33,3 +35,15 @@ def tool_processes(kernel):
         if env.get("CELLSIGHT_KERNEL_ID") == kernel.id and "CELLSIGHT_LAUNCH" in env:
             found.append(process)
     return found
+
+
+def wrap_nsys(folder, pattern, action):
+    """An installation whose nsys is the real one, except that it first runs the shell command
+    `action` when its arguments match the glob `pattern`: a way to bring about a fault."""
+    program = folder / "bin" / "nsys"
+    program.parent.mkdir(exist_ok=True)
+    real = Path(shutil.which("nsys")).resolve()
+    pattern = pattern.replace(" ", "\\ ")
+    program.write_text(f'#!/bin/sh\ncase "$*" in {pattern}) {action} ;; esac\nexec {real} "$@"\n')
+    program.chmod(0o755)
+    return folder

@@ -126,6 +126,9 @@ class Server:
                     found.append(process)
         return found
 
+    def daemon(self):
+        return psutil.Process(self.get("status")["pid"])
+
     def log(self):
         return self._log.read_text(errors="replace")
 
