@@ -8,6 +8,7 @@ sources += files(
   'ncu.c',
   'ncu_cut.c',
   'nsys.c',
+  'nsys_session.c',
   'plan.c',
   'profile.c',
   'registry.c',

@@ -5,57 +5,11 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/process.h"
+#include "capture/nsys_session.h"
 #include "tools/failure.h"
 
-#define COMMAND_MS 30000
-/* Writing a report takes minutes for gigabytes of events. */
-#define WRITE_MS (30 * 60 * INT64_C(1000))
-#define POLL_US 100000
 #define EXIT_MS 3000
 #define SYNC_STEP "__import__('_cellsight_kernel').steps.synchronize()"
-
-/* Runs nsys with `words`, then `more`. All commands of a session must share its TMPDIR; a private
- * one also keeps other users' files out of the way, and shows us what strayed. */
-static bool run(const Launch *launch, const char *const *words, char *const *more,
-                int64_t timeout_ms, ProcessResult *result, Error **error)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, launch->tool->path);
-    for (; *words != NULL; words++) {
-        g_strv_builder_add(builder, *words);
-    }
-    for (; more != NULL && *more != NULL; more++) {
-        g_strv_builder_add(builder, *more);
-    }
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_autofree char *tmpdir = g_strconcat("TMPDIR=", launch->folder, NULL);
-    ProcessSpec spec = {.argv = (const char *const *)argv,
-                        .env = (const char *const[]){tmpdir, NULL},
-                        .timeout_ms = timeout_ms};
-    return process_run(&spec, result, error);
-}
-
-typedef enum {
-    SESSION_GONE,
-    SESSION_IDLE,
-    SESSION_COLLECTING,
-    SESSION_WRITING,
-} SessionState;
-
-static SessionState session_state(const Launch *launch)
-{
-    g_auto(ProcessResult) result = {0};
-    run(launch, (const char *[]){"sessions", "list", NULL}, NULL, COMMAND_MS, &result, NULL);
-    /* The TMPDIR is private, so no other session is listed. */
-    if (strstr(result.out, launch->id) == NULL) {
-        return SESSION_GONE;
-    }
-    if (strstr(result.out, "Generation") != NULL) {
-        return SESSION_WRITING;
-    }
-    return strstr(result.out, "Collection") != NULL ? SESSION_COLLECTING : SESSION_IDLE;
-}
 
 static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env)
 {
@@ -133,62 +87,12 @@ static bool start(const Launch *launch, Capture *capture, Error **error)
         return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
                          "nsys has ended. The kernel runs on without it.");
     }
-    g_autofree char *folder = tool_escape_path(capture->folder);
-    g_autofree char *output = g_strconcat("--output=", folder, "/report", NULL);
     g_auto(GStrv) flags = start_flags(capture);
-    g_auto(ProcessResult) result = {0};
-    if (!run(launch, (const char *[]){"start", "--session", launch->id, output, NULL}, flags,
-             COMMAND_MS, &result, error)) {
-        return false;
+    g_autofree char *words = nsys_session_start(launch, capture, flags, error);
+    if (words != NULL) {
+        capture_tell_warning(capture, words);
     }
-    g_autofree char *text = process_result_text(&result);
-    if (result.status != 0) {
-        return failure_explain(TOOL_NSYS, "start the capture", text, error);
-    }
-    capture_tell_warning(capture, text);
-    return true;
-}
-
-/* `nsys stop`, on a thread beside the one that watches for the end of collection. */
-typedef struct {
-    const Launch *launch;
-    ProcessResult result;
-    Error *error;
-    gint done;
-} Stop;
-
-static void *stop_main(void *data)
-{
-    Stop *stop = data;
-    run(stop->launch, (const char *[]){"stop", "--session", stop->launch->id, NULL}, NULL, WRITE_MS,
-        &stop->result, &stop->error);
-    g_atomic_int_set(&stop->done, true);
-    return NULL;
-}
-
-/* Returns nsys's words. A stop that fails may have lost a race with the kernel's death, which
- * stops collection too; so only the session's state and the files tell how it went. */
-static char *stop_and_wait(Launch *launch, Capture *capture, Error **error)
-{
-    Stop stop = {.launch = launch};
-    GThread *thread = g_thread_new("nsys stop", stop_main, &stop);
-    int64_t deadline = deadline_after_ms(COMMAND_MS);
-    while (!g_atomic_int_get(&stop.done) && session_state(launch) == SESSION_COLLECTING &&
-           deadline_left_ms(deadline) > 0) {
-    }
-    capture_release(launch, capture);
-    g_thread_join(thread);
-    g_auto(ProcessResult) result = stop.result;
-    g_autoptr(Error) failure = stop.error;
-    if (failure != NULL) {
-        error_propagate(error, failure);
-    } else if (result.status != 0 || strstr(result.out, "Generated:") == NULL) {
-        deadline = deadline_after_ms(WRITE_MS);
-        while (session_state(launch) == SESSION_WRITING && deadline_left_ms(deadline) > 0) {
-            g_usleep(POLL_US);
-        }
-    }
-    return process_result_text(&result);
+    return words != NULL;
 }
 
 /* The first file that matches in the capture's folder, or else that strayed into TMPDIR. */
@@ -212,7 +116,7 @@ static char *rescue_stream(const Launch *launch, Capture *capture)
     g_autofree char *file = g_build_filename(capture->folder, "report.nsys-rep", NULL);
     const char *argv[] = {importer, "--input-file", stream, "--output-file", file, NULL};
     g_auto(ProcessResult) result = {0};
-    process_run(&(ProcessSpec){.argv = argv, .timeout_ms = WRITE_MS}, &result, NULL);
+    process_run(&(ProcessSpec){.argv = argv, .timeout_ms = NSYS_REPORT_MS}, &result, NULL);
     if (file_size(file) <= 0 && proc_is_alive(launch->launcher)) {
         return g_steal_pointer(&stream);
     }
@@ -225,8 +129,8 @@ static void tell_stats(const Launch *launch, Capture *capture, const char *file)
     g_autofree char *export = g_build_filename(capture->folder, "stats.sqlite", NULL);
     g_auto(ProcessResult) result = {0};
     g_autoptr(Error) error = NULL;
-    if (!run(launch, (const char *[]){"stats", "--sqlite", export, file, NULL}, NULL, WRITE_MS,
-             &result, &error)) {
+    if (!nsys_session_run(launch, (const char *[]){"stats", "--sqlite", export, file, NULL}, NULL,
+                          (ProcessSpec){.timeout_ms = NSYS_REPORT_MS}, &result, &error)) {
         capture_tell(capture, error->message);
         return;
     }
@@ -242,9 +146,9 @@ static void tell_stats(const Launch *launch, Capture *capture, const char *file)
 static char *finish(Launch *launch, Capture *capture, Error **error)
 {
     g_autoptr(Error) failure = NULL;
-    g_autofree char *words = stop_and_wait(launch, capture, &failure);
+    g_autofree char *words = nsys_session_stop(launch, capture, &failure);
     g_autofree char *file = find_file(launch, capture, "*.nsys-rep");
-    if (file == NULL) {
+    if (file == NULL && words != NULL) {
         file = rescue_stream(launch, capture);
     }
     if (file == NULL && failure != NULL) {
@@ -252,7 +156,7 @@ static char *finish(Launch *launch, Capture *capture, Error **error)
     } else if (file == NULL) {
         failure_explain(TOOL_NSYS, "write the report", words, error);
     } else {
-        capture_tell_warning(capture, words);
+        capture_tell_warning(capture, words != NULL ? words : "");
         const char *stats = flags_value(capture->flags, "--stats");
         if (stats != NULL && g_ascii_strcasecmp(stats, "false") != 0) {
             tell_stats(launch, capture, file);

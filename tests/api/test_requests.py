@@ -1,6 +1,5 @@
 """Status, settings and the list of reports; and what bad requests get."""
 
-import os
 import subprocess
 
 import pytest
@@ -13,7 +12,7 @@ UNKNOWN = "00000000-0000-0000-0000-000000000000"
 def write_export(path):
     path.parent.mkdir(exist_ok=True)
     with Export(path) as export:
-        export.nvtx("range", 0, 1000)
+        export.range("range", 0, 1000)
     return path
 
 
@@ -81,7 +80,9 @@ def test_settings_merge_reset_and_keep_passwords_back(server):
         ("GET", "events", "", 400, "websocket_required"),
     ],
 )
-def test_a_bad_request_gets_its_4xx_and_changes_nothing(server, method, route, body, status, reason):
+def test_a_bad_request_gets_its_4xx_and_changes_nothing(
+    server, method, route, body, status, reason
+):
     before = state_of(server)
     response = server.request(method, route, data=body)
     assert (response.status_code, response.json()["reason"]) == (status, reason)
@@ -107,7 +108,7 @@ def test_reports_are_added_once_paged_searched_and_deleted(server):
     assert [file.exists() for file in files] == [True, False, True]
     assert server.get(f"reports/{ids[0]}", expect=404)
 
-    os.replace(files[2], files[2].with_name("moved.sqlite"))
+    files[2].rename(files[2].with_name("moved.sqlite"))
     lost = server.get(f"reports/{ids[2]}")
     assert (lost["state"], lost["error"]["reason"]) == ("failed", "file_not_found")
     server.delete(f"reports/{ids[2]}", file="true")

@@ -28,7 +28,7 @@ class Server:
     """`folder` holds its root, home, data, configuration and cache. A second server in the same
     folder is the same user's."""
 
-    def __init__(self, folder, *argv, env=None, config=None):
+    def __init__(self, folder, *argv, env=None, config=None, python=(sys.executable,)):
         self.folder = Path(folder).resolve()
         self.root = self.folder / "root"
         self.data = self.folder / "data"
@@ -40,6 +40,7 @@ class Server:
         self.token = secrets.token_hex(16)
         self.headers = {"Authorization": f"token {self.token}"}
         self.verify = True
+        self.python = python
         self.argv = argv
         self.env = {
             **os.environ,
@@ -66,7 +67,8 @@ class Server:
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
                 [
-                    *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
+                    *self.python,
+                    *("-m", "jupyterlab", "--no-browser", "--allow-root"),
                     f"--ServerApp.root_dir={self.root}",
                     f"--ServerApp.port={20000 + secrets.randbelow(10000)}",
                     "--LabApp.news_url=None",

@@ -1,0 +1,173 @@
+#include "capture/nsys_session.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "tools/failure.h"
+
+#define COMMAND_MS 30000
+#define POLL_US 100000
+
+typedef enum {
+    SESSION_IDLE, /* Or gone. */
+    SESSION_COLLECTING,
+    SESSION_WRITING,
+    SESSION_SILENT,
+} SessionState;
+
+/* All commands of a session must share its TMPDIR. A private one also keeps other users' files out
+ * of the way, and shows us what strayed. */
+bool nsys_session_run(const Launch *launch, const char *const *words, char *const *more,
+                      ProcessSpec spec, ProcessResult *result, Error **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, launch->tool->path);
+    for (; *words != NULL; words++) {
+        g_strv_builder_add(builder, *words);
+    }
+    for (; more != NULL && *more != NULL; more++) {
+        g_strv_builder_add(builder, *more);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *tmpdir = g_strconcat("TMPDIR=", launch->folder, NULL);
+    const char *env[] = {tmpdir, NULL};
+    spec.argv = (const char *const *)argv;
+    spec.env = env;
+    return process_run(&spec, result, error);
+}
+
+/* No other session shares the TMPDIR, so the list has one row at most. */
+static SessionState session_state(const Launch *launch)
+{
+    g_auto(ProcessResult) result = {0};
+    if (!nsys_session_run(launch, (const char *[]){"sessions", "list", NULL}, NULL,
+                          (ProcessSpec){.timeout_ms = COMMAND_MS}, &result, NULL)) {
+        return SESSION_SILENT;
+    }
+    if (strstr(result.out, "Generation") != NULL) {
+        return SESSION_WRITING;
+    }
+    return strstr(result.out, "Collection") != NULL ? SESSION_COLLECTING : SESSION_IDLE;
+}
+
+static void await_writing(const Launch *launch)
+{
+    int64_t deadline = deadline_after_ms(NSYS_REPORT_MS);
+    while (session_state(launch) == SESSION_WRITING && deadline_left_ms(deadline) > 0) {
+        g_usleep(POLL_US);
+    }
+}
+
+/* `nsys stop`, which may run on a thread beside the one that watches for the end of collection. */
+typedef struct {
+    const Launch *launch;
+    ProcessSpec spec;
+    ProcessResult result;
+    Error *error;
+    gint done;
+} Stop;
+
+static void *stop_run(void *data)
+{
+    Stop *stop = data;
+    nsys_session_run(stop->launch, (const char *[]){"stop", "--session", stop->launch->id, NULL},
+                     NULL, stop->spec, &stop->result, &stop->error);
+    g_atomic_int_set(&stop->done, true);
+    return NULL;
+}
+
+static void stop_finish(Stop *stop)
+{
+    process_result_finish(&stop->result);
+    error_destroy(stop->error);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stop, stop_finish)
+
+/* A command that we gave up on may have left a collection that belongs to no capture. */
+static bool discard_leftover(const Launch *launch)
+{
+    SessionState state = session_state(launch);
+    if (state == SESSION_COLLECTING) {
+        g_auto(Stop) stop = {.launch = launch, .spec.timeout_ms = COMMAND_MS};
+        stop_run(&stop);
+    } else if (state != SESSION_WRITING) {
+        return false;
+    }
+    await_writing(launch);
+    return true;
+}
+
+/* Else what an earlier capture left could be taken for the next one's stray report. */
+static void remove_strays(const Launch *launch)
+{
+    const char *patterns[] = {"*.nsys-rep", "*.qdstrm"};
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_auto(GStrv) files = folder_list(launch->folder, patterns[i]);
+        for (char **file = files; *file != NULL; file++) {
+            folder_remove(*file);
+        }
+    }
+}
+
+char *nsys_session_start(const Launch *launch, const Capture *capture, char *const *flags,
+                         Error **error)
+{
+    g_autofree char *folder = tool_escape_path(capture->folder);
+    g_autofree char *output = g_strconcat("--output=", folder, "/report", NULL);
+    const char *words[] = {"start", "--session", launch->id, output, NULL};
+    for (bool first = true;; first = false) {
+        remove_strays(launch);
+        g_auto(ProcessResult) result = {0};
+        if (!nsys_session_run(launch, words, flags, (ProcessSpec){.timeout_ms = COMMAND_MS},
+                              &result, error)) {
+            return NULL;
+        }
+        g_autofree char *text = process_result_text(&result);
+        if (result.status == 0) {
+            return g_steal_pointer(&text);
+        }
+        if (!first || !discard_leftover(launch)) {
+            failure_explain(TOOL_NSYS, "start the capture", text, error);
+            return NULL;
+        }
+    }
+}
+
+static bool await_end_of_collection(const Stop *stop)
+{
+    int64_t deadline = deadline_after_ms(COMMAND_MS);
+    while (!g_atomic_int_get(&stop->done)) {
+        SessionState state = session_state(stop->launch);
+        if (state == SESSION_IDLE || state == SESSION_WRITING) {
+            return true;
+        }
+        if (deadline_left_ms(deadline) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+char *nsys_session_stop(Launch *launch, Capture *capture, Error **error)
+{
+    g_autoptr(Cancel) cancel = cancel_create();
+    g_auto(Stop) stop = {.launch = launch,
+                         .spec = {.timeout_ms = NSYS_REPORT_MS, .cancel = cancel}};
+    GThread *thread = g_thread_new("nsys stop", stop_run, &stop);
+    if (!await_end_of_collection(&stop)) {
+        cancel_request(cancel);
+        error_set(error, ERROR_TIMEOUT, "tool_timeout",
+                  "Capture it again. If nsys hangs again, restart the kernel.",
+                  "nsys did not end the capture within %d seconds.", COMMAND_MS / 1000);
+    }
+    capture_release(launch, capture);
+    g_thread_join(thread);
+    if (stop.error != NULL) {
+        error_propagate(error, stop.error);
+        return NULL;
+    }
+    /* The kernel's death stops collection too, and so may have an earlier daemon. */
+    if (strstr(stop.result.out, "Generated:") == NULL) {
+        await_writing(launch);
+    }
+    return process_result_text(&stop.result);
+}

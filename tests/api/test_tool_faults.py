@@ -1,0 +1,72 @@
+"""A kernel that kills itself, an nsys that hangs or misplaces its report, a daemon that is down."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support.captures import ranges_code, wrap_nsys
+from support.faults import ARGS, Subject, counts_in
+from support.waiting import wait_for
+
+
+def test_a_cell_that_kills_its_kernel_gives_its_report(server, kernel):
+    kernel.enable(args=ARGS)
+    reply = kernel.post("profile", code=ranges_code("last", 2) + "\nimport os; os._exit(1)")
+    assert (reply["status"], reply["outputs"][-1]["ename"]) == ("error", "KernelDied")
+    assert counts_in(server, reply["report"]["id"]) == {"last": 2}
+    assert "os._exit" in reply["report"]["cells"][0]["source"]
+
+
+def test_a_hung_nsys_is_given_up_on_and_costs_no_variables(server):
+    starting, stopping = Subject(server), Subject(server)
+    report_id, _ = stopping.capture("collecting")
+    agents = [each.part_of_nsys("--start-agent") for each in (starting, stopping)]
+    for agent in agents:
+        agent.suspend()
+    try:
+        with ThreadPoolExecutor() as pool:
+            start = pool.submit(starting.kernel.post, "start", expect=504)
+            assert stopping.kernel.post("stop", expect=504)["reason"] == "tool_timeout"
+            assert start.result()["reason"] == "tool_timeout"
+    finally:
+        for agent in agents:
+            agent.resume()
+    assert server.get(f"reports/{report_id}")["state"] == "failed"
+    for each in (starting, stopping):
+        each.check_capture()
+        assert each.kernel.run("kept").text == "'state'"
+        each.kernel.shutdown()
+
+
+def test_a_report_that_strays_is_rescued(server, kernel, tmp_path):
+    # With its folder gone, the real nsys puts the report in TMPDIR and still exits with 0.
+    sabotage = 'find "$TMPDIR" -maxdepth 1 -name "*-*-*-*-*" -type d -delete'
+    folder = wrap_nsys(tmp_path, "stop *", sabotage)
+    server.patch("settings", {"nsys": {"installationPath": str(folder)}})
+    try:
+        kernel.enable(args=ARGS)
+    finally:
+        server.patch("settings", {"nsys": None})
+    report = kernel.post("profile", code=ranges_code("stray", 3), name="stray")["report"]
+    assert Path(report["file"]) == server.root / "stray.nsys-rep"
+    assert counts_in(server, report["id"]) == {"stray": 3}
+
+
+@pytest.mark.parametrize("executable", ["/bin/false", "/no/such/program"])
+def test_jupyter_works_without_the_daemon(start_server, executable):
+    server = start_server(env={"CELLSIGHT_EXECUTABLE": executable})
+    assert server.start_kernel().run("1 + 1").text == "2"
+    assert server.get("status", expect=503)["reason"] == "daemon_unavailable"
+
+
+def test_a_kernel_starts_while_the_daemon_hangs(server):
+    daemon = server.daemon()
+    daemon.suspend()
+    try:
+        kernel = server.start_kernel()
+        assert kernel.run("1 + 1").text == "2"
+    finally:
+        daemon.resume()
+    assert wait_for(kernel.get)["state"] == "off"
+    kernel.shutdown()
