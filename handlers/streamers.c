@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "handlers/services.h"
-#include "library/internal.h"
 #include "streamer/streamers.h"
 
 /* The GUI can run programs and shows all of a report, and every reply holds its password. */

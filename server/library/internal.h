@@ -50,9 +50,6 @@ json_t *library_store_error(const Error *error);
 json_t *library_row_when_ready(Library *library, const char *id, const char *details,
                                Error **error);
 
-/* Refuses a listed file that has since been replaced by a link, or put behind one. */
-bool library_check_unmoved(const char *file, Error **error);
-
 /* indexing.c */
 
 /* Whether the report is being imported now. */

@@ -102,7 +102,7 @@ class Server:
 
     def stop(self):
         """Stops it as a user would, and fails if it leaves a process behind."""
-        if self.process.poll() is None:
+        if self.process and self.process.poll() is None:
             self.process.send_signal(signal.SIGTERM)
             self.process.wait(TIMEOUT)
         wait_for(lambda: not self.processes(), 30, "the server's processes to end")
