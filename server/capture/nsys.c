@@ -9,6 +9,10 @@
 #include "tools/failure.h"
 
 #define EXIT_MS 3000
+/* nsys's own default adds opengl. With that, from a session's second capture on, all tracing begins
+ * a tenth of a second or more after `start` has returned, and a short cell is missed whole. */
+#define DEFAULT_TRACE "--trace=cuda,nvtx,osrt"
+#define OPENGL_LAG_US 600000
 #define SYNC_STEP "__import__('_cellsight_kernel').steps.synchronize()"
 
 static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env)
@@ -19,6 +23,9 @@ static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_
     json_array_append_new(argv, json_sprintf("--session-new=%s", launch->id));
     /* Else a cell's background child makes a dead kernel look alive. */
     json_array_append_new(argv, json_string("--wait=primary"));
+    if (flags_value(launch->flags, "--trace") == NULL) {
+        json_array_append_new(argv, json_string(DEFAULT_TRACE));
+    }
     if (launch->python && flags_value(launch->flags, "--python-sampling") == NULL &&
         flags_supported(launch->tool, "--python-sampling")) {
         json_array_append_new(argv, json_string("--python-sampling=true"));
@@ -89,10 +96,15 @@ static bool start(const Launch *launch, Capture *capture, Error **error)
     }
     g_auto(GStrv) flags = start_flags(capture);
     g_autofree char *words = nsys_session_start(launch, capture, flags, error);
-    if (words != NULL) {
-        capture_tell_warning(capture, words);
+    if (words == NULL) {
+        return false;
     }
-    return words != NULL;
+    capture_tell_warning(capture, words);
+    const char *traced = flags_value(launch->flags, "--trace");
+    if (traced != NULL && strstr(traced, "opengl") != NULL) {
+        g_usleep(OPENGL_LAG_US);
+    }
+    return true;
 }
 
 /* The first file that matches in the capture's folder, or else that strayed into TMPDIR. */

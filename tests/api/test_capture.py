@@ -1,4 +1,4 @@
-"""Captures on the real nsys, with one kernel under it for the whole file."""
+"""Captures on the real nsys, with the default flags and one kernel for the whole file."""
 
 import re
 import stat
@@ -16,7 +16,7 @@ from support.waiting import wait_for
 @pytest.fixture(scope="module")
 def traced(server):
     kernel = server.start_kernel()
-    kernel.enable(args="-t nvtx")
+    kernel.enable()
     yield kernel
     kernel.shutdown()
 

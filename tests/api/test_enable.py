@@ -35,7 +35,7 @@ def test_the_readmes_curl_example(server):
     )
     assert done.returncode == 0, done.stderr
     assert [(row["name"], row["count"]) for row in json.loads(done.stdout)["rows"]] == [
-        (":step", 3)
+        ("step", 3)
     ]
     report = server.get("reports")["reports"][0]
     assert nvtx_counts(report["file"]) == {"step": 3}
