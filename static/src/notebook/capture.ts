@@ -52,6 +52,7 @@ export class Captures {
 
     const source = code.map(cell => cell.model.sharedModel.getSource()).join('\n\n');
     const body = { args, notebook: this.panel.context.path, cell_id: cellId, source };
+    this.results.placeholder = waiting;
     const started = await request<Kernel>(`kernels/${connection.id}/start`, {
       method: 'POST',
       body,
@@ -59,7 +60,6 @@ export class Captures {
     const reportId = started.report_id!;
     try {
       sessionStorage.setItem(storageKey(connection), reportId);
-      waiting.dispose();
       this.results.expect(reportId, cellId);
       await this.run(cells.filter(cell => !cell.isDisposed));
     } finally {

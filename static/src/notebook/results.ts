@@ -28,6 +28,9 @@ export class CellResults {
   private readonly pending = new Map<string, Pending>();
   private readonly seen = new Set<string>();
 
+  /** Stands in for the progress of a capture that has been asked for, until its report is known. */
+  placeholder: CellProgress | null = null;
+
   constructor(
     private readonly panel: NotebookPanel,
     private readonly live: Live,
@@ -44,9 +47,8 @@ export class CellResults {
 
   /** Follows a capture that this page has started. */
   expect(reportId: string, cellId: string): void {
-    this.drop(reportId);
     this.seen.add(reportId);
-    this.pending.set(reportId, { cellId, ours: true, ran: false });
+    this.pending.set(reportId, { ...this.pending.get(reportId), cellId, ours: true, ran: false });
     this.refresh();
   }
 
@@ -101,6 +103,7 @@ export class CellResults {
       const cell = this.cellOf(pending);
       // Moving a cell replaces its widget, and disposes of ours with the old one.
       if (cell && (pending.progress?.isDisposed ?? true)) {
+        this.placeholder?.dispose();
         pending.progress = new CellProgress(cell, { live: this.live, reportId: id });
       }
       const report = this.live.reports.get(id);
