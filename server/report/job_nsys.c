@@ -123,5 +123,6 @@ bool job_import_nsys(Job *job, Error **error)
     }
     job_begin_stage(job, "indexing", 1);
     g_autofree char *export = g_canonicalize_filename(is_export ? job->file : EXPORT_FILE, NULL);
-    return nsys_import(export, IMPORT_INDEX_FILE, &job->source, error);
+    return nsys_import(export, IMPORT_INDEX_FILE, &job->source, error) ||
+           error_prefix(error, "Cannot read %s. ", job->name);
 }
