@@ -1,8 +1,5 @@
 #include "handlers/streamers.h"
 
-#include <errno.h>
-
-#include "base/files.h"
 #include "base/limits.h"
 #include "handlers/services.h"
 #include "streamer/streamers.h"
@@ -24,14 +21,15 @@ static bool read_lease(const Request *request, int64_t *lease_s, Error **error)
 /* Not through library_open: the GUI may read a report that we cannot. */
 static bool check_file(const json_t *report, Error **error)
 {
-    if (g_strcmp0(json_get_text(report, "state"), "ready") != 0) {
+    const char *state = json_get_text(report, "state");
+    if (g_str_equal(state, "working")) {
         return error_set(error, ERROR_CONFLICT, "report_not_ready",
-                         "Wait until the capture has ended, or capture again if it failed.",
-                         "The report's file has not been written.");
+                         "Wait until the capture has ended.", "The report is not written yet.");
     }
-    const char *file = json_get_text(report, "file");
-    return file_size(file) >= 0 ? library_check_unmoved(file, error)
-                                : error_set_errno(error, ENOENT, "Cannot read %s", file);
+    if (g_str_equal(state, "failed")) {
+        return error_set_from_json(error, ERROR_UNPROCESSABLE, json_object_get(report, "error"));
+    }
+    return library_check_unmoved(json_get_text(report, "file"), error);
 }
 
 static bool list_streamers(Services *services, Request *request, G_GNUC_UNUSED Error **error)

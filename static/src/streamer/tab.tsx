@@ -69,8 +69,15 @@ export class GuiTab extends ReactWidget {
             {warning}
           </div>
         ))}
+        {streamer && <Bar streamer={streamer} />}
         {streamer?.url ? (
-          <Page streamer={streamer} url={streamer.url} key={reloads} />
+          <div className="cs-Gui-page jp-IFrame" key={reloads}>
+            <iframe
+              src={streamer.url}
+              title={`${streamer.name} in NVIDIA's GUI`}
+              allow="autoplay; clipboard-read; clipboard-write; fullscreen"
+            />
+          </div>
         ) : (
           <Waiting streamer={streamer} />
         )}
@@ -79,36 +86,30 @@ export class GuiTab extends ReactWidget {
   }
 }
 
-function Page({ streamer, url }: { streamer: Streamer; url: string }): JSX.Element {
-  const { username, password } = streamer;
+/** It comes before the page does: a browser's login prompt keeps the user from copying. */
+function Bar({ streamer }: { streamer: Streamer }): JSX.Element {
+  const { username, password, url } = streamer;
   return (
-    <>
-      <div className="cs-Gui-bar">
-        {password && (
-          <>
-            <span>
-              User <code className="cs-Gui-username">{username}</code>
-            </span>
-            <span>
-              Password <code className="cs-Gui-password">{password}</code>
-            </span>
-            <Button className="jp-mod-styled" onClick={() => Clipboard.copyToSystem(password)}>
-              Copy password
-            </Button>
-          </>
-        )}
+    <div className="cs-Gui-bar">
+      {password && (
+        <>
+          <span>
+            User <code className="cs-Gui-username">{username}</code>
+          </span>
+          <span>
+            Password <code className="cs-Gui-password">{password}</code>
+          </span>
+          <Button className="jp-mod-styled" onClick={() => Clipboard.copyToSystem(password)}>
+            Copy password
+          </Button>
+        </>
+      )}
+      {url && (
         <a href={url} target="_blank" rel="noopener noreferrer">
           Open in a browser tab
         </a>
-      </div>
-      <div className="cs-Gui-page jp-IFrame">
-        <iframe
-          src={url}
-          title={`${streamer.name} in NVIDIA's GUI`}
-          allow="autoplay; clipboard-read; clipboard-write; fullscreen"
-        />
-      </div>
-    </>
+      )}
+    </div>
   );
 }
 
