@@ -65,18 +65,30 @@ static void add_ncu_figures(Page *page, const json_t *summary)
     page_figures(page, figures, G_N_ELEMENTS(figures));
 }
 
+/* The title leads, without saying again what the message says. */
+static void add_finding(Page *page, const json_t *finding)
+{
+    const char *title = json_get_text(finding, "title");
+    const char *message = json_get_text(finding, "message");
+    int64_t cost_ns = json_get_int(finding, "cost_ns");
+    Formatted cost = format_ns(cost_ns);
+    g_autoptr(GString) lead = g_string_new(title);
+    if (g_str_has_prefix(message, title) && message[lead->len] == ' ') {
+        message += lead->len + 1;
+    } else if (cost_ns > 0 && strstr(message, cost.text) == NULL) {
+        g_string_append_printf(lead, " (%s).", cost.text);
+    } else {
+        g_string_append_c(lead, '.');
+    }
+    page_callout(page, cost_ns > 0 ? TONE_BAD : TONE_PLAIN, lead->str, message,
+                 json_get_text(finding, "fix"));
+}
+
 static void add_findings(Page *page, const json_t *summary, const Lengths *lengths)
 {
     const json_t *findings = json_object_get(summary, "findings");
     for (size_t i = 0; i < MIN(json_array_size(findings), lengths->findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        int64_t cost_ns = json_get_int(finding, "cost_ns");
-        const char *title = json_get_text(finding, "title");
-        g_autofree char *lead = cost_ns > 0
-                                    ? g_strdup_printf("%s (%s).", title, format_ns(cost_ns).text)
-                                    : g_strconcat(title, ".", NULL);
-        page_callout(page, cost_ns > 0 ? TONE_BAD : TONE_PLAIN, lead,
-                     json_get_text(finding, "message"), json_get_text(finding, "fix"));
+        add_finding(page, json_array_get(findings, i));
     }
 }
 

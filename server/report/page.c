@@ -97,7 +97,8 @@ json_t *page_bundle(const Page *page)
     return json_pack("{s:s, s:o}", "text/plain", page->text->str, "text/html",
                      json_sprintf("<div class=\"cellsight-brief tex2jax_ignore mathjax_ignore\" "
                                   "style=\"max-width:820px;padding:10px 14px;line-height:1.45;"
-                                  "font-size:13px;border:1px solid " RULE ";border-radius:6px\">"
+                                  "overflow:auto;font-size:13px;border:1px solid " RULE
+                                  ";border-radius:6px\">"
                                   "%s</div>",
                                   page->html->str));
 }

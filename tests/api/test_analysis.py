@@ -24,13 +24,13 @@ def route(server):
 
 @pytest.fixture(scope="module")
 def captures(server):
-    """Two captures of one cell: it works for 0.6 s, and then for 0.1 s."""
+    """Two captures of one cell: it works for 1.5 s, and then for 0.1 s."""
     kernel = server.start_kernel()
     kernel.enable(args="--trace=nvtx")
     kernel.run("import nvtx, time")
     cell = {"notebook": "tuning.ipynb", "cell_id": uuid.uuid4().hex}
     code = "with nvtx.annotate('work'):\n    time.sleep({})"
-    reports = [kernel.post("profile", code=code.format(s), **cell)["report"] for s in (0.6, 0.1)]
+    reports = [kernel.post("profile", code=code.format(s), **cell)["report"] for s in (1.5, 0.1)]
     kernel.shutdown()
     return reports
 
@@ -122,7 +122,7 @@ def test_a_cell_with_no_gpu_is_compared_with_its_last_capture(server, captures):
     assert (comparison["verdict"], comparison["measure"]["id"]) == ("faster", "cell_time")
     changes = {(row["kind"], row["name"]): row["change"] for row in comparison["rows"]}
     assert changes["nvtx", "work"] == "faster"
-    assert changes["line", "time.sleep(0.6)"] == "gone"
+    assert changes["line", "time.sleep(1.5)"] == "gone"
     assert server.get("compare", 400, base=slow)["reason"] == "missing_field"
     assert server.get("compare", 404, base=slow, new="nope")["reason"] == "report_not_found"
 

@@ -26,6 +26,7 @@ def test_report_prints_text_json_and_csv(terminal, runs):
     assert "GPU 0 busy: 40.0 ms, 43% of its span" in text
     assert "40.0 ms   100%     10  gemm\n" in text
     assert HOSTILE in text
+    assert text.count("The GPU is idle") == 1
 
     report = terminal.json("report", runs[0])
     assert (report["tool"], report["gpus"][0]["busy_ns"]) == ("nsys", 40 * MS)

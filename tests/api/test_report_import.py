@@ -52,6 +52,17 @@ def test_a_report_and_its_stream_agree_and_are_left_alone(terminal, recorded):
     assert stat.S_IMODE(terminal.cache.stat().st_mode) == 0o700
 
 
+def test_a_compressed_ncu_report_is_read_and_left_alone(terminal, ncu, tmp_path):
+    file = tmp_path / "reports" / "sobel.ncu-repz"
+    file.parent.mkdir()
+    command = [ncu, "--import", ncu_sample(ncu, "sobelDouble"), "--export", file]
+    subprocess.run(command, check=True, capture_output=True)
+    before = snapshot(file.parent)
+    assert not file.read_bytes().startswith(b"NVR")
+    assert terminal.json("report", file)["duration_ns"] == 628032
+    assert snapshot(file.parent) == before
+
+
 def test_only_an_export_needs_no_tool(terminal, recorded, tmp_path):
     nowhere = f"--nsys={tmp_path / 'nowhere'}"
     export = write_steps(tmp_path / os.fsdecode(b"odd ?name#%41\xff"))
@@ -98,7 +109,7 @@ def test_a_bad_file_gets_its_cause(terminal, recorded, ncu, tmp_path):
     ("script", "reason"),
     [
         (
-            "echo 'Report was created in Nsight Systems version (2031.1), newer than yours'; exit 1",
+            "echo 'Report was created in Nsight Systems version 2031.1, newer than yours'; exit 1",
             "report_too_new",
         ),
         (

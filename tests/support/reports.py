@@ -24,7 +24,7 @@ def ncu_sample(ncu, name):
 
 
 def write_steps(path, kernel_ms=4, steps=10):
-    """An export in which each step loads for 6 ms, in a range with a hostile name, then computes."""
+    """An export whose steps each load for 6 ms, in a range with a hostile name, then compute."""
     with Export(path) as export:
         for step in range(steps):
             start = step * (6 + kernel_ms) * MS
