@@ -55,6 +55,7 @@ def test_gpu_idle_blames_a_python_line(findings):
         for start in steps(export, 3, 10 * MS, MS):
             for sample in range(1, 10):
                 export.sample(start + sample * MS, [("/work/train.py", 7, "augment")])
+            export.sample(start + 10 * MS, [("/env/site-packages/torch/optim.py", 1, "step")])
 
     assert "running augment (train.py, line 7) for 100%" in findings(fill)["gpu_idle"]["message"]
 
@@ -149,10 +150,11 @@ def test_graphs_that_hide_most_of_the_work(findings):
 def test_hot_line(findings):
     def fill(export, lines):
         for sample in range(100):
-            export.sample(sample * MS, [("/work/main.py", 1 + sample % lines, "main")])
+            # The sampler skips two beats in three.
+            export.sample(sample * 3 * MS, [("/work/main.py", 1 + sample % lines, "main")])
 
     hot = findings(fill, 2)["hot_line"]
-    assert (hot["cost_ns"], hot["start_ns"], hot["end_ns"]) == (50 * MS, 0, 99 * MS)
+    assert (hot["cost_ns"], hot["start_ns"], hot["end_ns"]) == (150 * MS, 0, 297 * MS)
     assert list(findings(fill, 5)) == ["no_gpu_data"]
 
 

@@ -48,7 +48,7 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .gpu_names = memo_create(),
         .text_ids = memo_create(),
         .name_ids = memo_create(),
-        .index.overview.sample_period_ns = NS_PER_MS,
+        .recording.sample_period_ns = NS_PER_MS,
     };
     for (SectionId id = 0; id < SECTION_COUNT; id++) {
         draft->sections[id] = g_array_new(FALSE, FALSE, (guint)section_item_size(id));

@@ -68,9 +68,10 @@ typedef enum {
 
 /* What the export says of the recording. */
 typedef struct {
-    int64_t duration_ns;    /* Zero if unknown, like the next two. */
-    int64_t epoch_ns;       /* The report's start, by the wall clock. */
-    int64_t clock_start_ns; /* The report's start, by the tool's own clock. */
+    int64_t duration_ns;      /* Zero if unknown, like the next two. */
+    int64_t epoch_ns;         /* The report's start, by the wall clock. */
+    int64_t clock_start_ns;   /* The report's start, by the tool's own clock. */
+    int64_t sample_period_ns; /* Of Python sampling. */
     bool cuda_not_traced;
     bool machine_has_gpu;
     json_t *diagnostics; /* As the summary lists them. */

@@ -45,7 +45,7 @@ void find_hot_line(Evidence *evidence)
             finding.tally.place.end_ns = event_end(index, event);
         }
     }
-    finding.tally.cost_ns = samples[top] * index->overview.sample_period_ns;
+
     add_finding(evidence, &finding, "%s of the Python samples, about %s, are in %s.",
                 format_share(samples[top], (double)all_samples).text,
                 format_ns(finding.tally.cost_ns).text, name_short_text(index, top));

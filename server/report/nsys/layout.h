@@ -9,7 +9,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 3
+#define INDEX_VERSION 4
 
 #define NO_ID UINT32_MAX
 /* Times stay within what JavaScript counts exactly, and so do their differences. */
@@ -195,7 +195,6 @@ typedef struct {
     int64_t start_ns; /* The bounds of everything on the timeline. */
     int64_t end_ns;
     int64_t duration_ns;
-    int64_t sample_period_ns; /* Of Python sampling. */
     uint32_t shown_lanes;
     uint32_t has_context_switches;
 } Overview;

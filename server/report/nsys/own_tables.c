@@ -7,36 +7,43 @@
 /* The cells' times come from another clock than the events', which agrees to a few milliseconds. */
 #define CELL_CLOCK_SLACK_NS (5 * NS_PER_MS)
 
-static json_t *line_row(const NsysIndex *index, uint32_t label, int64_t samples,
-                        int64_t all_samples)
+typedef struct {
+    json_int_t samples;
+    json_int_t total_ns;
+} LineCost;
+
+static json_t *line_row(const NsysIndex *index, uint32_t label, LineCost cost, int64_t all_samples)
 {
     const Detail *detail = label_detail(index, label);
-    int64_t period_ns = CLAMP(index->overview.sample_period_ns, 1, NS_PER_S);
+
     return json_pack(
         "{so sI so so sI sf sI}", "file", json_text(index_text(index, detail->python.file)), "line",
         (json_int_t)detail->python.line, "function",
         json_text(index_text(index, detail->python.function)), "source",
-        index_text_json(index, detail->python.source), "samples", (json_int_t)samples, "share",
-        (double)samples / (double)all_samples, "total_ns", (json_int_t)samples * period_ns);
+        index_text_json(index, detail->python.source), "samples", cost.samples, "share",
+        (double)cost.samples / (double)all_samples, "total_ns", cost.total_ns);
 }
 
 json_t *table_python_lines(const NsysIndex *index, NsysWindow window)
 {
     size_t labels = index_count(index, SECTION_LABELS);
-    g_autofree uint32_t *samples = g_new0(uint32_t, labels + 1);
+    g_autofree LineCost *costs = g_new0(LineCost, labels + 1);
     int64_t all_samples = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
         Run run = lane->kind == LANE_PYTHON ? run_within(index, lane->run, window) : (Run){0, 0};
         for (uint32_t event = run.first; event < run_end(run); event++) {
-            samples[MIN(event_label(index, event), labels)]++;
+            LineCost *cost = &costs[MIN(event_label(index, event), labels)];
+            cost->samples++;
+            cost->total_ns =
+                sum_capped(cost->total_ns, window_overlap(window, event_window(index, event)));
         }
         all_samples += run.count;
     }
     json_t *rows = json_array();
     for (uint32_t label = 0; all_samples > 0 && label < labels; label++) {
-        if (samples[label] > 0) {
-            json_array_append_new(rows, line_row(index, label, samples[label], all_samples));
+        if (costs[label].samples > 0) {
+            json_array_append_new(rows, line_row(index, label, costs[label], all_samples));
         }
     }
     return rows;

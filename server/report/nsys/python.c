@@ -13,6 +13,7 @@
 typedef enum {
     OWNER_LIBRARY,
     OWNER_JUPYTER,
+    OWNER_CELLSIGHT,
     OWNER_USER,
     OWNER_CELL,
 } Owner;
@@ -67,6 +68,9 @@ static Owner path_owner(const char *path)
     if (cell_files_is_cell(path)) {
         return OWNER_CELL;
     }
+    if (strstr(path, "/cellsight/kernel/")) {
+        return OWNER_CELLSIGHT;
+    }
     if (strstr(path, "/ipykernel/") || strstr(path, "/IPython/")) {
         return OWNER_JUPYTER;
     }
@@ -99,6 +103,9 @@ static size_t choose_frame(PythonReader *reader, const json_t *frames)
         Owner owner = frame_owner(reader, json_array_get(frames, i));
         if (owner == OWNER_CELL) {
             return i;
+        }
+        if (owner == OWNER_CELLSIGHT) {
+            return count; /* A magic is starting or stopping the capture. */
         }
         in_jupyter |= owner == OWNER_JUPYTER;
         user_frame = owner == OWNER_USER ? MIN(user_frame, i) : user_frame;

@@ -32,6 +32,8 @@ enum {
 /* How long after the recording a range may truly end. */
 #define END_SLACK_NS NS_PER_S
 #define DOMAIN_BYTES_MAX 200
+/* After a longer gap between two samples, the first says nothing about the time between. */
+#define SAMPLE_GAP_MAX_NS NS_PER_S
 
 /* A label's identity. A domain's name may come after its events, so names are made at the end. */
 typedef struct {
@@ -157,7 +159,7 @@ static void add_payload(NvtxReader *reader, sqlite3_value **row)
         return;
     }
     Span span = {.label = python_reader_label(reader->python, json), .link = NO_ID};
-    if (span.label != NO_ID && draft_times(draft, row[START], row[START], &span)) {
+    if (draft_times(draft, row[START], row[START], &span)) {
         draft_add(draft, draft_thread(draft, value_int(row[THREAD], 0))->tracks[TRACK_PYTHON],
                   span);
     }
@@ -206,15 +208,22 @@ static void close_ranges(GArray *ranges, int64_t last_end_ns)
     }
 }
 
-/* A sample stands for the time until the next, and at most for one period. */
+/* A sample stands for the time until the next, as the sampler skips beats on a busy machine.
+ * Those with none of the user's code serve only to end the one before. */
 static void stretch_samples(GArray *samples, int64_t period_ns)
 {
     spans_sort(samples);
+    guint kept = 0;
     for (guint i = 0; i < samples->len; i++) {
-        Span *sample = spans_at(samples, i);
-        int64_t next_ns = i + 1 < samples->len ? sample[1].start_ns : TIME_MAX_NS;
-        sample->end_ns = MIN(sample->start_ns + period_ns, next_ns);
+        Span sample = *spans_at(samples, i);
+        int64_t gap_ns =
+            i + 1 < samples->len ? spans_at(samples, i + 1)->start_ns - sample.start_ns : period_ns;
+        sample.end_ns = sample.start_ns + (gap_ns <= SAMPLE_GAP_MAX_NS ? gap_ns : period_ns);
+        if (sample.label != NO_ID) {
+            *spans_at(samples, kept++) = sample;
+        }
     }
+    g_array_set_size(samples, kept);
 }
 
 void draft_read_nvtx(Draft *draft)
@@ -234,6 +243,6 @@ void draft_read_nvtx(Draft *draft)
     for (guint i = 0; i < draft->threads->len; i++) {
         DraftThread *thread = draft->threads->pdata[i];
         close_ranges(thread->tracks[TRACK_NVTX], reader.last_range_end_ns);
-        stretch_samples(thread->tracks[TRACK_PYTHON], draft->index.overview.sample_period_ns);
+        stretch_samples(thread->tracks[TRACK_PYTHON], draft->recording.sample_period_ns);
     }
 }

@@ -37,7 +37,7 @@ static void visit_setting(void *data, sqlite3_value **row)
     gint64 hertz = 0;
     if (g_str_equal(name, "PYTHON_BACKTRACE_SAMPLING_OPTIONS:SAMPLING_RATE") &&
         g_ascii_string_to_signed(value, 10, 1, NS_PER_S, &hertz, NULL)) {
-        draft->index.overview.sample_period_ns = NS_PER_S / hertz;
+        draft->recording.sample_period_ns = NS_PER_S / hertz;
     }
 }
 
@@ -117,7 +117,8 @@ static void visit_process_name(void *data, sqlite3_value **row)
     uint32_t position = *memo_slot(draft->process_ids, &key, sizeof key);
     const char *name = value_text(row[1]);
     if (position != NO_ID && name) {
-        g_array_index(draft->processes, DraftProcess, position).name = draft_text(draft, name);
+        g_autofree char *base = g_path_get_basename(name);
+        g_array_index(draft->processes, DraftProcess, position).name = draft_text(draft, base);
     }
 }
 

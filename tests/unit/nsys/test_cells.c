@@ -67,13 +67,14 @@ static void test_time_between_cells_is_not_idle_time(void **state G_GNUC_UNUSED)
 
 static void test_samples_count_for_the_innermost_line_of_a_cell(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(NsysIndex) index =
-        sample_open(SAMPLES(5, FRAME(EARLIER_FILE, 2, "&lt;genexpr&gt;") "," FRAME(
-                                   EARLIER_FILE, 2, "slow") "," IN_CELL)
-                        SAMPLES(3, FRAME("/env/site-packages/numpy/core.py", 9, "dot") "," IN_CELL)
-                            SAMPLES(9, FRAME("/start.py", 1, "hook") "," FRAME(
-                                           "/env/site-packages/ipykernel/app.py", 1, "run")),
-                    two_cells, "[\"unused = 1\", " EARLIER_SOURCE "]");
+    g_autoptr(NsysIndex) index = sample_open(
+        SAMPLES(5, FRAME(EARLIER_FILE, 2, "&lt;genexpr&gt;") "," FRAME(EARLIER_FILE, 2,
+                                                                       "slow") "," IN_CELL)
+            SAMPLES(3, FRAME("/env/site-packages/numpy/core.py", 9, "dot") "," IN_CELL) SAMPLES(
+                2, FRAME("/env/site-packages/cellsight/kernel/magics.py", 1, "stop") "," IN_CELL)
+                SAMPLES(9, FRAME("/start.py", 1, "hook") "," FRAME(
+                               "/env/site-packages/ipykernel/app.py", 1, "run")),
+        two_cells, "[\"unused = 1\", " EARLIER_SOURCE "]");
     g_autoptr(json_t) rows = nsys_table(index, "python_lines", NSYS_WHOLE_REPORT, -1, NULL);
     g_autofree char *table = json_to_text(rows);
     assert_string_equal(
