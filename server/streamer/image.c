@@ -144,8 +144,9 @@ static bool use_tag(Image *image, const Search *search, const char *tag, Error *
         if (!engine_error_is_not_found(failure)) {
             return error_propagate(error, failure);
         }
-        if (!pull_image(search, tag, reference, error) ||
-            (about = engine_get(search->engine, path, search->cancel, error)) == NULL) {
+        bool pulled = pull_image(search, tag, reference, error);
+        about = pulled ? engine_get(search->engine, path, search->cancel, error) : NULL;
+        if (about == NULL) {
             return false;
         }
     }

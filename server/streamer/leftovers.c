@@ -48,7 +48,8 @@ json_t *leftovers_labels(const Streamer *streamer, Error **error)
 {
     const StreamersConfig *config = &streamer->host->config;
     g_autofree char *home = read_home_id(config);
-    if (home == NULL && (home = make_home_id(config, error)) == NULL) {
+    home = home != NULL ? home : make_home_id(config, error);
+    if (home == NULL) {
         return NULL;
     }
     return json_pack("{s:s, s:o, s:s}", LABEL_HOME, home, LABEL_OWNER, json_text(config->owner),

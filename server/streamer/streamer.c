@@ -57,10 +57,13 @@ Streamer *streamer_create(StreamerHost *host, Plan *plan, const json_t *report, 
     if (plan->warning != NULL) {
         json_array_append_new(streamer->warnings, json_text(plan->warning));
     }
-    if (plan->running_url == NULL &&
-        ((streamer->access.password = make_password(error)) == NULL ||
-         (streamer->access.turn_password = make_password(error)) == NULL)) {
-        return NULL;
+    if (plan->running_url == NULL) {
+        Access *access = &streamer->access;
+        access->password = make_password(error);
+        access->turn_password = make_password(error);
+        if (access->password == NULL || access->turn_password == NULL) {
+            return NULL;
+        }
     }
     return g_steal_pointer(&streamer);
 }
@@ -255,7 +258,8 @@ static bool launch(Run *run, Error **error)
 {
     Streamer *streamer = run->streamer;
     const Cancel *cancel = streamer->cancel;
-    if ((run->engine = engine_connect(cancel, error)) == NULL) {
+    run->engine = engine_connect(cancel, error);
+    if (run->engine == NULL) {
         return false;
     }
     run->container = (Container){run->engine, streamer->container_name, streamer->plan,
