@@ -8,7 +8,7 @@ declare -A MATRIX=(
 )
 
 dev_installs() {
-    need_nsight
+    need_nsight nsys ncu
     build run test
     dev_wheel
     quietly uv build --sdist --python "$VENV" --no-build-isolation -o dist

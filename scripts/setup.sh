@@ -56,7 +56,7 @@ need_c_libraries() {
         pkg-config --exists glib-2.0 jansson libcurl libmicrohttpd libwebsockets libzmq sqlite3 cmocka && return
     system_install "a C compiler and the C libraries" \
         "gcc libc6-dev pkg-config libglib2.0-dev libjansson-dev libcurl4-openssl-dev libmicrohttpd-dev libwebsockets-dev libzmq3-dev libsqlite3-dev libcmocka-dev" \
-        "gcc libasan libubsan pkgconf-pkg-config glib2-devel jansson-devel libcurl-devel libmicrohttpd-devel libwebsockets-devel zeromq-devel sqlite-devel libcmocka-devel"
+        "gcc libasan-static libubsan-static pkgconf-pkg-config glib2-devel jansson-devel libcurl-devel libmicrohttpd-devel libwebsockets-devel zeromq-devel sqlite-devel libcmocka-devel"
 }
 
 need_uv() {
@@ -93,12 +93,15 @@ nsight_path() {
     echo "${folders[0]%/nsys}:$1/bin"
 }
 
+# need_nsight TOOLS...: the machine's own come first on PATH.
 need_nsight() {
+    local tool
     PATH=$PATH:/usr/local/cuda/bin
-    have nsys && have ncu && return
-    [[ -x $CACHE/nsight/bin/ncu ]] ||
-        conda_install "Nsight Systems and Nsight Compute" "$CACHE/nsight" nsight-compute
-    PATH=$PATH:$(nsight_path "$CACHE/nsight")
+    for tool; do
+        have "$tool" || [[ -x $CACHE/nsight/bin/ncu ]] ||
+            conda_install "Nsight Systems and Nsight Compute" "$CACHE/nsight" nsight-compute
+    done
+    [[ ! -x $CACHE/nsight/bin/ncu ]] || PATH=$PATH:$(nsight_path "$CACHE/nsight")
 }
 
 need_test_programs() {

@@ -84,7 +84,7 @@ def without_programs(names, folder):
 def test_the_wheel_needs_only_glibc(environment, start_server):
     (wheel,) = CHECKOUT.glob("dist/cellsight-*.whl")
     environment.install(wheel, path=str(environment.bin))
-    assert list(environment.folder.glob("**/cellsight-*/licenses/bundled/libglib/COPYING"))
+    assert list(environment.folder.glob("**/cellsight-*/licenses/bundled/libglib/LGPL*"))
     server = environment.check_use(start_server)
 
     daemon = psutil.Process(server.get("status")["pid"])
