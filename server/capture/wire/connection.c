@@ -8,6 +8,8 @@
 
 /* A starting kernel opens its ports late; a short pause between tries finds it sooner. */
 #define RECONNECT_MS 20
+/* libzmq's 1,000 would let a flood of images fill our memory. The rest waits in the kernel. */
+#define QUEUED_MESSAGES_MAX 16
 
 struct Connection {
     json_t *info;
@@ -118,6 +120,7 @@ Channel *channel_open(Connection *connection, const char *name, Error **error)
     if (socket == NULL || !set_number(socket, ZMQ_LINGER, 0) ||
         !set_number(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) ||
         !set_number(socket, ZMQ_IPV6, strchr(json_get_text(connection->info, "ip"), ':') != NULL) ||
+        !set_number(socket, ZMQ_RCVHWM, QUEUED_MESSAGES_MAX) ||
         (listens && !set_text(socket, ZMQ_SUBSCRIBE, "")) ||
         !set_curve_keys(socket, connection->info) || zmq_connect(socket, endpoint) != 0) {
         error_set(error, ERROR_UPSTREAM, "kernel_unreachable", "Restart the kernel.",

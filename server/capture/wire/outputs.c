@@ -8,7 +8,7 @@
 
 struct Outputs {
     json_t *list;
-    json_t *displays; /* From a display id to its outputs in the list. */
+    json_t *displays; /* From a display id to {outputs, update_bytes}. */
     GString *text;    /* Of the last output, while it is a stream that may go on. */
     size_t kept_bytes;
     size_t dropped_bytes;
@@ -87,24 +87,52 @@ static void copy_members(json_t *output, const json_t *content, const char *cons
     }
 }
 
+static const char *display_id(const json_t *content)
+{
+    return json_get_text(json_object_get(content, "transient"), "display_id");
+}
+
 static void add_display(Outputs *outputs, const char *type, const json_t *content)
 {
     static const char *const members[] = {"data", "metadata", "execution_count", NULL};
-    const char *id = json_get_text(json_object_get(content, "transient"), "display_id");
-    json_t *shown = json_object_get(outputs->displays, id);
-    if (g_str_equal(type, "update_display_data")) {
-        for (size_t i = 0; i < json_array_size(shown); i++) {
-            copy_members(json_array_get(shown, i), content, members);
-        }
-        return;
-    }
+    const char *id = display_id(content);
     json_t *output = json_pack("{s:s, s:{}, s:{}}", "output_type", type, "data", "metadata");
     copy_members(output, content, members);
     append(outputs, output);
-    if (shown != NULL) {
-        json_array_append(shown, output);
-    } else if (id != NULL) {
-        json_object_set_new(outputs->displays, id, json_pack("[O]", output));
+    if (id != NULL && json_object_get(outputs->displays, id) == NULL) {
+        json_object_set_new(outputs->displays, id, json_pack("{s:[]}", "outputs"));
+    }
+    json_array_append(json_object_get(json_object_get(outputs->displays, id), "outputs"), output);
+}
+
+/* An update costs its size in each place that shows it, in place of the update before. */
+static void update_display(Outputs *outputs, const Message *message)
+{
+    size_t size = g_bytes_get_size(message->content);
+    if (size > LIMIT_CELL_OUTPUT_BYTES) {
+        outputs->dropped_bytes += size;
+        return;
+    }
+    g_autoptr(json_t) content = message_content(message);
+    json_t *display = json_object_get(outputs->displays, display_id(content));
+    const json_t *shown = json_object_get(display, "outputs");
+    json_t *data = json_object_get(content, "data");
+    if (shown == NULL || data == NULL) {
+        return;
+    }
+    size_t cost = size * json_array_size(shown);
+    size_t kept_bytes = outputs->kept_bytes - (size_t)json_get_int(display, "update_bytes") + cost;
+    if (kept_bytes > LIMIT_CELL_OUTPUT_BYTES) {
+        outputs->dropped_bytes += size;
+        return;
+    }
+    outputs->kept_bytes = kept_bytes;
+    json_object_set_new(display, "update_bytes", json_integer((json_int_t)cost));
+    json_t *metadata = json_object_get(content, "metadata");
+    for (size_t i = 0; i < json_array_size(shown); i++) {
+        json_object_set(json_array_get(shown, i), "data", data);
+        json_object_set_new(json_array_get(shown, i), "metadata",
+                            metadata != NULL ? json_incref(metadata) : json_object());
     }
 }
 
@@ -125,14 +153,13 @@ static bool has_room(Outputs *outputs, const Message *message)
         outputs->dropped_bytes += size;
         return false;
     }
-    outputs->kept_bytes += g_str_equal(message->type, "update_display_data") ? 0 : size;
+    outputs->kept_bytes += size;
     return true;
 }
 
 void outputs_add(Outputs *outputs, const Message *message)
 {
-    static const char *const types[] = {
-        "stream", "error", "display_data", "update_display_data", "execute_result", NULL};
+    static const char *const types[] = {"stream", "error", "display_data", "execute_result", NULL};
     const char *type = message->type;
     if (g_str_equal(type, "clear_output")) {
         g_autoptr(json_t) content = message_content(message);
@@ -141,10 +168,13 @@ void outputs_add(Outputs *outputs, const Message *message)
             clear(outputs);
         }
     }
+    if (g_str_equal(type, "update_display_data")) {
+        update_display(outputs, message);
+    }
     if (!g_strv_contains(types, type)) {
         return;
     }
-    if (outputs->clear_before_next && !g_str_equal(type, "update_display_data")) {
+    if (outputs->clear_before_next) {
         clear(outputs);
     }
     g_autoptr(json_t) content = has_room(outputs, message) ? message_content(message) : NULL;
