@@ -4,7 +4,15 @@
 #include "fuzz.h"
 #include "handlers/routes.h"
 
-enum { METHOD, PATH, GRANTS, NAME, VALUE, BODY, PART_COUNT };
+enum {
+    METHOD,
+    PATH,
+    GRANTS,
+    NAME,
+    VALUE,
+    BODY,
+    PART_COUNT
+};
 
 #define CHECKED(call)                                                                              \
     do {                                                                                           \

@@ -1,0 +1,76 @@
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/limits.h"
+#include "capture/journal.h"
+#include "tests/unit/base/folder.h"
+#include "tests/unit/report/expect.h"
+
+#define JOURNAL "journal"
+#define AT(second) "'1970-01-01T00:00:0" #second ".000000Z'"
+
+static void run_cell(const char *source, int64_t count, int64_t start_s, int64_t end_s)
+{
+    journal_begin(JOURNAL, source, count, start_s * NS_PER_S);
+    journal_end(JOURNAL, end_s * NS_PER_S);
+}
+
+static void assert_between(int64_t from_s, int64_t to_s, const char *expected)
+{
+    g_autoptr(json_t) read = journal_read(JOURNAL, from_s * NS_PER_S, to_s * NS_PER_S);
+    assert_holds(read, expected);
+}
+
+static void cells_are_clipped_and_earlier_sources_given_once(void **state G_GNUC_UNUSED)
+{
+    assert_between(0, 9, "{'cells': [], 'sources': []}");
+    run_cell("def f():\n  1", 1, 0, 1);
+    run_cell("def f():\n  1", 2, 1, 2);
+    run_cell("f()", 3, 2, 5);
+    run_cell(NULL, 0, 6, 8);
+    run_cell("later", 4, 8, 9);
+    assert_between(3, 7,
+                   "{'sources': ['def f():\\n  1'], 'cells': ["
+                   " {'source': 'f()', 'execution_count': 3, 'started': " AT(3) ", 'ended': " AT(
+                       5) "},"
+                          " {'source': '', 'execution_count': null, 'ended': " AT(7) "}]}");
+    assert_between(5, 6, "{'cells': [], 'sources': ['def f():\\n  1', 'f()']}");
+}
+
+static void a_cell_with_no_end_lasts_until_the_next(void **state G_GNUC_UNUSED)
+{
+    journal_end(JOURNAL, 0);
+    journal_begin(JOURNAL, "missed", 1, 1 * NS_PER_S);
+    journal_begin(JOURNAL, "running", 2, 3 * NS_PER_S);
+    assert_between(0, 9, "{'cells': [{'ended': " AT(3) "}, {'ended': " AT(9) "}]}");
+}
+
+static void a_line_cut_short_costs_only_its_cell(void **state G_GNUC_UNUSED)
+{
+    run_cell("before", 1, 0, 1);
+    journal_begin(JOURNAL, "cut", 2, 1 * NS_PER_S);
+    assert_int_equal(truncate(JOURNAL, file_size(JOURNAL) - 4), 0);
+    run_cell("after\xff", 3, 2, 3);
+    assert_between(0, 9, "{'cells': [{'source': 'before'}, {'source': 'after\\ufffd'}]}");
+}
+
+static void past_the_limit_the_oldest_cells_go(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *large = g_strnfill(LIMIT_CELL_SOURCES_BYTES * 2 / 3, '#');
+    run_cell(large, 1, 0, 1);
+    run_cell(large, 2, 1, 2);
+    run_cell("last", 3, 2, 3);
+    assert_between(0, 9, "{'cells': [{'execution_count': 2}, {'execution_count': 3}]}");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_FOLDER(cells_are_clipped_and_earlier_sources_given_once),
+        TEST_IN_FOLDER(a_cell_with_no_end_lasts_until_the_next),
+        TEST_IN_FOLDER(a_line_cut_short_costs_only_its_cell),
+        TEST_IN_FOLDER(past_the_limit_the_oldest_cells_go),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
