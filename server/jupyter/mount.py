@@ -124,6 +124,9 @@ class ApiHandler(Mounted, APIHandler):
 
     @web.authenticated
     async def get(self, route: str) -> None:
+        if self.request.cookies:
+            # Jupyter leaves GET unchecked, but one of ours can start an import.
+            self.check_xsrf_cookie()
         try:
             reply = await self.ask_daemon(route, bytes(self._body))
         except DaemonDownError:
