@@ -11,6 +11,8 @@
 #define LIMIT_BODY_BYTES (4 * MIB)
 /* No request nests deeper than three levels. */
 #define LIMIT_JSON_DEPTH 32
+/* More than the words of the longest `args`. A parsed value can take 80 times its text's size. */
+#define LIMIT_JSON_VALUES 20000
 /* All of a tool's arguments together: room for hundreds of ncu metric names. */
 #define LIMIT_ARGS_BYTES (32 * KIB)
 /* A report's name must leave room for a suffix and an extension in a 255-byte file name. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <microhttpd.h>
+#include <stdatomic.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -12,11 +13,14 @@
 /* Room for a URL as long as Jupyter accepts, so that our own error answers it. */
 #define CONNECTION_MEMORY_BYTES (160 * KIB)
 #define IDLE_TIMEOUT_S 60
+/* Connections that are accepted past the limit, so that they can be told why they are refused. */
+#define REFUSALS_AT_ONCE 128
 
 struct Http {
     struct MHD_Daemon *daemon;
     HttpCallers callers;
     const Router *router;
+    atomic_int serving;
 };
 
 typedef struct {
@@ -62,6 +66,13 @@ static bool serve(const Http *http, struct MHD_Connection *connection, const cha
            route->handle(http->router->services, request, error);
 }
 
+static bool refuse_crowd(Error **error)
+{
+    return error_set(error, ERROR_UNAVAILABLE, "too_many_requests",
+                     "Try again when some have been answered.",
+                     "Cellsight is serving %d requests, which is the limit.", LIMIT_CONNECTIONS);
+}
+
 static enum MHD_Result send_reply(struct MHD_Connection *connection, Request *request)
 {
     char *content = g_steal_pointer(&request->content);
@@ -103,7 +114,12 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     g_auto(Request) request;
     request_init(&request);
     g_autoptr(Error) error = NULL;
-    if (!serve(data, connection, method, path, body, &request, &error)) {
+    Http *http = data;
+    bool served = ++http->serving <= LIMIT_CONNECTIONS
+                      ? serve(http, connection, method, path, body, &request, &error)
+                      : refuse_crowd(&error);
+    http->serving--;
+    if (!served) {
         error_set(&error, ERROR_INTERNAL, "internal_error", "Please report this as a bug.",
                   "%s %s failed without a cause.", method, path);
         request_reply(&request, error->kind, error_to_json(error));
@@ -146,7 +162,7 @@ Http *http_create(const char *path, HttpCallers callers, const Router *router, E
     *http = (Http){.callers = callers, .router = router};
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, LIMIT_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, LIMIT_CONNECTIONS + REFUSALS_AT_ONCE, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY_BYTES, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL},
         {MHD_OPTION_END, 0, NULL},

@@ -46,10 +46,12 @@ bool request_add_query(Request *request, const char *name, const char *value, si
     return true;
 }
 
-/* Looked at before parsing, so that the parser never recurses far. */
-static bool nests_too_deep(const char *bytes, size_t size)
+/* Looked at before parsing, so that the parser neither recurses far nor builds a huge tree. */
+static bool check_shape(const char *bytes, size_t size, Error **error)
 {
+    const char *hint = "No request needs that much.";
     int64_t depth = 0;
+    int64_t values = 0;
     bool in_string = false;
     for (size_t i = 0; i < size && depth <= LIMIT_JSON_DEPTH; i++) {
         char c = bytes[i];
@@ -58,10 +60,18 @@ static bool nests_too_deep(const char *bytes, size_t size)
         } else if (c == '"') {
             in_string = !in_string;
         } else if (!in_string) {
-            depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+            bool opens = c == '[' || c == '{';
+            depth += opens - (c == ']' || c == '}');
+            values += opens || c == ',';
         }
     }
-    return depth > LIMIT_JSON_DEPTH;
+    if (depth > LIMIT_JSON_DEPTH) {
+        return error_set(error, ERROR_INVALID, "json_too_deep", hint,
+                         "The body nests deeper than %d levels.", LIMIT_JSON_DEPTH);
+    }
+    return values <= LIMIT_JSON_VALUES ||
+           error_set(error, ERROR_TOO_LARGE, "too_many_values", hint,
+                     "The body holds more than %d JSON values.", LIMIT_JSON_VALUES);
 }
 
 bool request_set_body(Request *request, const char *bytes, size_t size, Error **error)
@@ -75,9 +85,8 @@ bool request_set_body(Request *request, const char *bytes, size_t size, Error **
     while (size > 0 && g_ascii_isspace(bytes[size - 1])) {
         size--;
     }
-    if (nests_too_deep(bytes, size)) {
-        return error_set(error, ERROR_INVALID, "json_too_deep", "No request needs that much.",
-                         "The body nests deeper than %d levels.", LIMIT_JSON_DEPTH);
+    if (!check_shape(bytes, size, error)) {
+        return false;
     }
     json_error_t failure;
     request->body = size == 0 ? json_object() : json_loadb(bytes, size, JSON_DECODE_ANY, &failure);
