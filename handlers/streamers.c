@@ -18,20 +18,6 @@ static bool read_lease(const Request *request, int64_t *lease_s, Error **error)
                      "lease_s must be a whole number of seconds from 1 to %d.", LEASE_S_MAX);
 }
 
-/* Not through library_open: the GUI may read a report that we cannot. */
-static bool check_file(const json_t *report, Error **error)
-{
-    const char *state = json_get_text(report, "state");
-    if (g_str_equal(state, "working")) {
-        return error_set(error, ERROR_CONFLICT, "report_not_ready",
-                         "Wait until the capture has ended.", "The report is not written yet.");
-    }
-    if (g_str_equal(state, "failed")) {
-        return error_set_from_json(error, ERROR_UNPROCESSABLE, json_object_get(report, "error"));
-    }
-    return library_check_unmoved(json_get_text(report, "file"), error);
-}
-
 static bool list_streamers(Services *services, Request *request, G_GNUC_UNUSED Error **error)
 {
     return request_reply(request, STATUS_OK,
@@ -51,11 +37,11 @@ static bool open_streamer(Services *services, Request *request, Error **error)
         !read_lease(request, &wanted.lease_s, error)) {
         return false;
     }
-    g_autoptr(json_t) report = library_get(services->library, report_id, error);
+    /* Not library_open: the GUI may read a report that we cannot. */
+    g_autoptr(json_t) report = library_wait(services->library, report_id, error);
     wanted.report = report;
-    return report != NULL && check_file(report, error) &&
-           request_reply(request, wanted.wait ? STATUS_OK : STATUS_ACCEPTED,
-                         streamers_open(services->streamers, &wanted, error));
+    return report != NULL && request_reply(request, wanted.wait ? STATUS_OK : STATUS_ACCEPTED,
+                                           streamers_open(services->streamers, &wanted, error));
 }
 
 static bool get_streamer(Services *services, Request *request, Error **error)

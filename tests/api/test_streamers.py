@@ -300,7 +300,7 @@ def test_bad_requests_are_refused_before_the_engine_is_asked(server, engine, rep
 
     swapped, _ = add_opaque_report(server, "swapped.nsys-rep")
     (server.root / "swapped.nsys-rep").unlink()
-    assert "swapped.nsys-rep" in open_gui(server, swapped, 422)["message"]
+    assert "swapped.nsys-rep" in open_gui(server, swapped, 404)["message"]
     (server.root / "swapped.nsys-rep").symlink_to(tmp_path / "export.sqlite")
     assert "swapped.nsys-rep" in open_gui(server, swapped, 403)["message"]
 
