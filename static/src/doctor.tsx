@@ -3,12 +3,11 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import React from 'react';
 
-import { request } from './api';
 import { Commands } from './commands';
 import { doctorIcon } from './icons';
 import { FailureView } from './ui/failure';
+import { useReply } from './ui/hooks';
 import { ActivityView } from './ui/progress';
-import { useResource } from './ui/resource';
 
 interface Check {
   id: string;
@@ -20,16 +19,14 @@ interface Check {
 
 const STATUS_WORDS = { ok: 'OK', warn: 'Warning', fail: 'Failed' };
 
-const loadChecks = async () => (await request<{ checks: Check[] }>('doctor')).checks;
-
 function Checks(): JSX.Element {
-  const { value: checks, failure } = useResource(loadChecks);
+  const { value, failure } = useReply<{ checks: Check[] }>('doctor');
   if (failure) return <FailureView failure={failure} />;
-  if (!checks) return <ActivityView text="Checking the server…" />;
+  if (!value) return <ActivityView text="Checking the server…" />;
   return (
     <table aria-label="Checks">
       <tbody>
-        {checks.map(({ id, title, status, detail, fix }) => (
+        {value.checks.map(({ id, title, status, detail, fix }) => (
           <tr key={id} data-status={status}>
             <td className="cs-Doctor-status">{STATUS_WORDS[status]}</td>
             <th scope="row">{title}</th>

@@ -1,11 +1,12 @@
 /** The side panel: search, the list, and the choice of two reports to compare. */
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { InputGroup, ReactWidget } from '@jupyterlab/ui-components';
-import React, { useEffect, useState, type ReactNode } from 'react';
+import React, { useState, type ReactNode } from 'react';
 
-import { byNewest, useLive, type Live, type Report, type ServerEvent } from '../api';
+import { byNewest, useLive, type Live, type Report } from '../api';
 import { Commands } from '../commands';
 import { FailureView } from '../ui/failure';
+import { useSignal } from '../ui/hooks';
 import { ActivityView } from '../ui/progress';
 import { ReportList } from './list';
 import { ReportRow } from './row';
@@ -56,13 +57,9 @@ function Reports({ app, live, list }: Props): JSX.Element {
   useLive(live);
   // The choice outlasts a search, so that two reports far apart can be compared.
   const [chosen, setChosen] = useState<Report[]>([]);
-  useEffect(() => {
-    const forget = (_: unknown, event: ServerEvent) => {
-      if (event.type === 'report_removed') setChosen(old => without(old, event.id));
-    };
-    live.event.connect(forget);
-    return () => void live.event.disconnect(forget);
-  }, [live]);
+  useSignal(live.event, event => {
+    if (event.type === 'report_removed') setChosen(old => without(old, event.id));
+  });
 
   const row = (report: Report) => {
     const isChosen = chosen.some(each => each.id === report.id);

@@ -7,8 +7,8 @@ import React, { useMemo, useState } from 'react';
 
 import { request, toFailure, useLive, type Failure, type Live } from '../api';
 import { FailureView } from '../ui/failure';
+import { useReply } from '../ui/hooks';
 import { ActivityView } from '../ui/progress';
-import { useResource } from '../ui/resource';
 import { ID_PREFIX, TEMPLATES } from './templates';
 
 type UiSchema = AnyUiSchema<ReadonlyJSONObject>;
@@ -20,22 +20,23 @@ const NO_VALIDATION: ValidatorType = {
   validateFormData: () => ({ errors: [], errorSchema: {} }),
 };
 
-const loadSchema = () => request<RJSFSchema>('settings/schema');
-
 export function SettingsPage({ live }: { live: Live }): JSX.Element {
-  const { value: schema, failure, reload } = useResource(loadSchema);
   useLive(live);
-  if (schema && Object.keys(live.settings).length > 0) {
-    return <SettingsForm schema={schema} saved={live.settings as Values} />;
-  }
+  // The settings come with the first event, which also shows that the daemon is up.
+  if (Object.keys(live.settings).length === 0) return <Waiting text="Connecting to the server…" />;
+  return <SchemaLoader saved={live.settings as Values} />;
+}
+
+function SchemaLoader({ saved }: { saved: Values }): JSX.Element {
+  const { value: schema, failure } = useReply<RJSFSchema>('settings/schema');
+  if (failure) return <FailureView failure={failure} />;
+  return schema ? <SettingsForm {...{ schema, saved }} /> : <Waiting text="Loading…" />;
+}
+
+function Waiting({ text }: { text: string }): JSX.Element {
   return (
     <div className="cs-Settings-fields">
-      {failure ? <FailureView failure={failure} /> : <ActivityView text="Loading the settings…" />}
-      {failure && (
-        <button className="cs-Link" onClick={reload}>
-          Try again
-        </button>
-      )}
+      <ActivityView text={text} />
     </div>
   );
 }

@@ -1,0 +1,219 @@
+"""Profiling cells from the menu and the toolbar, on the real nsys."""
+
+import csv
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from support.lab import Lab
+
+RANGES = """import nvtx
+for _ in range(3):
+    with nvtx.annotate("outer"):
+        for _ in range(4):
+            with nvtx.annotate("inner"):
+                pass
+print("ranges", "done")"""
+EXAMPLE = Path(__file__).parents[2] / "examples/first-profile.ipynb"
+
+
+def button(lab, name="profile"):
+    return lab.notebook.locator(f".cs-Toolbar-{name}")
+
+
+def expect_tool(lab, tool):
+    expect(button(lab)).to_have_text(tool)
+    if tool:
+        expect(button(lab)).not_to_have_attribute("disabled", "")
+    else:
+        expect(button(lab)).to_have_attribute("disabled", "")
+
+
+def progress(lab, index):
+    return lab.cell(index).locator(".cs-CellProgress")
+
+
+def output(lab, index):
+    return lab.cell(index).locator(".jp-Cell-outputArea")
+
+
+def enable(lab, flags):
+    lab.menu("Profiling with Nsight Systems…")
+    lab.dialog.get_by_label("Flags for nsys").fill(flags)
+    lab.answer("Restart Kernel")
+
+
+def profile(lab, first, last=None):
+    lab.select(first, last)
+    button(lab).click()
+
+
+def result(lab, index):
+    """Waits for a cell's summary, and returns the report that it names."""
+    expect(output(lab, index)).to_contain_text(".nsys-rep")
+    expect(progress(lab, index)).to_have_count(0)
+    text = output(lab, index).inner_text()
+    (report,) = [each for each in lab.server.get("reports")["reports"] if each["name"] in text]
+    return report
+
+
+def gate(path):
+    """Code that runs until the test makes `path`."""
+    return f"import os, time\nwhile not os.path.exists({str(path)!r}): time.sleep(0.05)"
+
+
+def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
+    path = lab.open_notebook("kept = 6 * 7", "kept", RANGES)
+    kernel_id = lab.wait_for_kernel()
+    expect_tool(lab, "")
+    lab.run(0)
+
+    lab.allow("status of 400.*/enable")
+    enable(lab, "--trase=nvtx")
+    expect(lab.dialog.get_by_role("alert")).to_contain_text("--trase")
+    expect(lab.dialog.get_by_label("Flags for nsys")).to_have_value("--trase=nvtx")
+    expect(lab.dialog).to_contain_text("variables are lost")
+    lab.answer("Cancel")
+    lab.run(1)
+    expect(output(lab, 1)).to_contain_text("42")
+
+    enable(lab, "--trace=nvtx")
+    expect(lab.page.get_by_text("Nsight Systems is on")).to_be_visible()
+    profile(lab, 2)
+    report = result(lab, 2)
+    expect(output(lab, 2)).to_contain_text("ranges done")
+    assert (report["notebook"], report["source"]) == (path, RANGES)
+
+    lab.reload()
+    assert lab.wait_for_kernel() == kernel_id
+    expect_tool(lab, "nsys")
+    assert result(lab, 2)["id"] == report["id"]
+    lab.menu("Show reports")
+    expect(lab.page.locator(".cs-Report", has_text=report["name"])).to_contain_text(path)
+
+    copy = shutil.copy(report["file"], tmp_path)
+    command = [nsys, "stats", "-q", "--report=nvtx_sum", "--format=csv", copy]
+    table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    counts = {row["Range"]: row["Instances"] for row in csv.DictReader(table.strip().splitlines())}
+    assert (counts[":outer"], counts[":inner"]) == ("3", "12")
+
+    lab.menu("Disable profiling…")
+    lab.answer("Restart Kernel")
+    expect(lab.page.get_by_text("Profiling is off")).to_be_visible()
+    expect_tool(lab, "")
+    lab.run(1)
+    expect(output(lab, 1)).to_contain_text("NameError")
+
+
+@pytest.fixture(scope="module")
+def enabled_tab(browser, server):
+    """One notebook, whose kernel a REST client has restarted under nsys."""
+    lab = Lab(browser, server)
+    lab.open_notebook("")
+    kernel_id = lab.wait_for_kernel()
+    server.post(f"kernels/{kernel_id}/enable", {"tool": "nsys", "args": "--trace=nvtx"})
+    expect_tool(lab, "nsys")
+    yield lab
+    lab.command("notebook:shutdown-kernel")
+    lab.close()
+
+
+@pytest.fixture
+def cells(enabled_tab):
+    """Gives that notebook new cells."""
+
+    def replace(*sources):
+        enabled_tab.set_cells(*sources)
+        return enabled_tab
+
+    return replace
+
+
+def test_several_cells_with_input_and_flags(cells):
+    lab = cells("name = input('Who?')", f"{RANGES}\nname.upper()")
+    lab.allow("status of 400.*/start")
+    lab.select(0, 1)
+    lab.menu("Run and profile selected cells…")
+    lab.dialog.get_by_label("Flags for nsys").fill("--trace=osrt")
+    lab.answer("Profile")
+    expect(lab.dialog.get_by_role("alert")).to_contain_text("--trace")
+    lab.dialog.get_by_label("Flags for nsys").fill("--stats=true -o asked")
+    lab.answer("Profile")
+
+    expect(progress(lab, 1)).to_contain_text("Recording with Nsight Systems")
+    lab.cell(0).locator(".jp-Stdin-input").fill("typed")
+    lab.page.keyboard.press("Enter")
+    report = result(lab, 1)
+    assert report["name"] == "asked.nsys-rep"
+    assert report["source"].startswith("name = input")
+    expect(output(lab, 1)).to_contain_text("'TYPED'")
+
+    own, value, brief, tables = lab.save().cells[1].outputs
+    assert (own.text, value.data["text/plain"]) == ("ranges done\n", "'TYPED'")
+    assert "inner" in brief.data["text/html"]
+    assert "asked.nsys-rep" in brief.data["text/plain"]
+    assert re.search(r" 12 .*:inner", tables.data["text/plain"])
+
+
+def test_failed_interrupted_and_fatal_cells_give_reports(cells, tmp_path):
+    lab = cells("1 / 0", f"print('waiting')\n{gate(tmp_path / 'never')}", "import os\nos._exit(1)")
+    profile(lab, 0)
+    profile(lab, 1)
+    expect(output(lab, 1)).to_contain_text("waiting")
+    lab.command("notebook:interrupt-kernel")
+    for index, error in enumerate(["ZeroDivisionError", "KeyboardInterrupt"]):
+        assert result(lab, index)["state"] == "ready"
+        expect(output(lab, index)).to_contain_text(error)
+
+    profile(lab, 2)
+    expect(lab.dialog).to_contain_text("Kernel Restarting")
+    lab.dialog.locator(".jp-Dialog-button").click()
+    assert result(lab, 2)["state"] == "ready"
+    lab.wait_for_kernel()
+    expect_tool(lab, "nsys")
+
+
+def test_reload_and_second_tab_during_a_capture(cells, new_lab, server, tmp_path):
+    lab = cells(gate(tmp_path / "first"), gate(tmp_path / "second"))
+    lab.save()
+    profile(lab, 0)
+    expect(progress(lab, 0)).to_contain_text("Recording")
+    lab.reload()
+    second = new_lab(server).open(lab.path)
+    for tab in lab, second:
+        expect(progress(tab, 0)).to_contain_text("Recording")
+        expect(button(tab, "stop")).to_be_visible()
+
+    (tmp_path / "first").touch()
+    assert result(lab, 0)["id"] == result(second, 0)["id"]
+
+    profile(lab, 1)
+    progress(second, 1).get_by_role("button", name="Stop recording").click()
+    assert result(lab, 1)["id"] == result(second, 1)["id"]
+    expect(button(lab, "stop")).to_have_count(0)
+    (tmp_path / "second").touch()
+    lab.wait_for_kernel()
+    expect(lab.dialog).to_have_count(0)
+
+
+def test_the_example_shows_its_cause_and_its_magic_is_announced(cells):
+    code = [cell.source for cell in nbformat.read(EXAMPLE, 4).cells if cell.cell_type == "code"]
+    lab = cells(*code)
+    profile(lab, 0)
+    report = result(lab, 0)
+    ranges = lab.server.get(f"reports/{report['id']}/tables/nvtx_sum")["rows"]
+    assert {row["name"].lstrip(":"): row["count"] for row in ranges} == {
+        "load batch": 60,
+        "train step": 60,
+    }
+    expect(output(lab, 0)).to_contain_text("load batch")
+
+    lab.run(1)
+    notice = lab.page.get_by_role("alert").filter(has_text="New report: sorting.nsys-rep")
+    notice.get_by_role("button", name="Open").click()
+    expect(lab.page.locator(".jp-mod-current", has_text="sorting.nsys-rep")).to_be_visible()
