@@ -32,7 +32,11 @@ function Checks(): JSX.Element {
             <th scope="row">{title}</th>
             <td>
               {detail}
-              {fix && <div className="cs-Doctor-fix">{fix}</div>}
+              {fix && (
+                <div className="cs-Doctor-fix">
+                  <b>Fix:</b> {fix}
+                </div>
+              )}
             </td>
           </tr>
         ))}

@@ -12,8 +12,11 @@ def browser():
 
 
 @pytest.fixture
-def new_lab(browser):
-    """Makes tabs on a server. Their console errors and outside requests fail the test."""
+def new_lab(browser, start_server):
+    """Makes tabs on a server. Their console errors and outside requests fail the test.
+
+    It names `start_server` so that tabs close before their servers do.
+    """
     with ExitStack() as stack:
 
         def make(server, **context_options):

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from support.faults import ARGS
 from support.lab import Lab
 
 RANGES = """import nvtx
@@ -82,7 +83,7 @@ def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
     lab.run(1)
     expect(output(lab, 1)).to_contain_text("42")
 
-    enable(lab, "--trace=nvtx")
+    enable(lab, ARGS)
     expect(lab.page.get_by_text("Nsight Systems is on")).to_be_visible()
     profile(lab, 2)
     report = result(lab, 2)
@@ -109,6 +110,9 @@ def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
     lab.run(1)
     expect(output(lab, 1)).to_contain_text("NameError")
 
+    output(lab, 2).get_by_role("button", name="Open report").click()
+    expect(lab.page.locator(".jp-mod-current", has_text=report["name"])).to_be_visible()
+
 
 @pytest.fixture(scope="module")
 def enabled_tab(browser, server):
@@ -116,10 +120,9 @@ def enabled_tab(browser, server):
     lab = Lab(browser, server)
     lab.open_notebook("")
     kernel_id = lab.wait_for_kernel()
-    server.post(f"kernels/{kernel_id}/enable", {"tool": "nsys", "args": "--trace=nvtx"})
+    server.post(f"kernels/{kernel_id}/enable", {"tool": "nsys", "args": ARGS})
     expect_tool(lab, "nsys")
     yield lab
-    lab.command("notebook:shutdown-kernel")
     lab.close()
 
 
@@ -161,7 +164,9 @@ def test_several_cells_with_input_and_flags(cells):
 
 
 def test_failed_interrupted_and_fatal_cells_give_reports(cells, tmp_path):
-    lab = cells("1 / 0", f"print('waiting')\n{gate(tmp_path / 'never')}", "import os\nos._exit(1)")
+    lab = cells(
+        "1 / 0", f"print('waiting')\n{gate(tmp_path / 'never')}", "import os\nos._exit(1)", "6 * 7"
+    )
     profile(lab, 0)
     profile(lab, 1)
     expect(output(lab, 1)).to_contain_text("waiting")
@@ -174,7 +179,8 @@ def test_failed_interrupted_and_fatal_cells_give_reports(cells, tmp_path):
     expect(lab.dialog).to_contain_text("Kernel Restarting")
     lab.dialog.locator(".jp-Dialog-button").click()
     assert result(lab, 2)["state"] == "ready"
-    lab.wait_for_kernel()
+    lab.run(3)
+    expect(output(lab, 3)).to_contain_text("42")
     expect_tool(lab, "nsys")
 
 

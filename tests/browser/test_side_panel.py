@@ -1,7 +1,5 @@
 """The side panel, the settings form, the doctor and the handshake."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
@@ -81,19 +79,21 @@ def test_open_compare_download_and_delete(lab, server):
 def test_search_pages_and_a_broken_report(lab, server):
     search(lab, "paged-")
     expect(lab.page.get_by_text("No report matches")).to_be_visible()
-    first = add_export(server, "paged-0.sqlite")
+    whole = (server.root / add_export(server, "paged-0.sqlite")["path"]).read_bytes()
     expect(rows(lab)).to_have_count(1)
     for index in range(1, PAGE_SIZE + 2):
-        server.add_report(server.root / shutil.copy(first["file"], f"{server.root}/paged-{index}.sqlite"))
+        copy = server.root / f"paged-{index}.sqlite"
+        copy.write_bytes(whole)
+        server.add_report(copy)
     expect(rows(lab).first).to_contain_text(f"paged-{PAGE_SIZE + 1}")
     expect(rows(lab)).to_have_count(PAGE_SIZE)
     lab.page.get_by_role("button", name="Show older reports").click()
     expect(rows(lab)).to_have_count(PAGE_SIZE + 2)
     expect(rows(lab).last).to_contain_text("paged-0")
 
-    search(lab, "cut-short")
-    (server.root / "cut-short.sqlite").write_bytes((server.root / first["path"]).read_bytes()[:200])
-    broken = server.post("reports", {"path": "cut-short.sqlite", "wait": False}, expect=202)
+    search(lab, "damaged")
+    (server.root / "damaged.sqlite").write_bytes(whole[:4096].ljust(len(whole), b"\xff"))
+    broken = server.post("reports", {"path": "damaged.sqlite", "wait": False}, expect=202)
     expect(rows(lab).locator(".cs-Report-error")).to_be_visible()
     expect(rows(lab)).to_contain_text(server.get(f"reports/{broken['id']}")["error"]["message"])
 

@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import quote, urlsplit
 
 import nbformat
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 TIMEOUT_MS = 60_000
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -57,6 +57,7 @@ class Lab:
         self.server = server
         self.problems = []
         self._allowed = []
+        self._notebooks = []
         self._workspace = uuid.uuid4().hex[:8]
         self._context = browser.new_context(
             **{"viewport": {"width": 1400, "height": 900}, **context_options}
@@ -74,6 +75,13 @@ class Lab:
         self._allowed.append(pattern)
 
     def close(self):
+        """Ends the kernels of its own notebooks, and fails if there were problems."""
+        with suppress(Error):
+            self.page.evaluate(
+                """paths => Promise.all(
+                    paths.map(path => jupyterapp.serviceManager.sessions.stopIfNeeded(path)))""",
+                self._notebooks,
+            )
         self._context.close()
         unexpected = [
             problem
@@ -98,6 +106,7 @@ class Lab:
             metadata={"kernelspec": {"name": kernel, "display_name": kernel}},
         )
         nbformat.write(notebook, self.server.root / path)
+        self._notebooks.append(path)
         if self.page.url == "about:blank":
             self.open(path)
         else:
