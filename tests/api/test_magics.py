@@ -108,6 +108,20 @@ def test_an_interrupted_body_gives_its_report(server, traced, tmp_path):
     assert (report["name"], report["state"]) == ("interrupted.nsys-rep", "ready")
 
 
+def test_an_interrupt_during_the_start_leaves_no_capture_running(server, traced):
+    # An interrupt at the moment when the magic begins to wait for the daemon.
+    traced.run(
+        "from unittest import mock\nfrom concurrent.futures import ThreadPoolExecutor as Pool\n"
+        "fault = mock.patch.object(Pool, 'shutdown', side_effect=KeyboardInterrupt)\nfault.start()"
+    )
+    with server.events() as events:
+        assert "KeyboardInterrupt" in traced.run("%%nsys -o abandoned\npass").text
+        traced.run("fault.stop()")
+        events.until(lambda event: event.get("kernel", {}).get("state") == "finishing")
+    wait_for(lambda: traced.get()["state"] == "ready")
+    assert newest_report(server)["name"] == "abandoned.nsys-rep"
+
+
 def test_magics_and_rest_stop_each_others_captures(server, traced):
     traced.run("%nsys start -o by-magic\n" + ranges_code("first", 2))
     report = traced.post("stop")["report"]

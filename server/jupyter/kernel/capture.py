@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import shlex
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from IPython.display import display
@@ -44,7 +46,15 @@ def start(tool: str, args: str, about: dict[str, str]) -> str:
             f"Run `%{tool} enable`, then restart the kernel.",
         )
     steps.synchronize()
-    report_id: str = call("POST", kernel_route("start"), {"args": args, **about})["report_id"]
+    # The daemon starts the capture even if we are interrupted, so a thread stays to hear of it.
+    thread = ThreadPoolExecutor(1)
+    starting = thread.submit(call, "POST", kernel_route("start"), {"args": args, **about})
+    try:
+        thread.shutdown(wait=False)
+        report_id: str = starting.result()["report_id"]
+    except KeyboardInterrupt:
+        starting.add_done_callback(_abandon)
+        raise
     if tool == "ncu":
         steps.open_range(report_id)
     return report_id
@@ -64,6 +74,12 @@ def stop(tool: str, report_id: str | None = None) -> None:
         _show(call("POST", kernel_route("stop"), {"report_id": report["id"]}))
     except KeyboardInterrupt:
         print(f"Not waiting for {report['name']}, which is still being written.")
+
+
+def _abandon(starting: Future[Any]) -> None:
+    with suppress(CellsightError):
+        body = {"report_id": starting.result()["report_id"], "wait": False}
+        call("POST", kernel_route("stop"), body)
 
 
 def _show(reply: dict[str, Any]) -> None:
