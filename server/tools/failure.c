@@ -45,6 +45,9 @@ static const Failure failures[] = {
      "The report comes from a newer Nsight Systems than the one installed here.",
      "Upgrade Nsight Systems, or run `nsys export --type sqlite` where the report was recorded and "
      "open the result."},
+    {"different definitions of the same VmTidToPidInfo", "recording_inconsistent",
+     "nsys could not make a report of its recording, perhaps because thread ids were reused.",
+     "Record a shorter capture, or try --sample=none --cpuctxsw=none."},
     {"No space left on device", "disk_full", "A disk is full.",
      "Free some space in TMPDIR and in the output folder."},
     {"No kernels were profiled|No results were matched", "no_kernels",
@@ -57,6 +60,16 @@ static const Failure failures[] = {
     {"CPU IP/backtrace sampling (is )?not supported", "sampling_unavailable",
      "The CPU cannot be sampled here; GPU tracing still works.", FIX_SAMPLING},
 };
+
+/* Of the dump of an exception, only its text means anything to a user. */
+static char *readable(const char *output)
+{
+    g_autofree char *text = g_strstrip(g_utf8_make_valid(output ? output : "", -1));
+    g_autoptr(GRegex) pattern = g_regex_new("ErrorText[^\"]{0,40}\"(.+)\"", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch(match, 1)
+                                                   : g_steal_pointer(&text);
+}
 
 static const char *tail_of(const char *text)
 {
@@ -77,7 +90,7 @@ static char *quote_around(const char *text, int position)
 
 bool failure_recognise(const char *output, Error **error)
 {
-    g_autofree char *text = g_strstrip(g_utf8_make_valid(output ? output : "", -1));
+    g_autofree char *text = readable(output);
     for (size_t i = 0; i < G_N_ELEMENTS(failures); i++) {
         g_autoptr(GRegex) pattern = g_regex_new(failures[i].pattern, G_REGEX_CASELESS, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
@@ -98,7 +111,7 @@ bool failure_explain(ToolKind kind, const char *doing, const char *output, Error
     if (failure_recognise(output, error)) {
         return false;
     }
-    g_autofree char *text = g_strstrip(g_utf8_make_valid(output ? output : "", -1));
+    g_autofree char *text = readable(output);
     return error_set(error, ERROR_UNPROCESSABLE, "tool_failed",
                      "Run `cellsight doctor` to check this machine.", "%s could not %s. %s%s",
                      tool_title(kind), doing, *text ? "It said: " : "It gave no reason.",

@@ -11,6 +11,7 @@ from packaging.requirements import Requirement
 
 from cellsight.kernel_env import kernel_environment
 from support.captures import nvtx_counts, ranges_code
+from support.faults import ARGS
 from support.waiting import wait_for
 
 IPYKERNEL = ["-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -19,7 +20,7 @@ IPYKERNEL = ["-m", "ipykernel_launcher", "-f", "{connection_file}"]
 @pytest.fixture(scope="module")
 def traced(server):
     kernel = server.start_kernel()
-    kernel.enable(args="-t nvtx -s none")
+    kernel.enable(args=ARGS)
     yield kernel
     kernel.shutdown()
 

@@ -55,11 +55,23 @@ static void a_long_output_is_cut_to_what_tells(void **state G_GNUC_UNUSED)
     assert_true(g_utf8_validate(other->message, -1, NULL));
 }
 
+static void an_exception_dump_is_cut_to_its_text(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Error) error = NULL;
+    assert_true(
+        failure_recognise("Status: AnalysisFailed\nItems {\n  Type: ErrorText\n  Value: "
+                          "\"Multiple different definitions of the same VmTidToPidInfo\"\n}",
+                          &error));
+    assert_string_equal(error->reason, "recording_inconsistent");
+    assert_null(strstr(error->message, "AnalysisFailed"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_failures_get_a_cause_and_a_fix),
         cmocka_unit_test(a_long_output_is_cut_to_what_tells),
+        cmocka_unit_test(an_exception_dump_is_cut_to_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
