@@ -81,8 +81,15 @@ static bool start(Services *services, Request *request, Error **error)
         !read_order(request, "source", &order, error)) {
         return false;
     }
-    g_autoptr(Launch) launch =
-        kernels_launch(services->kernels, request_param(request, "id"), error);
+    const char *id = request_param(request, "id");
+    g_autoptr(json_t) notebook = NULL;
+    if (order.from_kernel && order.notebook == NULL) {
+        /* A kernel does not know which notebook it serves. */
+        const Host *host = &services->host;
+        notebook = host->call(host->data, "find_notebook", json_pack("{s:s}", "id", id), NULL);
+        order.notebook = json_get_text(notebook, "path");
+    }
+    g_autoptr(Launch) launch = kernels_launch(services->kernels, id, error);
     g_autofree char *report_id = launch != NULL ? capture_start(launch, &order, error) : NULL;
     return report_id != NULL && get_kernel(services, request, error);
 }

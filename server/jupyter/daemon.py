@@ -72,6 +72,9 @@ class Daemon:
             await asyncio.wait([self._task], timeout=STOP_S)
         elif self.loop is not None:
             self._task.cancel()
+            for folder in self._folders.values():
+                with contextlib.suppress(OSError):  # The next server needs what is in them.
+                    Path(folder).rmdir()
 
     async def wait_ready(self) -> Link:
         """Waits for a daemon that is starting, but not for one that keeps failing."""

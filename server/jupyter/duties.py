@@ -77,6 +77,10 @@ class Duties:
                 found[key] = {"id": key, "obstacle": f"its own provisioner, {name}, starts it"}
         return found
 
+    async def _do_find_notebook(self, id: str) -> Json:  # noqa: A002
+        session = await self._app.session_manager.get_session(kernel_id=id)
+        return {"path": session["path"] if session["type"] == "notebook" else None}
+
     async def _check_not_hidden(self, path: str) -> None:
         contents = self._app.contents_manager
         if not contents.allow_hidden and await ensure_async(contents.is_hidden(path)):

@@ -87,7 +87,7 @@ static Report *reading_open(Reading *reading, Error **error)
     Library *library = reading->library;
     g_autoptr(json_t) row = library_row_when_ready(library, reading->id, "cells, sources", error);
     g_autoptr(json_t) settings = row ? settings_get(library->config.settings, error) : NULL;
-    if (settings == NULL || !library_check_unmoved(json_get_text(row, "file"), error)) {
+    if (settings == NULL) {
         if (reading_set_importing(reading, false)) {
             library_announce(library, reading->id);
         }

@@ -31,8 +31,8 @@ bool library_may_show(const Library *library, const json_t *row);
 /* A row as the API shows it. */
 json_t *library_view(Library *library, const json_t *row);
 
-/* Fails with "file_not_found", for a row whose file has gone. */
-bool library_explain_missing(const json_t *row, Error **error);
+/* Refuses a listed file that has gone, or has since been replaced by a link or put behind one. */
+bool library_check_file(const char *file, Error **error);
 
 /* Sets columns, then tells clients and waiting threads. */
 bool library_update(Library *library, const char *id, json_t *fields, Error **error);

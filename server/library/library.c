@@ -121,8 +121,7 @@ json_t *library_row_when_ready(Library *library, const char *id, const char *det
         error_set_from_json(error, (ErrorKind)kind, failure);
         return NULL;
     }
-    if (row != NULL && file_size(json_get_text(row, "file")) < 0) {
-        library_explain_missing(row, error);
+    if (row != NULL && !library_check_file(json_get_text(row, "file"), error)) {
         return NULL;
     }
     return g_steal_pointer(&row);
@@ -242,7 +241,7 @@ static bool delete_file(Library *library, const json_t *row, Error **error)
     if (!has_state(row, "ready") || file_size(file) < 0) {
         return true;
     }
-    return library_check_unmoved(file, error) &&
+    return library_check_file(file, error) &&
            (unlink(file) == 0 || error_set_errno(error, errno, "Cannot delete %s", file));
 }
 
@@ -269,15 +268,6 @@ bool library_delete(Library *library, const char *id, bool with_file, Error **er
         unlink(file); /* Our own copy. */
     }
     return true;
-}
-
-bool library_check_unmoved(const char *file, Error **error)
-{
-    g_autofree char *resolved = realpath(file, NULL);
-    return g_strcmp0(resolved, file) == 0 ||
-           error_set(error, ERROR_FORBIDDEN, "path_outside_root",
-                     "Open the file from its real place, under Jupyter's root folder.",
-                     "%s now leads elsewhere through a link.", file);
 }
 
 char *library_output_folder(Library *library, const char *configured, Error **error)

@@ -49,8 +49,5 @@ bool library_delete(Library *library, const char *id, bool with_file, Error **er
 /* Opens a report for queries, waiting for its file and its import, whose progress is announced. */
 Report *library_open(Library *library, const char *id, Error **error);
 
-/* Refuses a listed file that has since been replaced by a link, or put behind one. */
-bool library_check_unmoved(const char *file, Error **error);
-
 /* The folder that a value of `outputDirectory` names (NULL: the root). Refuses one outside it. */
 char *library_output_folder(Library *library, const char *configured, Error **error);

@@ -19,25 +19,6 @@ const char *root_path_of(const Root *root, const char *file)
     return hidden && !root->allow_hidden ? NULL : path;
 }
 
-char *root_find_file(const Root *root, const char *path, Error **error)
-{
-    g_autofree char *joined = g_build_filename(root->folder, path, NULL);
-    g_autofree char *named = g_canonicalize_filename(joined, NULL);
-    if (!check_inside(root, named, path, error)) {
-        return NULL;
-    }
-    g_autofree char *file = realpath(named, NULL);
-    int code = file != NULL ? ENOENT : errno;
-    if (file != NULL && !check_inside(root, file, path, error)) {
-        return NULL;
-    }
-    if (file == NULL || root_path_of(root, named) == NULL || root_path_of(root, file) == NULL) {
-        error_set_errno(error, code, "Cannot open %s under Jupyter's root folder", path);
-        return NULL;
-    }
-    return g_steal_pointer(&file);
-}
-
 /* Like realpath, with the part that does not exist yet kept as it is. */
 static char *resolve_existing_part(const char *path)
 {
@@ -48,6 +29,24 @@ static char *resolve_existing_part(const char *path)
         existing = g_path_get_dirname(child);
     }
     return g_build_filename(resolved ? resolved : "/", path + strlen(existing), NULL);
+}
+
+char *root_find_file(const Root *root, const char *path, Error **error)
+{
+    g_autofree char *joined = g_build_filename(root->folder, path, NULL);
+    g_autofree char *named = g_canonicalize_filename(joined, NULL);
+    /* Whether it exists or not, so that the answer tells nothing of what is outside. */
+    g_autofree char *reached = resolve_existing_part(named);
+    if (!check_inside(root, named, path, error) || !check_inside(root, reached, path, error)) {
+        return NULL;
+    }
+    g_autofree char *file = realpath(named, NULL);
+    int code = file != NULL ? ENOENT : errno;
+    if (file == NULL || root_path_of(root, named) == NULL || root_path_of(root, file) == NULL) {
+        error_set_errno(error, code, "Cannot open %s under Jupyter's root folder", path);
+        return NULL;
+    }
+    return g_steal_pointer(&file);
 }
 
 char *root_find_folder(const Root *root, const char *path, Error **error)

@@ -69,24 +69,31 @@ json_t *library_view(Library *library, const json_t *row)
     json_object_set_new(view, "error", failure);
 
     bool ready = g_str_equal(json_get_text(row, "state"), "ready");
-    int64_t size = ready ? file_size(json_get_text(row, "file")) : -1;
+    g_autoptr(Error) lost = NULL;
+    const char *file = json_get_text(row, "file");
+    int64_t size = ready && library_check_file(file, &lost) ? file_size(file) : -1;
     json_object_set_new(view, "size", size >= 0 ? json_integer(size) : json_null());
-    if (ready && size < 0) {
-        g_autoptr(Error) missing = NULL;
-        library_explain_missing(row, &missing);
+    if (lost != NULL) {
         json_object_set_new(view, "state", json_string("failed"));
-        json_object_set_new(view, "error", error_to_json(missing));
+        json_object_set_new(view, "error", error_to_json(lost));
     } else if (library_is_importing(library, json_get_text(row, "id"))) {
         json_object_set_new(view, "index_state", json_string("working"));
     }
     return view;
 }
 
-bool library_explain_missing(const json_t *row, Error **error)
+bool library_check_file(const char *file, Error **error)
 {
-    return error_set(error, ERROR_NOT_FOUND, "file_not_found",
-                     "If you moved it, open it from its new place.",
-                     "The file %s is no longer there.", json_get_text(row, "file"));
+    if (file_size(file) < 0) {
+        return error_set(error, ERROR_NOT_FOUND, "file_not_found",
+                         "If you moved it, open it from its new place.",
+                         "The file %s is no longer there.", file);
+    }
+    g_autofree char *resolved = realpath(file, NULL);
+    return g_strcmp0(resolved, file) == 0 ||
+           error_set(error, ERROR_FORBIDDEN, "path_outside_root",
+                     "Open the file from its real place, under Jupyter's root folder.",
+                     "%s now leads elsewhere through a link.", file);
 }
 
 static void publish(Library *library, json_t *event)
