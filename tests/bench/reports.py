@@ -1,26 +1,27 @@
 """Tables, timeline, disk and memory on generated exports, each beside its baseline and target.
 
-Usage: ./dev bench reports [EVENTS...]   (1 and 10 million by default)
+Run alone, it takes other sizes than 1 and 10 million events as its arguments.
 """
 
 import contextlib
+import functools
 import os
 import sqlite3
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import requests
+import psutil
 
+from support.bench import median_time, running_server, show, timed
 from support.exports import KERNEL, MEMCPY, MEMSET, RUNTIME, generate
-from support.jupyter import Server
 from support.tables import STATS_TABLES, essentials, nsys_stats, read_report
 
 CELLSIGHT = Path(sys.executable).parent / "cellsight"
 WIDTH = 1500
+REQUESTS = 100
 # Each table's columns for a lane and for a name.
 LANES = {
     KERNEL: ("deviceId, streamId", "demangledName"),
@@ -32,29 +33,17 @@ LANES = {
 }
 
 
-def timed(action):
-    start = time.perf_counter()
-    result = action()
-    return time.perf_counter() - start, result
-
-
-def median_time(action, runs):
-    return statistics.median(timed(action)[0] for _ in range(runs))
-
-
-def show(label, figure, at_least=None, at_most=None):
-    """Prints a figure, and returns whether it meets its target."""
-    met = (at_least is None or figure >= at_least) and (at_most is None or figure <= at_most)
-    target = f"at least {at_least}" if at_least else f"at most {at_most}" if at_most else ""
-    print(f"  {label:<72}{figure:8.1f}  {target:<13}{'' if met else 'MISSED'}", flush=True)
-    return met
-
-
 def peak_bytes(export, cache):
     """The largest resident size of the command and of the child that imports."""
     env = {**os.environ, "XDG_CACHE_HOME": str(cache)}
-    with subprocess.Popen([CELLSIGHT, "report", export], env=env, stdout=subprocess.DEVNULL) as run:
-        return os.wait4(run.pid, 0)[2].ru_maxrss * 1024
+    # A child's figure is never below its parent's size, so the parent is a bare interpreter.
+    watch = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-S", "-c", watch, CELLSIGHT, "report", export]
+    return int(subprocess.check_output(command, env=env)) * 1024
 
 
 def measure_tables(export, events, folder):
@@ -88,39 +77,56 @@ def sql_window(db, start, end):
         ).fetchall()
 
 
+def time_get(server, route):
+    """The daemon's CPU time for one request, and the time that a client waits for it."""
+    daemon = psutil.Process(server.get("status")["pid"])
+    with contextlib.closing(HTTPConnection(urlsplit(server.url).netloc)) as connection:
+
+        def get():
+            connection.request("GET", f"/cellsight/v1/{route}", headers=server.headers)
+            response = connection.getresponse()
+            body = response.read()
+            assert response.status == 200, body
+
+        get()
+        before = sum(daemon.cpu_times()[:2])
+        waited = median_time(get, REQUESTS)
+        return (sum(daemon.cpu_times()[:2]) - before) / REQUESTS, waited
+
+
 def measure_timeline(server, export):
-    """Through Jupyter, with all lanes. Returns the results, and the time for the whole report."""
+    """With all lanes. The target is for the daemon's work on the whole report. The rest shows what
+    Jupyter adds, and that SQL catches up as a window narrows. Returns the results and that time.
+    """
     route = f"reports/{server.add_report(export)['id']}"
     length = server.get(f"{route}/summary")["end_ns"]
-    windows = {"the whole report": (0, length), "a tenth": (length // 2, length * 6 // 10)}
+    windows = {"all": (0, length), "a tenth": (length // 2, length * 6 // 10)}
     ours = {}
-    with requests.Session() as session:
-        session.headers.update(server.headers)
+    for label, (start, end) in windows.items():
+        times = time_get(server, f"{route}/timeline?start_ns={start}&end_ns={end}&width={WIDTH}")
+        ours[label, "daemon"], ours[label, "through Jupyter"] = times
 
-        def fetch(start, end):
-            query = {"start_ns": start, "end_ns": end, "width": WIDTH}
-            url = f"{server.url}cellsight/v1/{route}/timeline"
-            session.get(url, params=query).raise_for_status()
-
-        for label, window in windows.items():
-            ours[label] = median_time(lambda window=window: fetch(*window), 41)
-
-    results = []
     with contextlib.closing(sqlite3.connect(export)) as db:
         for table, (lane, name) in LANES.items():
             db.execute(f"CREATE INDEX by_start_{table} ON {table} (start, end, {lane}, {name})")
-        for label, window in windows.items():
-            sql = median_time(lambda window=window: sql_window(db, *window), 3)
-            text = f"{WIDTH} pixels of {label}: {ours[label] * 1e3:.1f} ms; SQL {sql:.2f} s"
-            results.append(show(text, sql / ours[label], 100 if window[0] == 0 else None))
-    return results, ours["the whole report"]
+        sql = {
+            label: median_time(functools.partial(sql_window, db, *window), 3)
+            for label, window in windows.items()
+        }
+    results = []
+    for (label, client), seconds in ours.items():
+        text = (
+            f"{WIDTH} pixels of {label}, {client}: {seconds * 1e3:.1f} ms; SQL {sql[label]:.2f} s"
+        )
+        target = 100 if (label, client) == ("all", "daemon") else None
+        results.append(show(text, sql[label] / seconds, target))
+    return results, ours["all", "daemon"]
 
 
 def main():
     sizes = [int(word) for word in sys.argv[1:]] or [1_000_000, 10_000_000]
     results, window_times = [], []
-    with tempfile.TemporaryDirectory() as top, contextlib.closing(Server(top)) as server:
-        server.start()
+    with running_server() as server:
         for size in sizes:
             folder = server.root / str(size)
             folder.mkdir()

@@ -1,5 +1,7 @@
 #include "report/nsys/runs.h"
 
+#define CACHE_LINE_BYTES 64
+
 /* The first of [low, high) whose value is at least `time_ns`, or `high`. */
 static uint32_t bisect(const int64_t *column, uint32_t low, uint32_t high, int64_t time_ns)
 {
@@ -32,6 +34,43 @@ uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t gue
         at -= (uint32_t)step;
     }
     return bisect(starts, at - (uint32_t)MIN(step, at - run.first), at, time_ns);
+}
+
+/* The searches advance in step, so that their cache misses overlap. */
+void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
+                  uint32_t *found)
+{
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = run.first;
+    }
+    for (uint32_t left = run.count; left > 0; left /= 2) {
+        uint32_t probe = (left - 1) / 2;
+        for (size_t i = 0; i < count; i++) {
+            found[i] += (uint32_t)(starts[found[i] + probe] < times_ns[i]) * (left - (left / 2));
+        }
+    }
+}
+
+void index_prefetch(const NsysIndex *index, uint32_t position)
+{
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    const int64_t *ends = index->sections[SECTION_ENDS].items;
+    const Longest *longest = index->sections[SECTION_LONGEST].items;
+    size_t block = position / BLOCK_SIZE;
+    size_t blocks = index_count(index, SECTION_EVENT_LABELS) / BLOCK_SIZE;
+    __builtin_prefetch((const uint64_t *)index->sections[SECTION_BUSY_BEFORE].items + block);
+    for (size_t i = 0; i < BLOCK_SIZE; i += CACHE_LINE_BYTES / sizeof(Longest)) {
+        size_t event = (block * BLOCK_SIZE) + i;
+        size_t neighbour = (block / BLOCK_SIZE * BLOCK_SIZE) + i;
+        if (event < index_count(index, SECTION_STARTS)) {
+            __builtin_prefetch(starts + event);
+            __builtin_prefetch(ends + event);
+        }
+        if (neighbour < blocks) {
+            __builtin_prefetch(longest + neighbour);
+        }
+    }
 }
 
 Run run_within(const NsysIndex *index, Run run, NsysWindow window)
@@ -91,28 +130,26 @@ int64_t run_busy(const NsysIndex *index, Run run, NsysWindow window)
     return edges_ns + (int64_t)MIN(inner_ns, (uint64_t)(2 * TIME_MAX_NS));
 }
 
-static void prefer_longer(Longest *best, Longest other)
-{
-    if (other.duration_ns > best->duration_ns ||
-        (other.duration_ns == best->duration_ns && other.event < best->event)) {
-        *best = other;
-    }
-}
-
-/* Looks through [first, end) of a level of aggregates, or of the events themselves for NULL. */
+/* Looks through [first, end) of a level of aggregates, or of the events themselves for NULL.
+ * The loop has no branch, as which entry wins cannot be predicted. */
 static void scan_longest(const NsysIndex *index, const Longest *level, size_t first, size_t end,
                          Longest *best)
 {
-    if (level) {
-        for (size_t i = first; i < end; i++) {
-            prefer_longer(best, level[i]);
-        }
-        return;
-    }
     const uint64_t *starts = index->sections[SECTION_STARTS].items;
     const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    int64_t longest_ns = -1;
+    size_t winner = first;
     for (size_t i = first; i < end; i++) {
-        prefer_longer(best, (Longest){(int64_t)(ends[i] - starts[i]), (uint32_t)i, NO_ID});
+        int64_t duration_ns = level ? level[i].duration_ns : (int64_t)(ends[i] - starts[i]);
+        winner = duration_ns > longest_ns ? i : winner;
+        longest_ns = MAX(longest_ns, duration_ns);
+    }
+    if (longest_ns < 0 || longest_ns < best->duration_ns) {
+        return;
+    }
+    Longest found = level ? level[winner] : (Longest){longest_ns, (uint32_t)winner, NO_ID};
+    if (longest_ns > best->duration_ns || found.event < best->event) {
+        *best = found;
     }
 }
 

@@ -10,6 +10,13 @@ Run run_within(const NsysIndex *index, Run run, NsysWindow window);
  * `guess` events into the run, and is the quicker the better that is. */
 uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t guess);
 
+/* run_seek for each of `count` times at once, into `found`. */
+void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
+                  uint32_t *found);
+
+/* Starts loading what the questions below need for a run that begins or ends at `position`. */
+void index_prefetch(const NsysIndex *index, uint32_t position);
+
 /* The sum, modulo 2^64, of the durations of all intervals before `position`. */
 uint64_t index_busy_before(const NsysIndex *index, uint32_t position);
 

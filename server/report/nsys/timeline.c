@@ -9,6 +9,7 @@
 /* A screen full of dense lanes takes a few megabytes. */
 #define REPLY_BYTES_MAX (64 * MIB)
 #define PERCENT 100
+#define LOOK_AHEAD_PX 4
 
 static const char *lane_label(const Lane *lane)
 {
@@ -61,6 +62,7 @@ typedef struct {
     NsysWindow window;
     size_t width_px;
     int64_t *edges_ns;              /* Where each pixel starts, and the last one ends. */
+    uint32_t *firsts;               /* In one lane, the first event at or after each of those. */
     int64_t *columns[COLUMN_COUNT]; /* One lane's items. */
     size_t item_count;
     uint32_t *name_slots; /* By name: its position in `names` plus one, or 0. */
@@ -87,15 +89,19 @@ static char *put_number(char *out, int64_t number)
         *out = (char)('0' + rest);
         return out + 1;
     }
-    char digits[2 * DIGITS_MAX] = {0};
-    size_t first = DIGITS_MAX;
-    for (; rest > 0; rest /= 100) {
-        first -= 2;
-        memcpy(digits + first, pairs + (2 * (rest % 100)), 2);
+    char *end = out + 2;
+    for (uint64_t bound = 100; rest >= bound; bound *= 10) {
+        end++;
     }
-    first += digits[first] == '0';
-    memcpy(out, digits + first, DIGITS_MAX);
-    return out + DIGITS_MAX - first;
+    char *next = end;
+    for (; rest >= 10; rest /= 100) {
+        next -= 2;
+        memcpy(next, pairs + (2 * (rest % 100)), 2);
+    }
+    if (next > out) {
+        *out = (char)('0' + rest);
+    }
+    return end;
 }
 
 static void put_array(GString *out, const char *key, const int64_t *numbers, size_t count)
@@ -156,6 +162,11 @@ static void add_pixel(Painter *painter, Run run, int64_t pixel_ns)
     }
 }
 
+static void look_ahead(const Painter *painter, size_t pixel)
+{
+    index_prefetch(painter->index, painter->firsts[MIN(pixel + LOOK_AHEAD_PX, painter->width_px)]);
+}
+
 static void paint_events(Painter *painter, Run lane)
 {
     static const char *const keys[COLUMN_COUNT] = {"start_ns", "duration_ns", "name", "count",
@@ -168,14 +179,14 @@ static void paint_events(Painter *painter, Run lane)
         add_item(painter, (Run){rest.first++, 1}, 0);
         rest.count--;
     }
-    uint32_t guess = 0;
-    for (size_t pixel = 0; pixel < painter->width_px && rest.count > 0; pixel++) {
-        if (event_start(index, rest.first) >= edges_ns[pixel + 1]) {
-            continue;
+    run_seek_all(index, rest, edges_ns, painter->width_px + 1, painter->firsts);
+    for (size_t pixel = 0; pixel < painter->width_px; pixel++) {
+        const uint32_t *first = painter->firsts + pixel;
+        if (first[1] > first[0]) {
+            look_ahead(painter, pixel);
+            add_pixel(painter, (Run){first[0], first[1] - first[0]},
+                      edges_ns[pixel + 1] - edges_ns[pixel]);
         }
-        guess = MAX(run_seek(index, rest, edges_ns[pixel + 1], guess) - rest.first, 1);
-        add_pixel(painter, (Run){rest.first, guess}, edges_ns[pixel + 1] - edges_ns[pixel]);
-        rest = (Run){rest.first + guess, rest.count - guess};
     }
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
         put_array(painter->out, keys[column], painter->columns[column], painter->item_count);
@@ -194,14 +205,13 @@ static void paint_graph(Painter *painter, Run lane)
     const NsysIndex *index = painter->index;
     const int64_t *edges_ns = painter->edges_ns;
     int64_t *levels = painter->columns[BUSY];
-    uint32_t next = run_seek(index, lane, edges_ns[0], 0);
-    uint64_t before_ns = busy_until(index, lane, next, edges_ns[0]);
-    uint32_t guess = 0;
+    run_seek_all(index, run_within(index, lane, painter->window), edges_ns, painter->width_px + 1,
+                 painter->firsts);
+    uint64_t before_ns = busy_until(index, lane, painter->firsts[0], edges_ns[0]);
     for (size_t pixel = 0; pixel < painter->width_px; pixel++) {
         int64_t end_ns = edges_ns[pixel + 1];
-        guess = run_seek(index, (Run){next, run_end(lane) - next}, end_ns, guess) - next;
-        next += guess;
-        uint64_t until_ns = busy_until(index, lane, next, end_ns);
+        look_ahead(painter, pixel);
+        uint64_t until_ns = busy_until(index, lane, painter->firsts[pixel + 1], end_ns);
         if (end_ns > edges_ns[pixel]) {
             levels[pixel] = until_ns == before_ns
                                 ? 0
@@ -251,6 +261,7 @@ static void painter_init(Painter *painter, const NsysIndex *index, NsysWindow wi
         .window = window,
         .width_px = width_px,
         .edges_ns = g_new(int64_t, width_px + 1),
+        .firsts = g_new0(uint32_t, width_px + 1),
         .name_slots = g_new0(uint32_t, index_count(index, SECTION_NAMES)),
         .names = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .out = g_string_new(NULL),
@@ -270,6 +281,7 @@ static void painter_init(Painter *painter, const NsysIndex *index, NsysWindow wi
 static void painter_finish(Painter *painter)
 {
     g_free(painter->edges_ns);
+    g_free(painter->firsts);
     g_free(painter->name_slots);
     g_array_unref(painter->names);
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
