@@ -1,6 +1,7 @@
 import React, { ReactNode } from 'react';
 
-import { useLive } from '../api';
+import { isBusy, useLive } from '../api';
+import { activityOf } from '../ui/progress';
 import { Notice } from './common/states';
 import { useServices } from './services';
 
@@ -16,13 +17,13 @@ export function Working({
 }): JSX.Element {
   const { live } = useServices();
   useLive(live);
-  const progress = ids.map(id => live.progress.get(id)).find(Boolean);
-  const recording = ids.some(id => live.reports.get(id)?.state === 'working');
+  const busy = ids.map(id => live.reports.get(id)).find(report => report && isBusy(report));
+const activity = busy && activityOf(busy, live);
   return (
     <Notice title={title}>
-      <progress aria-label={title} value={progress?.fraction ?? undefined} />
-      <p className="cs-muted cs-stage">
-        {progress?.stage ?? (recording ? 'Waiting for the capture to end' : '\u00a0')}
+      <progress aria-label={title} value={activity?.fraction ?? undefined} />
+      <p className="cs-muted">
+        {activity?.text ?? '\u00a0'}
       </p>
       {children}
     </Notice>

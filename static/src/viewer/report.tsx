@@ -61,7 +61,7 @@ function Heading({ report, onRefresh }: { report: Report; onRefresh: () => void 
         <strong>{TOOL_NAMES[report.tool]}</strong>
         {notebook && (
           <button
-            className="cs-link"
+            className="cs-Link"
             onClick={() => void commands.execute('docmanager:open', { path: notebook })}
           >
             {notebook}
@@ -119,9 +119,9 @@ function Opened({ found, onRefresh }: { found: Report; onRefresh: () => void }):
         showFailure('Could not cancel', error),
       );
     return (
-      <Working title={`Reading ${found.name}`} ids={[found.id]}>
+      <Working title={`Opening ${found.name}`} ids={[found.id]}>
         {found.origin === 'file' && isBusy(found) && (
-          <button className="cs-link" onClick={() => void cancel()}>
+          <button className="cs-Link" onClick={() => void cancel()}>
             Cancel
           </button>
         )}

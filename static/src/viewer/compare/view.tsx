@@ -87,7 +87,7 @@ export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Ele
     <>
       <span className="cs-muted">{label}</span>
       <button
-        className="cs-link"
+        className="cs-Link"
         title={`Open ${name}`}
         onClick={() => void commands.execute(Commands.openReport, { id })}
       >

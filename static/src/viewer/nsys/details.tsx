@@ -35,7 +35,7 @@ export function Details({ model }: { model: TimelineModel }): JSX.Element | null
           )}
           {event.links.map(link => (
             <dd key={link.id}>
-              <button className="cs-link" title={link.name} onClick={() => void model.goTo(link)}>
+              <button className="cs-Link" title={link.name} onClick={() => void model.goTo(link)}>
                 {link.short_name}
               </button>
             </dd>
