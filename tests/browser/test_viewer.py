@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from support.exports import Export
 from support.lab import Lab
+from support.reports import ncu_sample
 from support.viewer import Viewer, nanoseconds
 from support.waiting import wait_for
 
@@ -280,8 +281,8 @@ def test_a_comparison_shows_the_verdict_and_what_changed(server, viewer, trainin
     expect(viewer.rows("Changes").first).to_contain_text("10x slower")
 
 
-def test_a_launch_shows_its_advice_roofline_metrics_and_source(server, viewer, ncu_samples):
-    report = server.add_report(next(ncu_samples.glob("*/sobelDouble.ncu-rep")))
+def test_a_launch_shows_its_advice_roofline_metrics_and_source(server, viewer, ncu):
+    report = server.add_report(ncu_sample(ncu, "sobelDouble"))
     launch = server.get(f"reports/{report['id']}/launches/0")
     viewer.open(report["path"])
     assert nanoseconds(viewer.figure("Duration").inner_text()) == shown(launch["duration_ns"])

@@ -18,13 +18,11 @@ export function Working({
   const { live } = useServices();
   useLive(live);
   const busy = ids.map(id => live.reports.get(id)).find(report => report && isBusy(report));
-const activity = busy && activityOf(busy, live);
+  const activity = busy && activityOf(busy, live);
   return (
     <Notice title={title}>
       <progress aria-label={title} value={activity?.fraction ?? undefined} />
-      <p className="cs-muted">
-        {activity?.text ?? '\u00a0'}
-      </p>
+      <p className="cs-muted">{activity?.text ?? '\u00a0'}</p>
       {children}
     </Notice>
   );

@@ -78,11 +78,11 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
         <li key={finding.id} data-open={index === open}>
           <button
             aria-expanded={index === open}
-            title="Show on the timeline"
+            title={finding.end_ns > finding.start_ns ? 'Show on the timeline' : undefined}
             onClick={() => choose(index)}
           >
-            <span className="cs-cost">
-              {finding.cost_ns > 0 && formatDuration(finding.cost_ns)}
+            <span className="cs-cost" data-plain={finding.cost_ns === 0}>
+              {finding.cost_ns ? formatDuration(finding.cost_ns) : 'Note'}
             </span>
             <span>
               <strong>{finding.title}</strong> {finding.message}

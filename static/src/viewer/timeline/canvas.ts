@@ -1,14 +1,29 @@
 import { Hit, hitTest } from './hit';
 import { listenToKeys } from './keys';
 import { Frame, LanePainter } from './lanes';
-import type { TimelineModel } from './model';
-import { drawBand, drawGrid, drawOutline, drawRuler, drawSelection } from './overlays';
+import type { TimelineModel, TimelineState } from './model';
+import {
+  Band,
+  drawGrid,
+  drawOutline,
+  drawRuler,
+  drawSelection,
+  drawTag,
+  drawTint,
+} from './overlays';
 import { Palette } from './palette';
 import { listenToPointer, Point, PointerListener } from './pointer';
 import { rowsBetween, RULER_PX } from './rows';
+import { overlaps } from './span';
 import { Tiles } from './tiles';
 
 const TOOLTIP_GAP_PX = 14;
+
+function bandsOf({ view, mark, range, draft }: TimelineState): Band[] {
+  const chosen = draft ?? range;
+  const bands = [mark && { ...mark, color: 'attention' }, chosen && { ...chosen, color: 'accent' }];
+  return bands.flatMap(band => (band && overlaps(band, view) ? band : []));
+}
 
 /** Keeps a canvas showing the model, and turns input on it into changes of the model. */
 export class TimelineCanvas implements PointerListener {
@@ -118,17 +133,18 @@ export class TimelineCanvas implements PointerListener {
 
   private draw(): void {
     const { model } = this;
-    const { view, scroll_px, height_px, mark, range, draft, search } = model.state;
+    const { view, scroll_px, height_px, search } = model.state;
     const rows = rowsBetween(model.state.rows, scroll_px, scroll_px + height_px);
     const hit = this.pointer && this.hit(this.pointer);
     const frame = this.startFrame();
+    const bands = bandsOf(model.state);
     drawGrid(frame, rows);
+    bands.forEach(band => drawTint(frame, band));
     this.painter.draw(frame, rows, this.tiles, search);
     if (hit?.span) drawOutline(frame, hit.row, hit.span, 1);
     drawSelection(frame, model);
-    drawRuler(frame, model.bounds);
-    if (mark) drawBand(frame, mark, 'attention', mark.title);
-    if (draft ?? range) drawBand(frame, (draft ?? range)!, 'accent');
+    drawRuler(frame, model.bounds, bands);
+    bands.forEach(band => drawTag(frame, band));
     this.showTooltip(hit);
     this.canvas.ariaBusy = `${this.tiles.refresh()}`;
     Object.assign(this.canvas.dataset, { startNs: view.start_ns, endNs: view.end_ns });

@@ -165,7 +165,7 @@ export class LanePainter {
       const left = Math.max(from, Math.floor(x));
       const right = Math.min(
         to,
-        Math.max(Math.floor(x) + Math.round(ratio), Math.round(x + size) - gap),
+        Math.max(Math.floor(x) + Math.round(ratio), Math.floor(x + size) - gap),
       );
       const { pixel, dimmed } = looks[lane.name[i]];
       const word = withAlpha(

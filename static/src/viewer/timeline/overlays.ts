@@ -41,26 +41,64 @@ export function drawGrid(frame: Frame, rows: Row[]): void {
   }
 }
 
-/** The ticks, and along the top edge the view's place in the whole report. */
-export function drawRuler(frame: Frame, bounds: Span): void {
+/** A tinted stretch of time. Its tag on the ruler gives its title and length. */
+export interface Band extends Span {
+  color: string;
+  title?: string;
+}
+
+function tagOf(frame: Frame, band: Band): { text: string; x_px: number; width_px: number } {
+  const { context, scale } = frame;
+  const [left_px, right_px] = edgesOf(frame, band);
+  const text = [band.title, formatDuration(lengthOf(band))].filter(Boolean).join(' · ');
+  const width_px = context.measureText(text).width + 12;
+  const middle_px = (Math.max(0, left_px) + Math.min(scale.width_px, right_px)) / 2;
+  const x_px = Math.max(0, Math.min(scale.width_px - width_px, middle_px - width_px / 2));
+  return { text, x_px, width_px };
+}
+
+export function drawTint(frame: Frame, band: Band): void {
+  const [left_px, right_px] = edgesOf(frame, band);
+  frame.context.fillStyle = frame.palette.color(`${band.color}-tint`);
+  frame.context.fillRect(left_px, 0, right_px - left_px, frame.height_px);
+}
+
+export function drawTag(frame: Frame, band: Band): void {
+  const { context, palette, height_px } = frame;
+  const [left_px, right_px] = edgesOf(frame, band);
+  const { text, x_px, width_px } = tagOf(frame, band);
+  context.fillStyle = palette.color(band.color);
+  context.fillRect(left_px, 6, 1, height_px);
+  context.fillRect(right_px - 1, 6, 1, height_px);
+  context.fillRect(x_px, 6, width_px, RULER_PX - 8);
+  context.fillStyle = palette.color('surface');
+  context.fillText(text, x_px + 6, 15.5);
+}
+
+/** The ticks that no band's tag covers, and along the top the view's place in the report. */
+export function drawRuler(frame: Frame, bounds: Span, bands: Band[]): void {
   const { context, palette, scale } = frame;
   const { step_ns, times_ns } = ticksOf(scale);
   const furthest_ns = Math.max(Math.abs(scale.view.start_ns), Math.abs(scale.view.end_ns));
+  const tags = bands.map(band => tagOf(frame, band));
   context.fillStyle = palette.color('surface');
   context.fillRect(0, 0, scale.width_px, RULER_PX);
   context.fillStyle = palette.color('line');
   context.fillRect(0, RULER_PX - 1, scale.width_px, 1);
-  for (const time_ns of times_ns)
-    context.fillRect(Math.round(scale.x(time_ns)), 8, 1, RULER_PX - 8);
-  context.fillStyle = palette.color('muted');
   for (const time_ns of times_ns) {
-    context.fillText(
+    const [x_px, text] = [
+      Math.round(scale.x(time_ns)),
       formatMoment(time_ns, step_ns, furthest_ns),
-      Math.round(scale.x(time_ns)) + 4,
-      16,
-    );
+    ];
+    const end_px = x_px + 4 + context.measureText(text).width;
+    context.fillStyle = palette.color('line');
+    context.fillRect(x_px, 8, 1, RULER_PX - 8);
+    context.fillStyle = palette.color('muted');
+    if (tags.every(tag => end_px < tag.x_px || x_px > tag.x_px + tag.width_px)) {
+      context.fillText(text, x_px + 4, 16);
+    }
   }
-  if (lengthOf(scale.view) < 0.99 * lengthOf(bounds)) {
+  if (lengthOf(scale.view) < 0.9 * lengthOf(bounds)) {
     const whole = new Scale(bounds, scale.width_px - 8);
     context.fillStyle = palette.color('grid');
     context.fillRect(0, 0, scale.width_px, 3);
@@ -72,27 +110,6 @@ export function drawRuler(frame: Frame, bounds: Span): void {
       3,
     );
   }
-}
-
-/** A tinted stretch of time, with its length and `title` on the ruler. */
-export function drawBand(frame: Frame, span: Span, color: string, title?: string): void {
-  const { context, palette, scale, height_px } = frame;
-  const [left_px, right_px] = edgesOf(frame, span);
-  if (right_px < 0 || left_px > scale.width_px) return;
-  context.fillStyle = palette.color(color);
-  context.globalAlpha = 0.1;
-  context.fillRect(left_px, 4, right_px - left_px, height_px);
-  context.globalAlpha = 1;
-  context.fillRect(left_px, 4, 1, height_px);
-  context.fillRect(right_px - 1, 4, 1, height_px);
-
-  const text = [title, formatDuration(lengthOf(span))].filter(Boolean).join(' · ');
-  const width_px = context.measureText(text).width + 12;
-  const middle_px = (Math.max(0, left_px) + Math.min(scale.width_px, right_px)) / 2;
-  const x_px = Math.max(0, Math.min(scale.width_px - width_px, middle_px - width_px / 2));
-  context.fillRect(x_px, 6, width_px, RULER_PX - 8);
-  context.fillStyle = palette.color('surface');
-  context.fillText(text, x_px + 6, 15.5);
 }
 
 export function drawOutline(frame: Frame, row: Row, span: Span, line_px: number): void {

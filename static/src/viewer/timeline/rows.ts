@@ -38,9 +38,23 @@ function byKey<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
   return map;
 }
 
-function laneNode(lane: Lane): Node {
-  const label = lane.depth === 0 ? lane.label : '';
-  return { key: `lane-${lane.id}`, label, lane, children: [], isGroup: false, startsFolded: false };
+/** One node for each kind of lane; its nested events fold under it. */
+function laneNodes(lanes: Lane[]): Node[] {
+  const nodes: Node[] = [];
+  for (const lane of lanes) {
+    const outer = lane.depth > 0 ? nodes.at(-1) : undefined;
+    const label = lane.depth > 0 ? '' : lane.label;
+    const node = {
+      key: `lane-${lane.id}`,
+      label,
+      lane,
+      children: [],
+      isGroup: false,
+      startsFolded: false,
+    };
+    (outer?.label ? outer.children : nodes).push(node);
+  }
+  return nodes;
 }
 
 /** Programs have dozens of threads that only wait: they share one folded row. */
@@ -62,7 +76,7 @@ export function buildTree({ groups, lanes }: Layout): Node[] {
       const inner = nodesUnder(group.id);
       const plain = group.kind === 'cells' || group.kind === 'stream';
       const lane = own.find(isGraph) ?? (plain ? own[0] : undefined);
-      const children = [...own.filter(other => other !== lane).map(laneNode), ...inner];
+      const children = [...laneNodes(own.filter(other => other !== lane)), ...inner];
       return {
         key: `group-${group.id}`,
         label: group.label,
