@@ -2,12 +2,11 @@
 
 import statistics
 import sys
-import tempfile
 
 import psutil
 
+from support.bench import running_server, show
 from support.exports import generate
-from support.jupyter import Server
 from support.lab import Lab, launch_chromium
 from support.viewer import Viewer
 
@@ -90,19 +89,14 @@ def tour_both(server):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(folder)
-        try:
-            runs = tour_both(server.start())
-        finally:
-            server.close()
-    print(f"{f'Median of {ROUNDS} tours':32}{SMALL:>12,}{LARGE:>12,}{'ratio':>8}  target")
-    missed = False
+    with running_server() as server:
+        runs = tour_both(server)
+    print(f"{LARGE:,} events over {SMALL:,}, each the median of {ROUNDS} tours")
+    met = []
     for name in runs[SMALL][0]:
         small, large = (statistics.median(run[name] for run in runs[size]) for size in runs)
-        missed |= large / small > TARGET
-        print(f"{name:32}{small:12.1f}{large:12.1f}{large / small:7.2f}x  at most {TARGET}x")
-    return int(missed)
+        met.append(show(f"{name}: {large:.1f} over {small:.1f}", large / small, at_most=TARGET))
+    return int(not all(met))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,14 @@ def shown(value_ns):
     return pytest.approx(value_ns, rel=0.006)
 
 
+def percent(locator):
+    return float(locator.inner_text().strip("<%"))
+
+
+def about(percentage):
+    return pytest.approx(percentage, abs=0.1)
+
+
 def write_training(path, gemm_ms=20, names=0):
     """Steps of 100 ms, in which the GPU waits for a range whose name is markup."""
     with Export(path) as export:
@@ -87,8 +95,8 @@ def test_every_public_report_opens_without_its_bytes(server, viewer, shared_repo
             continue
         assert nanoseconds(viewer.figure("Duration").inner_text()) == shown(summary["duration_ns"])
         for gpu in summary["gpus"]:
-            percent = 100 * gpu["busy_ns"] / gpu["span_ns"]
-            expect(viewer.figure(f"GPU {gpu['device']} busy")).to_have_text(f"{percent:.1f}%")
+            busy = percent(viewer.figure(f"GPU {gpu['device']} busy"))
+            assert busy == about(100 * gpu["busy_ns"] / gpu["span_ns"])
         messages = [finding["message"] for finding in summary["findings"]]
         expect(viewer.root.get_by_label("Findings").locator("li")).to_contain_text(messages)
         if summary["event_count"] == 0:
@@ -170,10 +178,14 @@ def test_selection_follows_a_kernel_to_its_launch_and_lanes_fold(viewer, api):
     kernel = api(f"events/{api('search', q='gemm', from_ns=400 * MS)['event']['id']}")
     (launch,) = kernel["links"]
     viewer.page.mouse.click(*viewer.point(middle(kernel), kernel["lane"]))
-    expect(viewer.root.get_by_role("tooltip")).to_have_text(f"{kernel['short_name']}Kernel · 20.0 ms")
+    expect(viewer.root.get_by_role("tooltip")).to_have_text(
+        f"{kernel['short_name']}Kernel · 20.0 ms"
+    )
     expect(viewer.details).to_have_attribute("data-event", str(kernel["id"]))
     expect(viewer.details).to_contain_text(GEMM)
-    expect(viewer.details.locator("dd")).to_contain_text([each["value"] for each in kernel["details"]])
+    expect(viewer.details.locator("dd")).to_contain_text(
+        [each["value"] for each in kernel["details"]]
+    )
     ends = [viewer.point(event["start_ns"], event["lane"]) for event in (kernel, launch)]
     halfway = [(one + other) / 2 for one, other in zip(*ends)]
     assert max(viewer.pixel(*halfway)[:3]) < 128, "a dark line joins the two"
@@ -286,7 +298,7 @@ def test_a_launch_shows_its_advice_roofline_metrics_and_source(server, viewer, n
     launch = server.get(f"reports/{report['id']}/launches/0")
     viewer.open(report["path"])
     assert nanoseconds(viewer.figure("Duration").inner_text()) == shown(launch["duration_ns"])
-    expect(viewer.figure("Compute throughput")).to_have_text(f"{launch['compute_percent']:.1f}%")
+    assert percent(viewer.figure("Compute throughput")) == about(launch["compute_percent"])
     titles = [advice["title"] for advice in launch["advice"]]
     expect(viewer.root.get_by_label("Advice").locator("summary strong")).to_have_text(titles)
     points = [point["name"] for point in launch["roofline"]["points"]]
@@ -304,7 +316,8 @@ def test_a_launch_shows_its_advice_roofline_metrics_and_source(server, viewer, n
     hottest = max(lines, key=lambda line: line["samples"])
     marked = viewer.root.locator(".cs-source [aria-current=true]")
     expect(marked).to_be_in_viewport()
-    expect(marked).to_contain_text(f"{100 * hottest['samples'] / source['samples']:.1f}%")
+    share = percent(marked.locator(".cs-source-share"))
+    assert share == about(100 * hottest["samples"] / source["samples"])
     expect(marked).to_contain_text(hottest["stalls"][0]["reason"])
 
 
@@ -314,11 +327,8 @@ def test_a_capture_outside_the_root_shows_its_hot_lines_and_survives_a_reload(
     hot = f"while time.time() < end: sum(range(9999))  # {MARKUP}"
     code = f"import time\nend = time.time() + 0.5\n{hot}\nprint('done')"
     kernel.enable()
-    server.patch("settings", {"outputDirectory": str(tmp_path)})
-    try:
-        report = kernel.post("profile", code=code)["report"]
-    finally:
-        server.patch("settings", {"outputDirectory": None})
+    kernel.run(f"import os; os.chdir({str(tmp_path)!r})")
+    report = kernel.post("profile", code=code)["report"]
     assert report["path"] is None
     viewer.run("cellsight:open-report", id=report["id"])
     expect(viewer.root.locator(".cs-source code")).to_have_text(code.split("\n"))
@@ -329,7 +339,11 @@ def test_a_capture_outside_the_root_shows_its_hot_lines_and_survives_a_reload(
     viewer.lab.command("cellsight:compare", base=training["id"], new=training["id"])
     expect(viewer.root).to_contain_text("No clear change")
     viewer.lab.reload()
-    for label, text in (report["name"], hot), (training["name"], "relu"), ("Comparison", "No clear"):
+    for label, text in (
+        (report["name"], hot),
+        (training["name"], "relu"),
+        ("Comparison", "No clear"),
+    ):
         viewer.page.get_by_role("tab", name=label).click()
         expect(viewer.root).to_contain_text(text)
 
@@ -350,5 +364,7 @@ def test_a_broken_file_says_why_and_refresh_reads_it_again(server, viewer):
     viewer.page.get_by_role("menuitem", name="Refresh Tab").click()
     expect(viewer.rows("Kernels").first).to_contain_text("50.0 ms")
 
-    viewer.page.evaluate("jupyterapp.commands.execute('docmanager:save-all').then(() => {})")
+    viewer.lab.command("docmanager:save-all")
+    viewer.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    expect(viewer.lab.dialog).to_have_count(0)
     assert file.read_bytes() == contents

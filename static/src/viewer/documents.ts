@@ -72,6 +72,8 @@ class ReportFactory extends ABCWidgetFactory<ReportDocument> {
   protected createNewWidget(context: DocumentRegistry.Context): ReportDocument {
     // Opening a document makes a checkpoint: a second copy of a large file that holds secrets.
     context.createCheckpoint = () => Promise.resolve({ id: '', last_modified: '' });
+    // Save All ignores `readOnly`, and there is nothing here to save.
+    context.save = () => Promise.resolve();
     const content = new ReportTab(this.services, { path: context.localPath });
     context.pathChanged.connect(() => content.setTarget({ path: context.localPath }), content);
     const widget = new DocumentWidget({ content, context });

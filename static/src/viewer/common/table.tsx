@@ -124,7 +124,7 @@ function Head<Row>(props: {
 }
 
 function trackOf<Row>({ width, format, bar }: Column<Row>): string {
-  return width ?? (format ? (bar ? '150px' : '84px') : 'minmax(180px, 1fr)');
+  return width ?? (format ? (bar ? '150px' : '84px') : 'minmax(150px, 1fr)');
 }
 
 /** A table that sorts and filters, and holds only the rows in sight. */

@@ -89,7 +89,7 @@ export function Changes({ changes }: { changes: Change[] }): JSX.Element {
       <div className="cs-strip">
         <Tabs
           label="Kinds"
-          tabs={[{ id: 'all', label: 'All changes' }, ...kinds]}
+          tabs={[{ id: 'all', label: 'All changes' }, ...(kinds.length > 1 ? kinds : [])]}
           current={kind}
           onChange={setKind}
         />

@@ -25,8 +25,8 @@ function AdviceItem({ advice, open }: { advice: Advice; open: boolean }): JSX.El
           </span>
           <strong>{advice.title}</strong>
           <span className="cs-muted">
-            {speedup_scope === 'local' && 'local estimate · '}
-            {advice.section}
+            {speedup_scope === 'local' && <em>local </em>}
+            <span className="cs-wide-only">{advice.section}</span>
           </span>
         </summary>
         <p>{advice.message}</p>

@@ -67,7 +67,7 @@ function Headline({ launch }: { launch: Launch }): JSX.Element {
         {gauge(
           'Occupancy',
           launch.achieved_occupancy_percent,
-          possible === null ? undefined : `of ${formatPercent(possible)} possible`,
+          possible === null ? undefined : `limit ${formatPercent(possible)}`,
         )}
       </div>
     </header>
