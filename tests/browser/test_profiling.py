@@ -111,7 +111,12 @@ def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
     expect(output(lab, 1)).to_contain_text("NameError")
 
     output(lab, 2).get_by_role("button", name="Open report").click()
-    expect(lab.page.locator(".jp-mod-current", has_text=report["name"])).to_be_visible()
+    viewer = lab.page.locator(".jp-mod-current", has_text=report["name"])
+    # Recent versions of JupyterLab ask first, in a notebook that is not trusted.
+    expect(viewer.or_(lab.dialog)).to_be_visible()
+    if lab.dialog.count():
+        lab.answer("Run Once")
+    expect(viewer).to_be_visible()
 
 
 @pytest.fixture(scope="module")
