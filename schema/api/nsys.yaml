@@ -114,7 +114,7 @@ components:
         function: {type: string}
         source: {type: [string, 'null'], description: Known for cells only.}
         samples: {type: integer}
-        share: {type: number, description: 'Of all rows'' samples, from 0 to 1.'}
+        share: {type: number, description: 'Of all rows'' time, from 0 to 1.'}
         total_ns: {type: integer, description: 'The time from each sample to the next, summed.'}
     NsysThreadRow:
       description: A row of threads.

@@ -12,7 +12,7 @@ typedef struct {
     json_int_t total_ns;
 } LineCost;
 
-static json_t *line_row(const NsysIndex *index, uint32_t label, LineCost cost, int64_t all_samples)
+static json_t *line_row(const NsysIndex *index, uint32_t label, LineCost cost, int64_t all_ns)
 {
     const Detail *detail = label_detail(index, label);
 
@@ -21,29 +21,29 @@ static json_t *line_row(const NsysIndex *index, uint32_t label, LineCost cost, i
         (json_int_t)detail->python.line, "function",
         json_text(index_text(index, detail->python.function)), "source",
         index_text_json(index, detail->python.source), "samples", cost.samples, "share",
-        (double)cost.samples / (double)all_samples, "total_ns", cost.total_ns);
+        (double)cost.total_ns / (double)MAX(all_ns, 1), "total_ns", cost.total_ns);
 }
 
 json_t *table_python_lines(const NsysIndex *index, NsysWindow window)
 {
     size_t labels = index_count(index, SECTION_LABELS);
     g_autofree LineCost *costs = g_new0(LineCost, labels + 1);
-    int64_t all_samples = 0;
+    int64_t all_ns = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
         Run run = lane->kind == LANE_PYTHON ? run_within(index, lane->run, window) : (Run){0, 0};
         for (uint32_t event = run.first; event < run_end(run); event++) {
             LineCost *cost = &costs[MIN(event_label(index, event), labels)];
             cost->samples++;
-            cost->total_ns =
-                sum_capped(cost->total_ns, window_overlap(window, event_window(index, event)));
+            int64_t sampled_ns = window_overlap(window, event_window(index, event));
+            cost->total_ns = sum_capped(cost->total_ns, sampled_ns);
+            all_ns = sum_capped(all_ns, sampled_ns);
         }
-        all_samples += run.count;
     }
     json_t *rows = json_array();
-    for (uint32_t label = 0; all_samples > 0 && label < labels; label++) {
+    for (uint32_t label = 0; label < labels; label++) {
         if (costs[label].samples > 0) {
-            json_array_append_new(rows, line_row(index, label, costs[label], all_samples));
+            json_array_append_new(rows, line_row(index, label, costs[label], all_ns));
         }
     }
     return rows;

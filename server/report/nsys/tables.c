@@ -23,7 +23,7 @@ typedef struct {
     X("nvtx_sum", .measure = MEASURE_TIME, .kinds = KIND_BIT(KIND_NVTX))                           \
     X("nvtx_gpu_proj_sum", .measure = MEASURE_PROJECTION, .kinds = KIND_BIT(KIND_NVTX))            \
     X("osrt_sum", .measure = MEASURE_TIME, .kinds = KIND_BIT(KIND_OS_RUNTIME))                     \
-    X("python_lines", .rows = table_python_lines, .order = {"samples"})                            \
+    X("python_lines", .rows = table_python_lines, .order = {"total_ns", "samples"})                \
     X("threads", .rows = table_threads, .order = {"cpu_ns", "samples", "cuda_api_ns"})             \
     X("cells", .rows = table_cells, .order = {"total_ns"})
 
