@@ -6,6 +6,7 @@ Only Jupyter's process knows where JupyterLab keeps them. The daemon judges the 
 from __future__ import annotations
 
 import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -19,6 +20,7 @@ PLUGIN = "jupyterlab-nvidia-nsight:plugin"
 USER_FILE = "jupyterlab-nvidia-nsight/plugin.jupyterlab-settings"
 # Far above any real file; JSON5 is slow to parse, and Jupyter waits for it.
 FILE_BYTES_MAX = 1 << 20
+DEPTH_MAX = 32
 
 
 def read_inherited(serverapp: ServerApp) -> list[dict[str, Any]]:
@@ -34,8 +36,7 @@ def read_file(path: Path, plugin: str | None) -> dict[str, Any]:
         values = _as_object(_parse(_read_text(path)))
         if plugin is not None:
             values = _as_object(values.get(plugin, {}))
-        # The channel to the daemon carries strict JSON.
-        json.dumps(values, allow_nan=False, ensure_ascii=False).encode()
+        _check_sendable(values, DEPTH_MAX)
     except (FileNotFoundError, NotADirectoryError):
         values = {}
     except (OSError, ValueError, RecursionError) as error:
@@ -69,6 +70,19 @@ def _integer(digits: str, base: int = 10) -> int | str:
     """Past 64 bits it stays text, which the daemon can name in a warning."""
     number = int(digits, base)
     return number if number.bit_length() < 64 else digits
+
+
+def _check_sendable(value: object, depth_left: int) -> None:
+    """The daemon could not parse these, and would lose its whole configuration with them."""
+    if depth_left < 0:
+        raise ValueError(f"it nests deeper than {DEPTH_MAX} levels")
+    if isinstance(value, str) and b"\0" in value.encode():
+        raise ValueError("a text in it holds a NUL character")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("a number in it is not finite")
+    if isinstance(value, (dict, list)):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_sendable(part, depth_left - 1)
 
 
 def _as_object(value: object) -> dict[str, Any]:

@@ -8,18 +8,19 @@ import pytest
 # Three devices, of which only the second has a context.
 DRIVER = r"""
 #include <stdio.h>
+#define HIGH (1L << 40) /* So that a handle cut to 32 bits shows. */
 static int initialised;
 static long current;
 int cuInit(unsigned flags) { initialised = 1; return 0; }
 int cuDeviceGetCount(int *count) { *count = 3; return initialised ? 0 : 3; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDevicePrimaryCtxGetState(int d, unsigned *flags, int *active) { *active = d == 1; return 0; }
-int cuDevicePrimaryCtxRetain(long *c, int d) { *c = (1L << 40) + d; return !printf("retain%d ", d); }
+int cuDevicePrimaryCtxRetain(long *c, int d) { *c = HIGH + d; return !printf("retain%d ", d); }
 int cuDevicePrimaryCtxRelease_v2(int d) { return !printf("release%d ", d); }
 int cuCtxGetCurrent(long *context) { *context = current; return 0; }
 int cuCtxPushCurrent_v2(long context) { current = context; return 0; }
 int cuCtxPopCurrent_v2(long *context) { *context = current; current = 0; return !printf("pop "); }
-int cuCtxSynchronize(void) { return !printf("wait%ld ", current - (1L << 40)); }
+int cuCtxSynchronize(void) { return !printf("wait%ld ", current - HIGH); }
 __attribute__((constructor)) static void load(void) { printf("load "); }
 """
 

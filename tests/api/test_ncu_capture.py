@@ -9,6 +9,7 @@ import pytest
 
 from support import ncu_stand_in
 from support.captures import tool_processes
+from support.reports import ncu_sample
 from support.waiting import wait_for
 
 PLUG_IN = f"""
@@ -30,13 +31,7 @@ def use_stand_in(server, ncu, tmp_path):
 
 @pytest.fixture
 def sample(ncu):
-    """A report of one launch, from ncu's installation."""
-    near = ncu.resolve().parent
-    patterns = ("extras/samples/*/*.ncu-rep", "../nsight-compute*/extras/samples/*/*.ncu-rep")
-    found = sorted(file for pattern in patterns for file in near.glob(pattern))
-    if not found:
-        pytest.skip("this Nsight Compute has no sample reports")
-    return found[0]
+    return ncu_sample(ncu, "addConstDouble")
 
 
 def launches(report):
