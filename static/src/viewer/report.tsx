@@ -67,7 +67,7 @@ function Heading({ report, onRefresh }: { report: Report; onRefresh: () => void 
             {notebook}
           </button>
         )}
-        <span className="cs-muted">
+        <span className="cs-muted cs-wide-only">
           {[report.origin !== 'file' && created, formatSize(report.size)]
             .filter(Boolean)
             .join(' · ')}

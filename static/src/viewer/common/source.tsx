@@ -5,8 +5,6 @@ import { formatPercent, largest, percentOf } from './format';
 import { useVirtualRows } from './virtual';
 
 const LINE_PX = 20;
-/** Kept above the line that the view scrolls to. */
-const LINES_OF_CONTEXT = 3;
 
 export interface SourceLine {
   number: number;
@@ -45,7 +43,7 @@ export function Source({ label, lines, language, current }: SourceProps): JSX.El
     const box = ref.current!;
     const top_px = lines.findIndex(line => line.number === current) * LINE_PX;
     if (top_px < box.scrollTop || top_px + LINE_PX > box.scrollTop + box.clientHeight) {
-      box.scrollTop = top_px - LINES_OF_CONTEXT * LINE_PX;
+      box.scrollTop = top_px - Math.floor(box.clientHeight / LINE_PX / 3) * LINE_PX;
     }
   }, [ref, lines, current]);
   return (

@@ -17,6 +17,7 @@ export function Details({ model }: { model: TimelineModel }): JSX.Element | null
     { label: 'Duration', value: formatDuration(lengthOf(event)) },
     { label: 'Start', value: formatMoment(event.start_ns, 1) },
     ...event.details,
+    ...(event.name === event.short_name ? [] : [{ label: 'Full name', value: event.name }]),
   ];
   return (
     <aside className="cs-details" aria-label="Selected event" data-event={event.id}>
@@ -27,7 +28,7 @@ export function Details({ model }: { model: TimelineModel }): JSX.Element | null
       </div>
       <div className="cs-details-body" tabIndex={0}>
         <p className="cs-name" aria-live="polite">
-          {event.name}
+          {event.short_name}
         </p>
         <dl>
           {event.links.length > 0 && (

@@ -181,6 +181,7 @@ export class TimelineModel {
     try {
       this.update({
         selection: await request<EventDetails>(`${this.route}/${route}`, { query, signal }),
+        failure: null,
       });
     } catch (error) {
       if (!signal.aborted) this.update({ selection: null, failure: toFailure(error) });
