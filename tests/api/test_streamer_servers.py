@@ -1,7 +1,6 @@
 """Containers across stops and crashes, and Jupyter and the engine over TLS."""
 
 import ssl
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -10,6 +9,7 @@ import requests
 
 from support.engine import Container, Engine
 from support.gui import add_opaque_report, open_gui, use_engine
+from support.tls import make_certificate
 from support.waiting import wait_for
 
 
@@ -75,11 +75,7 @@ def test_only_our_abandoned_containers_are_removed(engine, start_server):
 
 
 def test_https_for_the_page_and_for_a_tcp_engine(start_server, tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
-    extension = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    command = ["openssl", *request.split(), *extension, "-out", cert, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
+    cert, key = make_certificate(tmp_path), tmp_path / "key.pem"
     (tmp_path / "ca.pem").symlink_to(cert)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
     tls.load_cert_chain(cert, key)

@@ -45,16 +45,6 @@ def ids(server, resource):
     return [each["id"] for each in server.get(resource)[resource]]
 
 
-def make_certificate(folder):
-    """Writes key.pem and cert.pem, for loopback, and returns the latter."""
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1"
-        " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    )
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    return folder / "cert.pem"
-
-
 def as_ordinary_user(uid, *folders):
     """The words to put before a command so that it is not root's. They get the folders.
 

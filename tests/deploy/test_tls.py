@@ -8,10 +8,11 @@ import pytest
 import requests
 import websocket
 
-from deployment import listening, make_certificate, manual_example, profile_a_cell
+from deployment import listening, manual_example, profile_a_cell
 from support.engine import Engine
 from support.jupyter import Server
 from support.small_http import free_ports
+from support.tls import make_certificate
 
 NGINX_MAIN = """
 daemon off;
