@@ -11,6 +11,7 @@
 #define STREAM_FILE "input.qdstrm"
 #define REPORT_FILE "input.nsys-rep"
 #define EXPORT_FILE "export.sqlite"
+#define JSON_FLAG "--include-json=true"
 
 /* Where each stage ends, by its usual share of the time. */
 #define CONVERTED 0.4
@@ -93,23 +94,35 @@ static bool convert_stream(Job *job, Error **error)
     return converted;
 }
 
-static bool export_report(Job *job, Error **error)
+/* `extra` is one more flag, or NULL. */
+static bool run_export(Job *job, const char *extra, Error **error)
 {
-    job_begin_stage(job, "exporting", EXPORTED);
-    if (job->format == FORMAT_NSYS_REPORT && !copy_input(job, REPORT_FILE, error)) {
-        return false;
-    }
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     const char *const command[] = {job->tool.path, "export", "--output=" EXPORT_FILE, NULL};
+    const char *const extras[] = {extra, NULL};
     const char *const input[] = {REPORT_FILE, NULL};
-    const char *const *parts[] = {command, nsys_export_flags(), input};
+    const char *const *parts[] = {command, nsys_export_flags(), extras, input};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         for (const char *const *word = parts[i]; *word != NULL; word++) {
             g_ptr_array_add(argv, (char *)*word);
         }
     }
     g_ptr_array_add(argv, NULL);
-    bool exported = run_tool(job, (const char *const *)argv->pdata, EXPORT_FILE, error);
+    return run_tool(job, (const char *const *)argv->pdata, EXPORT_FILE, error);
+}
+
+static bool export_report(Job *job, Error **error)
+{
+    job_begin_stage(job, "exporting", EXPORTED);
+    if (job->format == FORMAT_NSYS_REPORT && !copy_input(job, REPORT_FILE, error)) {
+        return false;
+    }
+    /* Python samples need this flag, which older versions, such as 2024.3, do not have. */
+    bool exported = run_export(job, JSON_FLAG, error);
+    if (!exported && strstr((*error)->message, "unrecognised option '" JSON_FLAG)) {
+        g_clear_pointer(error, error_destroy);
+        exported = run_export(job, NULL, error);
+    }
     unlink(REPORT_FILE);
     return exported;
 }

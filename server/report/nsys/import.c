@@ -14,7 +14,6 @@ const char *const *nsys_export_flags(void)
     /* Only what the readers scan: GPU metrics and call stacks can be most of a report. */
     static const char *const flags[] = {
         "--type=sqlite",
-        "--include-json=true",
         ("--tables=StringIds,ANALYSIS_DETAILS,TARGET_INFO_SESSION_START_TIME,TARGET_INFO_GPU,"
          "TARGET_INFO_CUDA_DEVICE,META_DATA_CAPTURE,DIAGNOSTIC_EVENT,PROCESSES,ThreadNames,"
          "NVTX_.*,OSRT_API,SCHED_EVENTS,COMPOSITE_EVENTS,CUPTI_ACTIVITY_KIND_RUNTIME,"
