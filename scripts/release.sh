@@ -3,7 +3,7 @@
 
 # NAME: Python, conda-forge's nsight-compute, then Python packages.
 declare -A MATRIX=(
-    [oldest]="3.9 2024.3 jupyterlab==4.0.* jupyter_server==2.13.* ipykernel==6.*"
+    [oldest]="3.9 2024.3 jupyterlab==4.0.* jupyter_server==2.13.* ipykernel==6.* nvtx==0.2.10"
     [newest]="3.14 2026.1 jupyterlab ipykernel==7.*"
 )
 
