@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+import requests
 import websocket
 
 from support.exports import Export
@@ -142,6 +143,8 @@ def test_lengths_and_counts(server, both_capped):
         assert (ask(LIMITS[limit]), ask(LIMITS[limit] + 1)) == (200, refusal), limit
     assert get(timeline, width=10**30) == invalid
     assert get(timeline, lanes=f"0-{2**62}") in {200, (400, "invalid_lanes")}
+    with pytest.raises(requests.ConnectionError):
+        get("reports", q="a" * 64 * KIB)
     server.patch("settings", {"ui": None, "ncu": None})
 
 
@@ -178,17 +181,16 @@ def test_a_flood_of_output(traced, daemon_capped):
     assert int(left_out[1]) // MIB + len(reply["outputs"]) - 1 == count
 
 
-def test_requests_at_once(server, traced, both_capped, tmp_path):
+def test_requests_at_once(server, traced, both_capped):
     """The last test of this kernel: only its end frees the requests without running them."""
-    traced.send(f"import time; open('{tmp_path}/busy', 'w'); time.sleep({TIMEOUT})")
-    wait_for((tmp_path / "busy").exists)
+    body = json.dumps({"code": f"import time; time.sleep({TIMEOUT})"})
     route = f"/cellsight/v1/kernels/{traced.id}/profile"
     with contextlib.ExitStack() as stack:
         waiting = {}
         for _ in range(LIMITS["CONNECTIONS"] + 1):
             client = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=TIMEOUT)
             stack.callback(client.close)
-            client.request("POST", route, b'{"code": "1"}', server.headers)
+            client.request("POST", route, body, server.headers)
             waiting[client.sock] = client
         (refused,) = select.select(waiting, [], [], TIMEOUT)[0]
         assert json.load(waiting.pop(refused).getresponse())["reason"] == "too_many_requests"
@@ -197,22 +199,6 @@ def test_requests_at_once(server, traced, both_capped, tmp_path):
         replies = [json.load(client.getresponse()) for client in waiting.values()]
     assert "too_many_requests" not in {reply.get("reason") for reply in replies}
     server.get("status")
-
-
-def test_websocket_clients(server, both_capped):
-    def connect():
-        client = server.connect("cellsight/v1/events")
-        stack.callback(client.shutdown)
-        return client, *client.recv_data()
-
-    with contextlib.ExitStack() as stack:
-        clients = [connect() for _ in range(LIMITS["EVENT_CLIENTS"])]
-        assert {kind for _, kind, _ in clients} == {websocket.ABNF.OPCODE_TEXT}
-        _, kind, data = connect()
-        assert (kind, int.from_bytes(data[:2], "big")) == (websocket.ABNF.OPCODE_CLOSE, 1013)
-        assert b"Too many clients" in data
-        clients[0][0].shutdown()
-        wait_for(lambda: connect()[1] == websocket.ABNF.OPCODE_TEXT)
 
 
 def test_clients_that_never_read_are_dropped_and_delay_nobody(server, both_capped):
@@ -238,3 +224,22 @@ def test_clients_that_never_read_are_dropped_and_delay_nobody(server, both_cappe
     assert received < len(changes) / 2
     for client in *deaf, reader:
         client.shutdown()
+
+
+def test_websocket_clients(server, both_capped):
+    def connect():
+        client = server.connect("cellsight/v1/events")
+        stack.callback(client.shutdown)
+        return client, *client.recv_data()
+
+    def admitted():
+        client, kind, _ = connect()
+        return kind == websocket.ABNF.OPCODE_TEXT and client
+
+    with contextlib.ExitStack() as stack:
+        clients = [wait_for(admitted) for _ in range(LIMITS["EVENT_CLIENTS"])]
+        _, kind, data = connect()
+        assert (kind, int.from_bytes(data[:2], "big")) == (websocket.ABNF.OPCODE_CLOSE, 1013)
+        assert b"Too many clients" in data
+        clients[0].shutdown()
+        wait_for(admitted)

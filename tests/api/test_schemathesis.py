@@ -1,6 +1,6 @@
 """Requests that schemathesis makes up from the OpenAPI file, sound and unsound.
 
-The suite tries the same few each time. CELLSIGHT_EXAMPLES=500 tries that many new ones a route.
+The suite tries the same few each time. CELLSIGHT_EXAMPLES=150 tries that many new ones a route.
 """
 
 import contextlib
