@@ -35,7 +35,7 @@ dev_matrix() {
         rows=("$1")
         shift
     fi
-    (($#)) || set -- -n auto
+    (($#)) || set -- -n "$(nproc)"
     need_test_programs
     dev_wheel
     for row in "${rows[@]}"; do
