@@ -110,27 +110,31 @@ static GMutexLocker *lock_for(Kernels *kernels, const char *id)
 }
 
 /* With the lock held, which it lets go of while the kernel is being restarted. */
+static Kernel *require_started(Kernels *kernels, const char *id, Error **error)
+{
+    Kernel *kernel = require(kernels, id, error);
+    while (kernel != NULL && deadline_left_ms(kernel->restarting_until) > 0) {
+        g_cond_wait_until(&kernels->changed, &kernels->lock, kernel->restarting_until);
+        kernel = require(kernels, id, error);
+    }
+    return kernel;
+}
+
+/* Likewise, and while an enable or disable is under way. */
 static Kernel *require_steady(Kernels *kernels, const char *id, Error **error)
 {
-    for (;;) {
-        Kernel *kernel = require(kernels, id, error);
-        if (kernel == NULL) {
-            return NULL;
-        }
-        if (deadline_left_ms(kernel->restarting_until) > 0) {
-            g_cond_wait_until(&kernels->changed, &kernels->lock, kernel->restarting_until);
-        } else if (kernel->changing) {
-            g_cond_wait(&kernels->changed, &kernels->lock);
-        } else {
-            return kernel;
-        }
+    Kernel *kernel = require_started(kernels, id, error);
+    while (kernel != NULL && kernel->changing) {
+        g_cond_wait(&kernels->changed, &kernels->lock);
+        kernel = require_started(kernels, id, error);
     }
+    return kernel;
 }
 
 json_t *kernels_get(Kernels *kernels, const char *id, Error **error)
 {
     g_autoptr(GMutexLocker) locker = lock_for(kernels, id);
-    const Kernel *kernel = require(kernels, id, error);
+    const Kernel *kernel = require_started(kernels, id, error);
     return kernel != NULL ? registry_describe(kernel) : NULL;
 }
 
@@ -178,7 +182,7 @@ static bool restart(Kernels *kernels, const char *id, Error **error)
     const Host *host = &kernels->config.host;
     g_autoptr(json_t) done = host->call(host->data, "restart", json_pack("{s:s}", "id", id), error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
-    const Kernel *kernel = done != NULL ? require(kernels, id, error) : NULL;
+    const Kernel *kernel = done != NULL ? require_started(kernels, id, error) : NULL;
     if (kernel != NULL && kernel->error != NULL) {
         return error_set_from_json(error, ERROR_UNPROCESSABLE, kernel->error);
     }

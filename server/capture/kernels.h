@@ -24,7 +24,7 @@ void kernels_destroy(Kernels *kernels);
  * were started without us. */
 json_t *kernels_list(Kernels *kernels, bool refresh);
 
-/* One of them. */
+/* One of them, after any restart under way. */
 json_t *kernels_get(Kernels *kernels, const char *id, Error **error);
 
 /* What `enable` or `disable` asks for. */

@@ -191,7 +191,7 @@ bool launch_attach(Launch *launch, pid_t launcher, Error **error)
         if (launch->wire == NULL) {
             return false;
         }
-        wire_wait_turn(launch->wire, ANSWER_MS);
+        wire_wait_alive(launch->wire, ANSWER_MS);
     }
     if (proc_is_alive(launch->kernel) && proc_is_alive(launch->launcher)) {
         return true;

@@ -5,6 +5,8 @@
 #include "tools/failure.h"
 
 #define COMMAND_MS 30000
+/* A command says so after three seconds, which on a loaded machine need not mean a hang. */
+#define AGENT_SILENT "Connection timed out"
 #define POLL_US 100000
 
 typedef enum {
@@ -108,13 +110,21 @@ static void remove_strays(const Launch *launch)
     }
 }
 
+static void give_up(const char *verb, Error **error)
+{
+    error_set(error, ERROR_TIMEOUT, "tool_timeout",
+              "Capture again. If nsys still hangs, restart the kernel.",
+              "nsys did not %s the capture within %d seconds.", verb, COMMAND_MS / 1000);
+}
+
 char *nsys_session_start(const Launch *launch, const Capture *capture, char *const *flags,
                          Error **error)
 {
     g_autofree char *folder = tool_escape_path(capture->folder);
     g_autofree char *output = g_strconcat("--output=", folder, "/report", NULL);
     const char *words[] = {"start", "--session", launch->id, output, NULL};
-    for (bool first = true;; first = false) {
+    int64_t deadline = deadline_after_ms(COMMAND_MS);
+    do {
         remove_strays(launch);
         g_auto(ProcessResult) result = {0};
         if (!nsys_session_run(launch, words, flags, (ProcessSpec){.timeout_ms = COMMAND_MS},
@@ -125,49 +135,59 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
         if (result.status == 0) {
             return g_steal_pointer(&text);
         }
-        if (!first || !discard_leftover(launch)) {
+        if (strstr(text, AGENT_SILENT) == NULL && !discard_leftover(launch)) {
             failure_explain(TOOL_NSYS, "start the capture", text, error);
             return NULL;
         }
-    }
+    } while (deadline_left_ms(deadline) > 0);
+    give_up("start", error);
+    return NULL;
 }
 
-static bool await_end_of_collection(const Stop *stop)
+static bool is_collecting(const Launch *launch)
 {
-    int64_t deadline = deadline_after_ms(COMMAND_MS);
-    while (!g_atomic_int_get(&stop->done)) {
-        SessionState state = session_state(stop->launch);
-        if (state == SESSION_IDLE || state == SESSION_WRITING) {
-            return true;
-        }
-        if (deadline_left_ms(deadline) == 0) {
-            return false;
-        }
+    SessionState state = session_state(launch);
+    return state == SESSION_COLLECTING || state == SESSION_SILENT;
+}
+
+/* One `nsys stop`. False if collection goes on after it, or after the deadline. */
+static bool try_to_stop(Launch *launch, Capture *capture, int64_t deadline, Stop *stop)
+{
+    g_autoptr(Cancel) cancel = cancel_create();
+    *stop = (Stop){.launch = launch, .spec = {.timeout_ms = NSYS_REPORT_MS, .cancel = cancel}};
+    GThread *thread = g_thread_new("nsys stop", stop_run, stop);
+    bool collecting = true;
+    for (bool last = false; collecting && !last;) {
+        last = g_atomic_int_get(&stop->done) || deadline_left_ms(deadline) == 0;
+        collecting = is_collecting(launch);
     }
-    return true;
+    if (collecting) {
+        cancel_request(cancel);
+    } else {
+        capture_release(launch, capture);
+    }
+    g_thread_join(thread);
+    return !collecting;
 }
 
 char *nsys_session_stop(Launch *launch, Capture *capture, Error **error)
 {
-    g_autoptr(Cancel) cancel = cancel_create();
-    g_auto(Stop) stop = {.launch = launch,
-                         .spec = {.timeout_ms = NSYS_REPORT_MS, .cancel = cancel}};
-    GThread *thread = g_thread_new("nsys stop", stop_run, &stop);
-    if (!await_end_of_collection(&stop)) {
-        cancel_request(cancel);
-        error_set(error, ERROR_TIMEOUT, "tool_timeout",
-                  "Capture it again. If nsys hangs again, restart the kernel.",
-                  "nsys did not end the capture within %d seconds.", COMMAND_MS / 1000);
-    }
-    capture_release(launch, capture);
-    g_thread_join(thread);
-    if (stop.error != NULL) {
-        error_propagate(error, stop.error);
-        return NULL;
-    }
-    /* The kernel's death stops collection too, and so may have an earlier daemon. */
-    if (strstr(stop.result.out, "Generated:") == NULL) {
-        await_writing(launch);
-    }
-    return process_result_text(&stop.result);
+    int64_t deadline = deadline_after_ms(COMMAND_MS);
+    do {
+        g_auto(Stop) stop = {0};
+        if (!try_to_stop(launch, capture, deadline, &stop)) {
+            continue;
+        }
+        if (stop.error != NULL) {
+            error_propagate(error, stop.error);
+            return NULL;
+        }
+        /* The kernel's death stops collection too, and so may have an earlier daemon. */
+        if (strstr(stop.result.out, "Generated:") == NULL) {
+            await_writing(launch);
+        }
+        return process_result_text(&stop.result);
+    } while (deadline_left_ms(deadline) > 0);
+    give_up("end", error);
+    return NULL;
 }

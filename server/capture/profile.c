@@ -10,7 +10,7 @@ static bool should_try_again(Launch *launch, Error **failure)
         return false;
     }
     g_clear_pointer(failure, error_destroy);
-    wire_wait_turn(launch->wire, -1);
+    wire_wait_turn(launch->wire);
     return true;
 }
 
@@ -18,7 +18,7 @@ static char *start_in_turn(Launch *launch, const CaptureOrder *order, Error **er
 {
     /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. */
     capture_await_report(launch, NULL);
-    wire_wait_turn(launch->wire, -1);
+    wire_wait_turn(launch->wire);
     g_autoptr(Error) failure = NULL;
     char *id = NULL;
     do {

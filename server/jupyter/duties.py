@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import base64
-import inspect
 import itertools
 import os
 import posixpath
@@ -20,6 +19,8 @@ from .link import Json
 
 if TYPE_CHECKING:
     from .provisioner import CellsightProvisioner
+
+ANSWER_S = 30.0
 
 
 def write_copy(file: Path, content: bytes, modified_s: float) -> None:
@@ -59,8 +60,10 @@ class Duties:
 
     async def _do_restart(self, id: str) -> None:  # noqa: A002
         answered = await self._app.kernel_manager.restart_kernel(id)
-        if inspect.isawaitable(answered):
-            await answered
+        provisioner = self._provisioners[id]
+        await provisioner.settle()
+        if provisioner.launch is None and isinstance(answered, asyncio.Future):
+            await asyncio.wait([answered], timeout=ANSWER_S)
 
     async def _do_untold_kernels(self) -> Json:
         """The kernels whose start the daemon was not told of."""

@@ -36,7 +36,9 @@ class Cellsight(ExtensionApp):
         """Jupyter stops its extensions first, but a kernel under a tool needs the daemon to end."""
         assert self.serverapp is not None
         manager = self.serverapp.kernel_manager
-        wrapped = [key for key, each in self.daemon.provisioners.items() if each.launch]
+        wrapped = [
+            key for key, each in self.daemon.provisioners.items() if each.launch or each.attaching
+        ]
         await asyncio.gather(
             *(manager.shutdown_kernel(key) for key in wrapped), return_exceptions=True
         )

@@ -8,6 +8,8 @@ import os
 import signal
 import subprocess
 import threading
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,7 @@ class CellsightProvisioner(LocalProvisioner):
     _spec: Json
     _kernel_pid: int | None = None
     _tool_ended = False
+    _attaching: asyncio.Future[None] | None = None
 
     def describe(self) -> Json:
         return {**self._spec, "launch": self.launch}
@@ -80,27 +83,51 @@ class CellsightProvisioner(LocalProvisioner):
         plan = await self._tell("prepare", PREPARE_S, kernel=self.describe(), first=first)
         self.told = plan is not None
         env["CELLSIGHT_SOCKET"] = self.daemon.sockets.get("kernels", "")
-        if plan and await self._launch_under_tool(plan, {**kwargs, "env": {**env, **plan["env"]}}):
-            return self.connection_info
+        plain = partial(super().launch_kernel, cmd, **{**kwargs, "env": env})
+        if plan:
+            pid = await self._start_tool(plan, {**kwargs, "env": {**env, **plan["env"]}})
+            # In the background: Jupyter cannot shut a kernel down until its launch has returned.
+            self._attaching = asyncio.ensure_future(self._attach(plan["launch"], pid, plain))
+            if not pid:
+                await self.settle()
+        else:
+            await self._start_plain(plain)
+        return self.connection_info
+
+    async def _start_plain(self, plain: Callable[[], Awaitable[Any]]) -> None:
         try:
-            return await super().launch_kernel(cmd, **{**kwargs, "env": env})
+            await plain()
         except BaseException:
             await self._forget()
             raise
 
-    async def _launch_under_tool(self, plan: Json, kwargs: dict[str, Any]) -> bool:
-        pid = 0
+    async def _start_tool(self, plan: Json, kwargs: dict[str, Any]) -> int:
+        """The tool's process id, or 0."""
         with contextlib.suppress(OSError), Path(plan["log"]).open("ab") as log:
             streams = {"stdout": log, "stderr": subprocess.STDOUT}
             await super().launch_kernel(plan["argv"], **{**kwargs, **streams})
-            pid = self.process.pid
+            return int(self.process.pid)
+        return 0
+
+    async def _attach(self, launch: str, pid: int, plain: Callable[[], Awaitable[Any]]) -> None:
         attached = await self._tell("launched", LAUNCH_S, pid=pid)
         if attached:
-            self.launch, self._kernel_pid, self._tool_ended = plan["launch"], attached["pid"], False
-        elif pid:
-            await super().kill()
-            self._release_tool()
-        return bool(attached)
+            self.launch, self._kernel_pid, self._tool_ended = launch, attached["pid"], False
+            return
+        failed = self.process if pid else None
+        if failed:
+            failed.kill()
+            threading.Thread(target=failed.wait, daemon=True).start()
+        await self._start_plain(plain)
+
+    @property
+    def attaching(self) -> bool:
+        return self._attaching is not None and not self._attaching.done()
+
+    async def settle(self) -> None:
+        """Waits until the kernel answers under its tool, or a plain one has taken its place."""
+        if self._attaching is not None and self.attaching:
+            await asyncio.shield(self._attaching)
 
     def _release_tool(self) -> None:
         """The tool may be writing a report for a long time yet; only reaping it is left to us."""
@@ -123,6 +150,8 @@ class CellsightProvisioner(LocalProvisioner):
         await self._tell("ended", restart=False)
 
     async def poll(self) -> int | None:
+        if self.attaching:
+            return None
         if self._kernel_pid is None:
             return await super().poll()
         tool_ended = self.process.poll() is not None
@@ -134,6 +163,7 @@ class CellsightProvisioner(LocalProvisioner):
         return None
 
     async def wait(self) -> int | None:
+        await self.settle()
         while self._kernel_pid is not None:
             if await self.poll() is not None:
                 self._release_tool()
@@ -142,6 +172,7 @@ class CellsightProvisioner(LocalProvisioner):
         return await super().wait()
 
     async def send_signal(self, signum: int) -> None:
+        await self.settle()
         pid = self._kernel_pid
         if pid is None:
             await super().send_signal(signum)
@@ -150,6 +181,7 @@ class CellsightProvisioner(LocalProvisioner):
             (os.killpg if os.getpgid(pid) == pid else os.kill)(pid, signum)
 
     async def cleanup(self, restart: bool = False) -> None:
+        await self.settle()
         if self._kernel_pid is not None:
             await self.send_signal(signal.SIGKILL)
             self._release_tool()

@@ -5,17 +5,32 @@ from pathlib import Path
 
 import pytest
 
-from support.captures import ranges_code, wrap_nsys
+from support.captures import ranges_code, tool_processes, wrap_nsys
 from support.faults import ARGS, Subject, counts_in
 from support.waiting import wait_for
 
 
 def test_a_cell_that_kills_its_kernel_gives_its_report(server, kernel):
     kernel.enable(args=ARGS)
-    reply = kernel.post("profile", code=ranges_code("last", 2) + "\nimport os; os._exit(1)")
+    # nsys collects a process's events every so often, so the very last ones die with it.
+    code = ranges_code("last", 2) + "\nimport os, time; time.sleep(2); os._exit(1)"
+    reply = kernel.post("profile", code=code)
     assert (reply["status"], reply["outputs"][-1]["ename"]) == ("error", "KernelDied")
     assert counts_in(server, reply["report"]["id"]) == {"last": 2}
     assert "os._exit" in reply["report"]["cells"][0]["source"]
+    wait_for(lambda: "restarting kernel" in server.log().partition(kernel.id)[2])
+    wait_for(lambda: any("ipykernel_launcher" in each.cmdline() for each in tool_processes(kernel)))
+    assert kernel.get()["state"] == "ready"
+
+
+def test_a_kernel_is_interrupted_and_shut_down_while_nsys_starts_it(kernel):
+    kernel.enable(args=ARGS, restart=False)
+    kernel.restart()
+    kernel.interrupt()
+    assert kernel.get()["tool"] == "nsys"
+    kernel.restart()
+    kernel.shutdown()
+    assert tool_processes(kernel) == []
 
 
 def test_a_hung_nsys_is_given_up_on_and_costs_no_variables(server):

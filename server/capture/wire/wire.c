@@ -103,24 +103,31 @@ static bool has_text(const json_t *object, const char *key, const char *text)
     return g_strcmp0(json_get_text(object, key), text) == 0;
 }
 
-bool wire_wait_turn(Wire *wire, int64_t timeout_ms)
+void wire_wait_turn(Wire *wire)
 {
-    int64_t deadline = timeout_ms < 0 ? INT64_MAX : deadline_after_ms(timeout_ms);
     /* A new subscriber misses what is published before it has joined, so ask until we hear. */
     for (int64_t hearing = 0; hearing == 0 || deadline_left_ms(hearing) > 0;) {
         g_auto(Call) call = {0};
         g_autoptr(json_t) reply = call_send(&call, wire, "kernel_info_request", json_object(), NULL)
-                                      ? call_wait(&call, deadline)
+                                      ? call_wait(&call, INT64_MAX)
                                       : NULL;
-        if (reply == NULL) {
-            return false;
-        }
-        if (monitor_wait(wire->monitor, call.id, HEARD_BUSY, LIVENESS_MS)) {
-            break;
+        if (reply == NULL || monitor_wait(wire->monitor, call.id, HEARD_BUSY, LIVENESS_MS)) {
+            return;
         }
         hearing = hearing != 0 ? hearing : deadline_after_ms(BEGIN_MS);
     }
-    return true;
+}
+
+void wire_wait_alive(Wire *wire, int64_t timeout_ms)
+{
+    int64_t deadline = deadline_after_ms(timeout_ms);
+    g_auto(Call) call = {0};
+    bool waiting = call_send(&call, wire, "kernel_info_request", json_object(), NULL);
+    while (waiting) {
+        g_autoptr(json_t) reply = call_wait(&call, 0);
+        waiting = reply == NULL && monitor_wait_idle(wire->monitor, 0) &&
+                  proc_is_alive(wire->kernel) && deadline_left_ms(deadline) > 0;
+    }
 }
 
 static json_t *execute_request(const char *code, bool silent, json_t *expressions)

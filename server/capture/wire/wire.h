@@ -11,9 +11,11 @@ typedef struct Wire Wire;
 Wire *wire_create(const char *connection_file, Proc kernel, const char *journal, Error **error);
 void wire_destroy(Wire *wire);
 
-/* Waits until the kernel has worked off what was sent to it before, and we hear its iopub. False if
- * it died, or after `timeout_ms` (-1: never). */
-bool wire_wait_turn(Wire *wire, int64_t timeout_ms);
+/* Waits up to `timeout_ms` until a new kernel answers us, or begins somebody's cell. */
+void wire_wait_alive(Wire *wire, int64_t timeout_ms);
+
+/* Waits until the kernel has worked off what was sent to it before, and we hear its iopub. */
+void wire_wait_turn(Wire *wire);
 
 /* Runs a cell with no stdin: `{status: ok|error|interrupted, outputs}`. */
 json_t *wire_execute(Wire *wire, const char *code, Error **error);
