@@ -13,9 +13,9 @@ typedef struct {
     /* Adds the words that go in front of the kernel's command, and changes to its environment. */
     void (*wrap)(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env);
 
-    /* The kernel's own process, or none yet. Signals go to the process group that it leads, or to
-     * it alone if it leads none. */
-    Proc (*find_kernel)(const Launch *launch);
+    /* Of a launch's processes, the kernel is the oldest that may be it and is not the tool's. */
+    bool (*is_part_of_tool)(const Launch *launch, Proc proc);
+    bool (*may_be_kernel)(Proc proc);
 
     /* Python expressions for the kernel to evaluate as a capture opens and closes. */
     char *(*opening_step)(const Launch *launch, const char *report_id);
@@ -28,9 +28,6 @@ typedef struct {
      * in the capture's folder. Returns that file. The kernel or the tool may have died, and an
      * earlier daemon may have begun this. */
     char *(*finish)(Launch *launch, Capture *capture, Error **error);
-
-    /* Ends what is left of the tool. The kernel has been killed, or is to be spared. */
-    void (*shutdown)(const Launch *launch);
 } Backend;
 
 /* `kind` is not TOOL_NONE. */

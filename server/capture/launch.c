@@ -18,6 +18,7 @@
 #define ANSWER_MS 60000
 /* For a tool whose kernel has died to say why. */
 #define LAST_WORDS_MS 3000
+#define EXIT_MS 3000
 
 static Launch *launch_allocate(const LaunchContext *context, const char *folder)
 {
@@ -147,10 +148,24 @@ void launch_set_args(Launch *launch, char *const *args, const Flags *flags)
     launch_save(launch);
 }
 
-GArray *launch_find_processes(const Launch *launch)
+/* The tool's processes, the kernel and its children, oldest first: an array of Proc. */
+static GArray *find_processes(const Launch *launch)
 {
     g_autofree char *marker = g_strconcat(MARKER "=", launch->id, NULL);
     return proc_find(marker);
+}
+
+static Proc find_kernel(const Launch *launch)
+{
+    const Backend *backend = backend_of(launch->tool->kind);
+    g_autoptr(GArray) found = find_processes(launch);
+    for (unsigned i = 0; i < found->len; i++) {
+        Proc proc = g_array_index(found, Proc, i);
+        if (backend->may_be_kernel(proc) && !backend->is_part_of_tool(launch, proc)) {
+            return proc;
+        }
+    }
+    return (Proc){0};
 }
 
 json_t *launch_describe(const Launch *launch, const json_t *kernel)
@@ -174,7 +189,7 @@ static Proc await_kernel(const Launch *launch)
     Proc kernel = {0};
     while (kernel.pid == 0 && proc_is_alive(launch->launcher) && deadline_left_ms(deadline) > 0) {
         g_usleep(SEARCH_STEP_US);
-        kernel = backend_of(launch->tool->kind)->find_kernel(launch);
+        kernel = find_kernel(launch);
     }
     return kernel;
 }
@@ -205,14 +220,28 @@ bool launch_attach(Launch *launch, pid_t launcher, Error **error)
     return failure_explain(launch->tool->kind, "start the kernel", log, error);
 }
 
+/* With its kernel gone, a sound tool ends by itself. What a cell started is the user's, and stays.
+ */
+static void end_tool(const Launch *launch)
+{
+    int64_t deadline = deadline_after_ms(EXIT_MS);
+    g_autoptr(GArray) found = find_processes(launch);
+    for (unsigned i = 0; i < found->len; i++) {
+        Proc proc = g_array_index(found, Proc, i);
+        if (backend_of(launch->tool->kind)->is_part_of_tool(launch, proc) &&
+            !proc_wait(proc, deadline_left_ms(deadline))) {
+            proc_kill(proc);
+        }
+    }
+}
+
 void launch_end(Launch *launch, bool keep_kernel)
 {
     capture_close_all(launch);
-    const Backend *backend = backend_of(launch->tool->kind);
     if (!keep_kernel) {
-        proc_kill(launch->kernel.pid != 0 ? launch->kernel : backend->find_kernel(launch));
+        proc_kill(launch->kernel.pid != 0 ? launch->kernel : find_kernel(launch));
     }
-    backend->shutdown(launch);
+    end_tool(launch);
     if (!keep_kernel) {
         proc_kill(launch->launcher);
     }

@@ -69,9 +69,6 @@ void launch_set_args(Launch *launch, char *const *args, const Flags *flags);
 /* Writes its state to its folder. With its lock held. */
 void launch_save(const Launch *launch);
 
-/* Its processes, the tool's, the kernel and its children, oldest first: an array of Proc. */
-GArray *launch_find_processes(const Launch *launch);
-
 /* The end of its log. */
 char *launch_read_log(const Launch *launch);
 

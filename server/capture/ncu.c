@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/json.h"
 #include "capture/ncu_cut.h"
 #include "tools/machine.h"
@@ -10,7 +9,6 @@
 #define STEPS "__import__('_cellsight_kernel').steps"
 /* In the command line of ncu and of its wrapper scripts, and of no other process. */
 #define INCLUDE_FLAG "--nvtx-include=" NCU_DOMAIN "@" NCU_COLLECTING_RANGE
-#define EXIT_MS 3000
 
 static bool is_python(const char *program)
 {
@@ -64,20 +62,17 @@ static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_
     json_array_extend(argv, flags);
 }
 
-/* The first Python below ncu. An interrupt goes to it alone: one that reached ncu would end both.
- */
-static Proc find_kernel(const Launch *launch)
+static bool is_part_of_ncu(const Launch *launch G_GNUC_UNUSED, Proc proc)
 {
-    g_autoptr(GArray) found = launch_find_processes(launch);
-    for (unsigned i = 0; i < found->len; i++) {
-        Proc proc = g_array_index(found, Proc, i);
-        g_autofree char *link = g_strdup_printf("/proc/%d/exe", proc.pid);
-        g_autofree char *program = g_file_read_link(link, NULL);
-        if (is_python(program) && !proc_has_argument(proc, INCLUDE_FLAG)) {
-            return proc;
-        }
-    }
-    return (Proc){0};
+    return proc_has_argument(proc, INCLUDE_FLAG);
+}
+
+/* The kernel shares ncu's process group, so an interrupt must find it alone or end both. */
+static bool runs_python(Proc proc)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", proc.pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    return is_python(program);
 }
 
 static char *opening_step(const Launch *launch G_GNUC_UNUSED, const char *report_id)
@@ -105,26 +100,14 @@ static char *finish(Launch *launch, Capture *capture, Error **error)
     return ncu_cut(launch, capture, error);
 }
 
-static void shutdown_tool(const Launch *launch)
-{
-    int64_t deadline = deadline_after_ms(EXIT_MS);
-    g_autoptr(GArray) found = launch_find_processes(launch);
-    for (unsigned i = 0; i < found->len; i++) {
-        Proc proc = g_array_index(found, Proc, i);
-        if (proc_has_argument(proc, INCLUDE_FLAG) && !proc_wait(proc, deadline_left_ms(deadline))) {
-            proc_kill(proc);
-        }
-    }
-}
-
 const Backend ncu_backend = {
     .needs_steps = true,
     .check = check,
     .wrap = wrap,
-    .find_kernel = find_kernel,
+    .is_part_of_tool = is_part_of_ncu,
+    .may_be_kernel = runs_python,
     .opening_step = opening_step,
     .closing_step = closing_step,
     .start = start,
     .finish = finish,
-    .shutdown = shutdown_tool,
 };

@@ -2,13 +2,11 @@
 
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "capture/nsys_session.h"
 #include "tools/failure.h"
 
-#define EXIT_MS 3000
 /* nsys's own default adds opengl. With that, from a session's second capture on, all tracing begins
  * a tenth of a second or more after `start` has returned, and a short cell is missed whole. */
 #define DEFAULT_TRACE "--trace=cuda,nvtx,osrt"
@@ -55,16 +53,9 @@ static bool is_part_of_nsys(const Launch *launch, Proc proc)
     return proc_has_argument(proc, launcher_word) || proc_has_argument(proc, launch->id);
 }
 
-static Proc find_kernel(const Launch *launch)
+static bool leads_session(Proc proc)
 {
-    g_autoptr(GArray) found = launch_find_processes(launch);
-    for (unsigned i = 0; i < found->len; i++) {
-        Proc proc = g_array_index(found, Proc, i);
-        if (getsid(proc.pid) == proc.pid && !is_part_of_nsys(launch, proc)) {
-            return proc;
-        }
-    }
-    return (Proc){0};
+    return getsid(proc.pid) == proc.pid;
 }
 
 static char *sync_step(const Launch *launch G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
@@ -177,25 +168,12 @@ static char *finish(Launch *launch, Capture *capture, Error **error)
     return g_steal_pointer(&file);
 }
 
-static void shutdown_session(const Launch *launch)
-{
-    /* With its kernel gone, a sound session ends by itself. */
-    int64_t deadline = deadline_after_ms(EXIT_MS);
-    g_autoptr(GArray) found = launch_find_processes(launch);
-    for (unsigned i = 0; i < found->len; i++) {
-        Proc proc = g_array_index(found, Proc, i);
-        if (is_part_of_nsys(launch, proc) && !proc_wait(proc, deadline_left_ms(deadline))) {
-            proc_kill(proc);
-        }
-    }
-}
-
 const Backend nsys_backend = {
     .wrap = wrap,
-    .find_kernel = find_kernel,
+    .is_part_of_tool = is_part_of_nsys,
+    .may_be_kernel = leads_session,
     .opening_step = sync_step,
     .closing_step = sync_step,
     .start = start,
     .finish = finish,
-    .shutdown = shutdown_session,
 };

@@ -7,6 +7,7 @@
 #define COMMAND_MS 30000
 /* A command says so after three seconds, which on a loaded machine need not mean a hang. */
 #define AGENT_SILENT "Connection timed out"
+#define WRONG_STATE "not allowed in this state"
 #define POLL_US 100000
 
 typedef enum {
@@ -85,17 +86,13 @@ static void stop_finish(Stop *stop)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stop, stop_finish)
 
 /* A command that we gave up on may have left a collection that belongs to no capture. */
-static bool discard_leftover(const Launch *launch)
+static void discard_leftover(const Launch *launch)
 {
-    SessionState state = session_state(launch);
-    if (state == SESSION_COLLECTING) {
+    if (session_state(launch) == SESSION_COLLECTING) {
         g_auto(Stop) stop = {.launch = launch, .spec.timeout_ms = COMMAND_MS};
         stop_run(&stop);
-    } else if (state != SESSION_WRITING) {
-        return false;
     }
     await_writing(launch);
-    return true;
 }
 
 /* Else what an earlier capture left could be taken for the next one's stray report. */
@@ -135,7 +132,9 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
         if (result.status == 0) {
             return g_steal_pointer(&text);
         }
-        if (strstr(text, AGENT_SILENT) == NULL && !discard_leftover(launch)) {
+        if (strstr(text, WRONG_STATE) != NULL) {
+            discard_leftover(launch);
+        } else if (strstr(text, AGENT_SILENT) == NULL) {
             failure_explain(TOOL_NSYS, "start the capture", text, error);
             return NULL;
         }

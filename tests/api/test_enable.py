@@ -18,6 +18,11 @@ PYTHON = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
 PID = "import os; print(os.getpid())"
 
 
+def kernel_and_agent(kernel):
+    """A cell's background child is the user's, and keeps nsys's relay of its output alive."""
+    return [each for each in tool_processes(kernel) if each.name() not in ("sleep", "nsys-tee")]
+
+
 @pytest.fixture
 def use_nsys(server):
     yield lambda path: server.patch("settings", {"nsys": {"installationPath": str(path)}})
@@ -34,9 +39,7 @@ def test_the_readmes_curl_example(server):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert [(row["name"], row["count"]) for row in json.loads(done.stdout)["rows"]] == [
-        ("step", 3)
-    ]
+    assert [(row["name"], row["count"]) for row in json.loads(done.stdout)["rows"]] == [("step", 3)]
     report = server.get("reports")["reports"][0]
     assert nvtx_counts(report["file"]) == {"step": 3}
     kernel = Kernel(server, report["kernel_id"])
@@ -60,15 +63,15 @@ def test_restarts_stay_under_nsys_until_it_is_disabled(kernel):
     assert kernel.enable(args="--trace=nvtx --stats=true")["capture_args"] == ["--stats=true"]
     assert kernel.run(PID).text == second != first
 
-    kernel.run("import subprocess; child = subprocess.Popen(['sleep', '5'], start_new_session=True)")
-    before = [each for each in tool_processes(kernel) if each.name() != "sleep"]
+    kernel.run("import os; os.system('setsid -f sleep 5 >/dev/null 2>&1')")
+    before = kernel_and_agent(kernel)
     kernel.restart()
     assert not set(before) & set(tool_processes(kernel))
     assert "NVTX Range Summary" in kernel.post("profile", code=ranges_code("a", 1))["tool_output"]
 
     state = kernel.post("disable")
     assert (state["id"], state["tool"], state["state"]) == (kernel.id, None, "off")
-    assert [each for each in tool_processes(kernel) if each.name() != "sleep"] == []
+    assert kernel_and_agent(kernel) == []
     assert kernel.run("1 + 1").text == "2"
 
 
@@ -78,7 +81,9 @@ def test_refusals_come_before_the_restart(server, kernel, use_nsys, tmp_path):
         assert kernel.enable(args=args, expect=400)["hint"]
     use_nsys(tmp_path)
     assert kernel.enable(expect=422)["reason"] == "tool_not_found"
-    use_nsys(wrap_nsys(tmp_path, "--version", "echo NVIDIA Nsight Systems version 2023.4.1.97; exit"))
+    use_nsys(
+        wrap_nsys(tmp_path, "--version", "echo NVIDIA Nsight Systems version 2023.4.1.97; exit")
+    )
     assert kernel.enable(expect=422)["reason"] == "tool_too_old"
     assert (kernel.get()["next"], kernel.run("kept").text) == (None, "1")
 

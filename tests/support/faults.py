@@ -164,20 +164,20 @@ class Subject:
         self._before = set(tool_processes(kernel))
         getattr(self, fault)()
         if report_id is not None:
-            self._check_report(kernel, report_id, expected, may_fail=fault == "kill_agent")
+            self._check_report(kernel, report_id, expected, fault)
         wait_for(lambda: self.kernel.get()["state"] == "ready")
         wait_for(lambda: len(self._all_launches()) == 1, what="old launches to end")
         assert all(each["state"] != "working" for each in self.server.get("reports")["reports"])
 
-    def _check_report(self, kernel, report_id, expected, may_fail):
-        """The agent holds the events, so its death is the one fault that may cost them."""
+    def _check_report(self, kernel, report_id, expected, fault):
+        """The agent's death may cost the report, and a SIGKILL the events still in the kernel."""
         reply = self.server.request(
             "POST", f"kernels/{kernel.id}/stop", json={"report_id": report_id}
         )
         listed = {each["id"]: each for each in self.server.get("reports")["reports"]}
         assert listed[report_id]["state"] == ("ready" if reply.ok else "failed")
-        if not may_fail:
-            assert reply.ok, reply.text
+        assert reply.ok or fault == "kill_agent", reply.text
+        if fault not in ("kill_agent", "kill_kernel"):
             assert counts_in(self.server, report_id) == expected
 
     def _all_launches(self):
