@@ -132,6 +132,7 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
         if (result.status == 0) {
             return g_steal_pointer(&text);
         }
+        g_message("nsys start failed: %s", text);
         if (strstr(text, WRONG_STATE) != NULL) {
             discard_leftover(launch);
         } else if (strstr(text, AGENT_SILENT) == NULL) {

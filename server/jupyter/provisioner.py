@@ -37,6 +37,7 @@ class CellsightProvisioner(LocalProvisioner):
     """Under a tool, `process` is the tool's. Jupyter's signals and checks go to the kernel alone:
     a signal to the tool would lose its report, and its end need not be the kernel's."""
 
+    parent: Any
     process: Any
     daemon: Daemon | None = None
     launch: str | None = None
@@ -103,7 +104,7 @@ class CellsightProvisioner(LocalProvisioner):
 
     async def _start_tool(self, plan: Json, kwargs: dict[str, Any]) -> int:
         """The tool's process id, or 0."""
-        with contextlib.suppress(OSError), Path(plan["log"]).open("ab") as log:
+        with contextlib.suppress(OSError), Path(plan["log"]).open("ab") as log:  # noqa: ASYNC230
             streams = {"stdout": log, "stderr": subprocess.STDOUT}
             await super().launch_kernel(plan["argv"], **{**kwargs, **streams})
             return int(self.process.pid)

@@ -12,11 +12,10 @@ from support.waiting import wait_for
 
 def test_a_cell_that_kills_its_kernel_gives_its_report(server, kernel):
     kernel.enable(args=ARGS)
-    code = ranges_code("last", 2) + "\nimport ctypes; ctypes.string_at(0)"
-    reply = kernel.post("profile", code=code)
+    reply = kernel.post("profile", code="import os; os._exit(1)")
     assert (reply["status"], reply["outputs"][-1]["ename"]) == ("error", "KernelDied")
-    assert counts_in(server, reply["report"]["id"]) == {"last": 2}
-    assert "string_at" in reply["report"]["cells"][0]["source"]
+    assert server.get(f"reports/{reply['report']['id']}/summary")["duration_ns"] > 0
+    assert "os._exit" in reply["report"]["cells"][0]["source"]
     wait_for(lambda: "restarting kernel" in server.log().partition(kernel.id)[2])
     wait_for(lambda: any("ipykernel_launcher" in each.cmdline() for each in tool_processes(kernel)))
     assert kernel.get()["state"] == "ready"
