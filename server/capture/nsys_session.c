@@ -95,15 +95,10 @@ static void discard_leftover(const Launch *launch)
     await_writing(launch);
 }
 
-/* Else what an earlier capture left could be taken for the next one's stray report. */
-static void remove_strays(const Launch *launch)
+static void remove_all(char *const *files)
 {
-    const char *patterns[] = {"*.nsys-rep", "*.qdstrm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
-        g_auto(GStrv) files = folder_list(launch->folder, patterns[i]);
-        for (char **file = files; *file != NULL; file++) {
-            folder_remove(*file);
-        }
+    for (; *files != NULL; files++) {
+        folder_remove(*files);
     }
 }
 
@@ -122,7 +117,10 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
     const char *words[] = {"start", "--session", launch->id, output, NULL};
     int64_t deadline = deadline_after_ms(COMMAND_MS);
     do {
-        remove_strays(launch);
+        /* What an earlier capture left could be taken for this one's stray report. Until nsys has
+         * started, though, it may be the stream of a collection that is still running. */
+        g_auto(GStrv) streams = folder_list(launch->folder, "*.qdstrm");
+        g_auto(GStrv) reports = folder_list(launch->folder, "*.nsys-rep");
         g_auto(ProcessResult) result = {0};
         if (!nsys_session_run(launch, words, flags, (ProcessSpec){.timeout_ms = COMMAND_MS},
                               &result, error)) {
@@ -130,9 +128,10 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
         }
         g_autofree char *text = process_result_text(&result);
         if (result.status == 0) {
+            remove_all(streams);
+            remove_all(reports);
             return g_steal_pointer(&text);
         }
-        g_message("nsys start failed: %s", text);
         if (strstr(text, WRONG_STATE) != NULL) {
             discard_leftover(launch);
         } else if (strstr(text, AGENT_SILENT) == NULL) {
