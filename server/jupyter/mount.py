@@ -32,6 +32,7 @@ GRANTS = {
 }
 CREDENTIALS = ("token", "_xsrf")
 REPLY_BYTES_MAX = 1 << 31
+LOGIN_HINT = "Send the header `Authorization: token <token>`; with a cookie, X-XSRFToken too."
 UNAVAILABLE = {
     "message": "Cellsight's daemon is not answering.",
     "reason": "daemon_unavailable",
@@ -102,9 +103,7 @@ class Mounted(JupyterHandler):
         reply = {
             "message": f"Jupyter refused the request: {detail or self._reason}",
             "reason": {403: "forbidden", 503: "daemon_unavailable"}.get(status_code, "refused"),
-            "hint": "Send the header `Authorization: token <token>`; with a cookie, X-XSRFToken too."
-            if status_code == 403
-            else "Jupyter's log may say more.",
+            "hint": LOGIN_HINT if status_code == 403 else "Jupyter's log may say more.",
         }
         self.set_header("Content-Type", "application/json")
         self.finish(json.dumps(UNAVAILABLE if status_code == 503 else reply))
@@ -143,7 +142,7 @@ class ApiHandler(Mounted, APIHandler):
     post = put = patch = delete = get
 
 
-class EventsHandler(WebSocketMixin, websocket.WebSocketHandler, Mounted):  # type: ignore[misc]
+class EventsHandler(WebSocketMixin, websocket.WebSocketHandler, Mounted):
     _upstream: websocket.WebSocketClientConnection | None = None
 
     def set_default_headers(self) -> None:
