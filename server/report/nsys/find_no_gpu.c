@@ -13,19 +13,22 @@ void find_hot_line(Evidence *evidence)
 {
     const NsysIndex *index = evidence->index;
     g_autofree uint32_t *samples = g_new0(uint32_t, index_count(index, SECTION_NAMES));
+    g_autofree double *times_ns = g_new0(double, index_count(index, SECTION_NAMES));
     uint32_t top = 0;
-    int64_t all_samples = 0;
+    double all_ns = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
         for (uint32_t event = lane->run.first;
              lane->kind == LANE_PYTHON && event < run_end(lane->run); event++) {
             uint32_t name = event_name(index, event);
-            top = ++samples[name] > samples[top] ? name : top;
-            all_samples++;
+            double duration_ns = (double)event_duration(index, event);
+            samples[name]++;
+            times_ns[name] += duration_ns;
+            all_ns += duration_ns;
+            top = times_ns[name] > times_ns[top] ? name : top;
         }
     }
-    if (samples[top] < HOT_LINE_SAMPLES_MIN ||
-        samples[top] < HOT_LINE_SHARE * (double)all_samples) {
+    if (samples[top] < HOT_LINE_SAMPLES_MIN || times_ns[top] < HOT_LINE_SHARE * all_ns) {
         return;
     }
     Finding finding = {
@@ -46,8 +49,8 @@ void find_hot_line(Evidence *evidence)
         }
     }
 
-    add_finding(evidence, &finding, "%s of the Python samples, about %s, are in %s.",
-                format_share(samples[top], (double)all_samples).text,
+    add_finding(evidence, &finding, "%s of the time in Python, about %s, is in %s.",
+                format_share(times_ns[top], all_ns).text,
                 format_ns(finding.tally.cost_ns).text, name_short_text(index, top));
 }
 
