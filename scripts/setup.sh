@@ -75,7 +75,8 @@ need_python() {
     for group; do
         stamp=$VENV/$group.stamp
         [[ $stamp -nt pyproject.toml ]] && continue
-        uv pip install --quiet --python "$VENV" -r pyproject.toml --group "$group"
+        # Compiled now, since PYTHONDONTWRITEBYTECODE would have every kernel compile it all again.
+        uv pip install --quiet --compile-bytecode --python "$VENV" -r pyproject.toml --group "$group"
         touch "$stamp"
     done
 }
