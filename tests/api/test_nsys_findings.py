@@ -54,7 +54,7 @@ def test_gpu_idle_blames_a_python_line(findings):
     def fill(export):
         for start in steps(export, 3, 10 * MS, MS):
             for sample in range(1, 10):
-                export.sample(start + sample * MS, [("/work/train.py", 7, "augment")])
+                export.sample(start + sample * MS, [("/project/train.py", 7, "augment")])
             export.sample(start + 10 * MS, [("/env/site-packages/torch/optim.py", 1, "step")])
 
     assert "running augment (train.py, line 7) for 100%" in findings(fill)["gpu_idle"]["message"]
@@ -151,7 +151,7 @@ def test_hot_line(findings):
     def fill(export, lines):
         for sample in range(100):
             # The sampler skips two beats in three.
-            export.sample(sample * 3 * MS, [("/work/main.py", 1 + sample % lines, "main")])
+            export.sample(sample * 3 * MS, [("/project/main.py", 1 + sample % lines, "main")])
 
     hot = findings(fill, 2)["hot_line"]
     assert (hot["cost_ns"], hot["start_ns"], hot["end_ns"]) == (150 * MS, 0, 297 * MS)

@@ -214,13 +214,18 @@ bool draft_times(Draft *draft, sqlite3_value *start, sqlite3_value *end, Span *s
     return true;
 }
 
+bool draft_check_count(Draft *draft, int64_t event_count)
+{
+    return event_count <= LIMIT_REPORT_EVENTS ||
+           error_set(export_db_failure(draft->db), ERROR_TOO_LARGE, "too_many_events",
+                     "Capture a shorter run, or export a part of it with `nsys export --times`.",
+                     "The report has more than %" G_GINT64_FORMAT " million events.",
+                     LIMIT_REPORT_EVENTS / 1000000);
+}
+
 void draft_add(Draft *draft, GArray *track, Span span)
 {
-    if (++draft->event_count > LIMIT_REPORT_EVENTS) {
-        error_set(export_db_failure(draft->db), ERROR_TOO_LARGE, "too_many_events",
-                  "Capture a shorter run, or export a part of it with `nsys export --times`.",
-                  "The report has more than %" G_GINT64_FORMAT " million events.",
-                  LIMIT_REPORT_EVENTS / 1000000);
+    if (!draft_check_count(draft, ++draft->event_count)) {
         return;
     }
     draft->last_end_ns = MAX(draft->last_end_ns, span.end_ns);

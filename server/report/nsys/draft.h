@@ -151,6 +151,9 @@ bool draft_times(Draft *draft, sqlite3_value *start, sqlite3_value *end, Span *s
 /* Adds an event to a track, or fails the reading if there are too many. */
 void draft_add(Draft *draft, GArray *track, Span span);
 
+/* False, and the import fails, if a report with that many events is past the limit. */
+bool draft_check_count(Draft *draft, int64_t event_count);
+
 /* The readers, in the order in which they must run. */
 void draft_read_recording(Draft *draft);
 void draft_read_gpu_work(Draft *draft);

@@ -237,3 +237,10 @@ const char *value_text(sqlite3_value *value)
     return sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value)
                                                     : NULL;
 }
+
+int64_t export_db_count(ExportDb *db, const char *table)
+{
+    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM %s", table);
+    g_autoptr(sqlite3_stmt) query = has_table(db, table) ? prepare(db, sql) : NULL;
+    return step(db, query) ? sqlite3_column_int64(query, 0) : 0;
+}

@@ -35,3 +35,6 @@ const char *export_db_string(ExportDb *db, int64_t id);
 /* A value of the expected type, or else `fallback` or NULL. */
 int64_t value_int(sqlite3_value *value, int64_t fallback);
 const char *value_text(sqlite3_value *value);
+
+/* The rows of a table; 0 if it is absent. Far quicker than reading them, and needs no memory. */
+int64_t export_db_count(ExportDb *db, const char *table);

@@ -50,8 +50,8 @@ void find_hot_line(Evidence *evidence)
     }
 
     add_finding(evidence, &finding, "%s of the time in Python, about %s, is in %s.",
-                format_share(times_ns[top], all_ns).text,
-                format_ns(finding.tally.cost_ns).text, name_short_text(index, top));
+                format_share(times_ns[top], all_ns).text, format_ns(finding.tally.cost_ns).text,
+                name_short_text(index, top));
 }
 
 /* The first of nsys's warnings that holds `text`, or NULL. */

@@ -1,13 +1,17 @@
 /* From an export to an index file, step by step. */
 #include <string.h>
 
+#include "base/files.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "report/nsys/draft.h"
 #include "report/nsys/runs.h"
 #include "report/nsys/stats.h"
 
 /* The share of an import's time that goes into reading the export. */
 #define READING_SHARE 0.7
+/* No row of SQLite is smaller, so a small file need not be counted. */
+#define ROW_BYTES_MIN 6
 
 const char *const *nsys_export_flags(void)
 {
@@ -22,6 +26,26 @@ const char *const *nsys_export_flags(void)
         NULL,
     };
     return flags;
+}
+
+/* Refuses a report that is past the limit before any memory is spent on it. */
+static void check_size(Draft *draft, const char *export_file)
+{
+    static const char *const tables[] = {
+        "CUPTI_ACTIVITY_KIND_RUNTIME",
+        "CUPTI_ACTIVITY_KIND_KERNEL",
+        "CUPTI_ACTIVITY_KIND_MEMCPY",
+        "CUPTI_ACTIVITY_KIND_MEMSET",
+        "NVTX_EVENTS",
+        "OSRT_API",
+    };
+    if (file_size(export_file) / ROW_BYTES_MIN > LIMIT_REPORT_EVENTS) {
+        int64_t count = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+            count += export_db_count(draft->db, tables[i]);
+        }
+        draft_check_count(draft, count);
+    }
 }
 
 static void aggregate(Draft *draft)
@@ -69,6 +93,7 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
     }
     g_auto(Draft) draft;
     draft_init(&draft, db, source);
+    check_size(&draft, export_file);
     draft_read_recording(&draft);
     draft_read_gpu_work(&draft);
     draft_read_threads(&draft);
