@@ -161,8 +161,12 @@ static bool profile(Services *services, Request *request, Error **error)
         kernels_launch(services->kernels, request_param(request, "id"), error);
     g_autofree char *report_id = NULL;
     json_t *result = launch != NULL ? profile_run(launch, &order, &report_id, error) : NULL;
-    return result != NULL &&
-           reply_report(services, request, launch, report_id, wait, result, error);
+    if (result == NULL) {
+        return false;
+    }
+    g_autofree char *status = g_strdup(json_get_text(result, "status"));
+    return reply_report(services, request, launch, report_id, wait, result, error) ||
+           error_prefix(error, "The cell ran (%s; see reports/%s/outputs). ", status, report_id);
 }
 
 const Route kernels_routes[] = {

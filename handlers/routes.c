@@ -47,9 +47,11 @@ json_t *routes_snapshot(Services *services)
 {
     g_autoptr(json_t) page =
         library_list(services->library, INT64_MAX, REPORTS_PAGE_DEFAULT, NULL, NULL);
-    json_t *settings = settings_get_public(services->settings, NULL);
-    return json_pack("{s:s, s:o, s:o, s:o}", "type", "snapshot", "kernels",
+    json_t *settings = page != NULL ? settings_get_public(services->settings, NULL) : NULL;
+    if (settings == NULL) {
+        return NULL;
+    }
+    return json_pack("{s:s, s:o, s:O, s:o}", "type", "snapshot", "kernels",
                      kernels_list(services->kernels, false), "reports",
-                     page != NULL ? json_incref(json_object_get(page, "reports")) : json_array(),
-                     "settings", settings != NULL ? settings : json_object());
+                     json_object_get(page, "reports"), "settings", settings);
 }

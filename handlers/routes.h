@@ -6,5 +6,5 @@
 /* Every route, served from `services`. */
 Router routes_router(Services *services);
 
-/* The first message of the `events` WebSocket. */
+/* The first message of the `events` WebSocket; NULL while the database cannot be read. */
 json_t *routes_snapshot(Services *services);

@@ -13,6 +13,7 @@
 #include "capture/lifecycle.h"
 #include "handlers/routes.h"
 #include "handlers/services.h"
+#include "library/delivery.h"
 #include "net/events.h"
 #include "net/http.h"
 #include "streamer/streamers.h"
@@ -114,10 +115,19 @@ static void create_services(Daemon *daemon)
         .announce = announce,
         .data = daemon,
     });
+}
+
+/* Picks up what earlier daemons left, of this server and of dead ones. */
+static void resume(Daemon *daemon)
+{
+    const char *data_folder = configured(daemon, "data_folder");
+    const char *scratch = configured(daemon, "scratch");
+    g_autoptr(json_t) finishing = json_object();
     scratch_claim(scratch, daemon->owner, data_folder);
-    daemon->abandoned = scratch_take_abandoned(scratch, daemon->owner, data_folder);
-    lifecycle_resume(services->kernels, json_object_get(daemon->config, "kernels"),
+    daemon->abandoned = scratch_take_abandoned(scratch, daemon->owner, data_folder, finishing);
+    lifecycle_resume(daemon->services.kernels, json_object_get(daemon->config, "kernels"),
                      daemon->abandoned);
+    library_settle(daemon->services.library, finishing);
 }
 
 static bool daemon_start(Daemon *daemon, Error **error)
@@ -129,6 +139,7 @@ static bool daemon_start(Daemon *daemon, Error **error)
         return false;
     }
     create_services(daemon);
+    resume(daemon);
     daemon->router = routes_router(&daemon->services);
     events_start(daemon->events);
     daemon->for_mount =

@@ -104,6 +104,10 @@ static bool check_free(const Launch *launch, Error **error)
         return error_set(error, ERROR_CONFLICT, "kernel_died", "Try again once it has restarted.",
                          "The kernel has ended.");
     }
+    if (launch->barred) {
+        return error_set(error, ERROR_CONFLICT, "kernel_restarting",
+                         "Try again once it has restarted.", "The kernel is being restarted.");
+    }
     return launch->capture == NULL || launch->capture->phase != CAPTURE_COLLECTING ||
            error_set(error, ERROR_CONFLICT, "already_collecting", "Stop that capture first.",
                      "This kernel is already being profiled.");
@@ -119,12 +123,34 @@ bool capture_check(Launch *launch, const CaptureOrder *order, Error **error)
     return check_free(launch, error);
 }
 
-static Capture *claim(Launch *launch, const Flags *flags, Error **error)
+/* With the launch's lock held. Afterwards there is no capture, or one that is collecting. */
+static void await_turn(Launch *launch)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
     while (launch->capture != NULL && launch->capture->phase != CAPTURE_COLLECTING) {
         g_cond_wait(&launch->changed, &launch->lock);
     }
+}
+
+bool capture_bar(Launch *launch, Error **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    await_turn(launch);
+    launch->barred = launch->capture == NULL;
+    return launch->barred ||
+           error_set(error, ERROR_CONFLICT, "capture_in_progress", "Stop the capture first.",
+                     "A restart would end the capture that is running.");
+}
+
+void capture_unbar(Launch *launch)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    launch->barred = false;
+}
+
+static Capture *claim(Launch *launch, const Flags *flags, Error **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    await_turn(launch);
     if (!check_free(launch, error)) {
         return NULL;
     }
@@ -232,7 +258,11 @@ static void finish_job(void *data)
     g_autofree char *file = backend_of(launch->tool->kind)->finish(launch, capture, &error);
     capture_release(launch, capture);
     g_autoptr(json_t) fields = describe_outcome(launch, capture);
-    library_deliver(launch->context->library, capture->entry, file, error, fields);
+    Library *library = launch->context->library;
+    if (file != NULL || !capture->resumed ||
+        !library_finish_delivery(library, capture->entry, fields)) {
+        library_deliver(library, capture->entry, file, error, fields);
+    }
     drop_capture(launch);
 }
 
@@ -347,6 +377,7 @@ void capture_resume(Launch *launch, const json_t *saved)
 {
     Capture *capture = capture_create(json_to_strv(json_object_get(saved, "flags")));
     capture_set_entry(capture, launch, json_incref(json_object_get(saved, "entry")));
+    capture->resumed = true;
     capture->started_ns = json_get_int(saved, "started");
     capture->ended_ns = json_get_int(saved, "ended");
     capture->synced = json_get_bool(saved, "synced");

@@ -17,6 +17,7 @@ struct Capture {
     GStrv flags;
     GString *tool_output; /* What a backend has to tell the user. */
     json_t *entry;        /* From library_reserve. */
+    bool resumed;         /* An earlier daemon began it. */
     /* Under the launch's lock. */
     CapturePhase phase;
     int64_t started_ns;
@@ -59,6 +60,11 @@ void capture_tell(Capture *capture, const char *text);
 
 /* For backends: if a tool's output warns of something that we know, tells its cause and fix. */
 void capture_tell_warning(Capture *capture, const char *output);
+
+/* For a restart: waits for the last report, and refuses new captures until capture_unbar. Fails if
+ * one is collecting. */
+bool capture_bar(Launch *launch, Error **error);
+void capture_unbar(Launch *launch);
 
 /* Refuses further captures, finishes the current one, and waits for its report. */
 void capture_close_all(Launch *launch);

@@ -168,15 +168,6 @@ static bool already_runs(const Launch *launch, const Plan *plan)
                         (const char *const *)plan->flags.launch);
 }
 
-static bool check_not_collecting(Launch *launch, Error **error)
-{
-    capture_await_report(launch, NULL);
-    g_autoptr(json_t) state = capture_describe(launch);
-    return g_strcmp0(json_get_text(state, "state"), "collecting") != 0 ||
-           error_set(error, ERROR_CONFLICT, "capture_in_progress", "Stop the capture first.",
-                     "A restart would end the capture that is running.");
-}
-
 static bool restart(Kernels *kernels, const char *id, Error **error)
 {
     const Host *host = &kernels->config.host;
@@ -204,7 +195,7 @@ static bool apply(Kernels *kernels, const json_t *spec, Launch *launch, const To
     }
     bool runs = already_runs(launch, &plan);
     bool restarts = choice->restart && !runs;
-    if (restarts && launch != NULL && !check_not_collecting(launch, error)) {
+    if (restarts && launch != NULL && !capture_bar(launch, error)) {
         return false;
     }
     if (runs && launch != NULL) {
@@ -235,6 +226,9 @@ bool kernels_choose(Kernels *kernels, const char *id, const ToolChoice *choice, 
     g_clear_pointer(&locker, g_mutex_locker_free);
 
     bool applied = apply(kernels, spec, launch, choice, error);
+    if (launch != NULL) {
+        capture_unbar(launch);
+    }
 
     locker = g_mutex_locker_new(&kernels->lock);
     kernel = registry_find(kernels, id);

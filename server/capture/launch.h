@@ -42,6 +42,7 @@ typedef struct {
     GStrv args;          /* As the user gave them. */
     GStrv capture_flags; /* Flags.capture, for each capture. */
     Capture *capture;
+    bool barred;
     bool ended;
 } Launch;
 

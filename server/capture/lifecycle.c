@@ -6,7 +6,6 @@
 #include "capture/capture.h"
 #include "capture/plan.h"
 #include "capture/registry.h"
-#include "library/delivery.h"
 
 /* The longest that a call waits for Jupyter to restart a kernel. */
 #define RESTART_MS 120000
@@ -177,8 +176,8 @@ json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params)
     return json_object();
 }
 
-/* With the lock held. Adds the id of a capture that goes on to `resumed`. */
-static void resume_launch(Kernels *kernels, const char *folder, json_t *resumed)
+/* With the lock held. */
+static void resume_launch(Kernels *kernels, const char *folder)
 {
     g_autoptr(json_t) capture = NULL;
     Launch *launch = launch_restore(&kernels->context, folder, &capture);
@@ -187,7 +186,6 @@ static void resume_launch(Kernels *kernels, const char *folder, json_t *resumed)
         return;
     }
     if (capture != NULL) {
-        json_object_set(resumed, json_get_text(json_object_get(capture, "entry"), "id"), capture);
         capture_resume(launch, capture);
     }
     Kernel *kernel = registry_find(kernels, launch->kernel_id);
@@ -203,27 +201,25 @@ static void resume_launch(Kernels *kernels, const char *folder, json_t *resumed)
     }
 }
 
-static void resume_folder(Kernels *kernels, const char *scratch, json_t *resumed)
+static void resume_folder(Kernels *kernels, const char *scratch)
 {
     g_auto(GStrv) folders = folder_list(scratch, "cellsight*");
     for (char **folder = folders; *folder != NULL; folder++) {
         if (g_file_test(*folder, G_FILE_TEST_IS_DIR)) {
-            resume_launch(kernels, *folder, resumed);
+            resume_launch(kernels, *folder);
         }
     }
 }
 
 void lifecycle_resume(Kernels *kernels, const json_t *specs, char *const *abandoned)
 {
-    g_autoptr(json_t) resumed = json_object();
     g_mutex_lock(&kernels->lock);
     for (size_t i = 0; i < json_array_size(specs); i++) {
         registry_add(kernels, json_array_get(specs, i));
     }
-    resume_folder(kernels, kernels->config.scratch, resumed);
+    resume_folder(kernels, kernels->config.scratch);
     for (; *abandoned != NULL; abandoned++) {
-        resume_folder(kernels, *abandoned, resumed);
+        resume_folder(kernels, *abandoned);
     }
     g_mutex_unlock(&kernels->lock);
-    library_settle(kernels->config.library, resumed);
 }

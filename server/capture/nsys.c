@@ -112,19 +112,22 @@ static char *rescue_stream(const Launch *launch, Capture *capture)
 {
     g_autofree char *stream = find_file(launch, capture, "*.qdstrm");
     g_autofree char *importer = stream != NULL ? tool_find_importer(launch->tool, NULL) : NULL;
-    if (importer == NULL) {
-        /* It can be opened once an importer is found. */
-        return g_steal_pointer(&stream);
+    if (stream == NULL) {
+        return NULL;
     }
     g_autofree char *file = g_build_filename(capture->folder, "report.nsys-rep", NULL);
     const char *argv[] = {importer, "--input-file", stream, "--output-file", file, NULL};
     g_auto(ProcessResult) result = {0};
-    process_run(&(ProcessSpec){.argv = argv, .timeout_ms = NSYS_REPORT_MS}, &result, NULL);
-    if (file_size(file) <= 0 && proc_is_alive(launch->launcher)) {
-        return g_steal_pointer(&stream);
+    bool imported =
+        importer != NULL &&
+        process_run(&(ProcessSpec){.argv = argv, .timeout_ms = NSYS_REPORT_MS}, &result, NULL) &&
+        result.status == 0 && file_size(file) > 0;
+    unlink(imported ? stream : file);
+    if (!imported) {
+        capture_tell(capture, "nsys left only its raw stream, which could not be converted. It is "
+                              "kept in the report's place.");
     }
-    unlink(stream);
-    return file_size(file) > 0 ? g_steal_pointer(&file) : NULL;
+    return imported ? g_steal_pointer(&file) : g_steal_pointer(&stream);
 }
 
 static void tell_stats(const Launch *launch, Capture *capture, const char *file)

@@ -29,6 +29,7 @@ STOP_S = 60.0  # After that, it goes on writing its reports without us.
 STABLE_S = 1.0
 PAUSE_MIN_S, PAUSE_MAX_S = 0.05, 30.0
 SOCKET_FOLDER_BYTES_MAX = 90  # A socket's whole path has at most 108.
+LINE_BYTES_MAX = 1 << 24
 TOKENS = ("JUPYTER_TOKEN", "JUPYTERHUB_API_TOKEN", "JPY_API_TOKEN", "JUPYTER_GATEWAY_AUTH_TOKEN")
 LOG_LEVELS = {"D": logging.DEBUG, "I": logging.INFO, "W": logging.WARNING}
 
@@ -74,7 +75,7 @@ class Daemon:
             self._task.cancel()
             for folder in self._folders.values():
                 with contextlib.suppress(OSError):  # The next server needs what is in them.
-                    Path(folder).rmdir()
+                    Path(folder).rmdir()  # noqa: ASYNC240
 
     async def wait_ready(self) -> Link:
         """Waits for a daemon that is starting, but not for one that keeps failing."""
@@ -89,7 +90,8 @@ class Daemon:
         """The daemon's answer, or None: nothing in Jupyter may fail for want of it."""
         try:
             link = await self.wait_ready()
-            await link.call("ping", {}, PING_S)
+            if method == "prepare":  # It may take long, and a hung daemon must delay no kernel.
+                await link.call("ping", {}, PING_S)
             return await link.call(method, params, timeout_s)
         except DaemonDownError:
             return None
@@ -119,6 +121,7 @@ class Daemon:
             stderr=PIPE,
             env={name: value for name, value in os.environ.items() if name not in TOKENS},
             start_new_session=True,
+            limit=LINE_BYTES_MAX,
         )
         assert process.stdin is not None
         assert process.stdout is not None

@@ -22,7 +22,7 @@ from .link import Json
 
 PREPARE_S = 60.0
 LAUNCH_S = 120.0
-TELL_S = 10.0
+TELL_S = 5.0
 
 
 def is_running(pid: int) -> bool:

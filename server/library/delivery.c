@@ -184,17 +184,20 @@ json_t *library_reserve(Library *library, const Reservation *reservation, Error 
 void library_set_collecting(Library *library, const char *id, bool collecting)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    if (collecting) {
-        g_hash_table_add(library->collecting, g_strdup(id));
-    } else {
-        g_hash_table_remove(library->collecting, id);
-    }
+    g_hash_table_insert(library->captures, g_strdup(id), collecting ? library : NULL);
+}
+
+static void forget_capture(Library *library, const char *id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    g_hash_table_remove(library->captures, id);
+    g_cond_broadcast(&library->changed);
 }
 
 void library_withdraw(Library *library, const char *id)
 {
-    library_set_collecting(library, id, false);
     library_remove(library, id, NULL);
+    forget_capture(library, id);
 }
 
 /* Moves a file into a folder under the first free name. NULL, with `*code` set, if it cannot. */
@@ -319,6 +322,7 @@ static bool listing_write(const Listing *listing)
     } else {
         library_announce(library, listing->id);
     }
+    forget_capture(library, listing->id);
     return true;
 }
 
@@ -332,28 +336,57 @@ static void listing_job(void *data)
     json_decref(listing->fields);
 }
 
-void library_deliver(Library *library, const json_t *entry, const char *file, const Error *failure,
-                     json_t *fields)
+/* `failure` is NULL for a report whose file is in place. */
+static void list(Library *library, const json_t *entry, json_t *fields, const Error *failure)
 {
-    g_autoptr(json_t) all = json_copy(json_object_get(entry, "fields"));
-    json_object_update(all, fields);
-    g_autoptr(Error) error = NULL;
-    bool ready =
-        file != NULL ? place(library, file, all, &error) : error_propagate(&error, failure);
-    if (ready && !library->config.local_contents) {
-        upload(library, entry, all);
+    if (failure == NULL && !library->config.local_contents) {
+        upload(library, entry, fields);
     }
-    json_object_update_new(all, json_pack("{s:s, s:n, s:o}", "state", ready ? "ready" : "failed",
-                                          "owner", "error", library_store_error(error)));
+    json_object_update_new(fields,
+                           json_pack("{s:s, s:n, s:o}", "state", failure ? "failed" : "ready",
+                                     "owner", "error", library_store_error(failure)));
     g_autofree char *id = g_strdup(json_get_text(entry, "id"));
-    library_set_collecting(library, id, false);
-    Listing listing = {.library = library, .id = id, .fields = all};
+    Listing listing = {.library = library, .id = id, .fields = fields};
     if (!listing_write(&listing)) {
         g_warning("Report %s will be listed when the database can be written.", id);
         listing.id = g_steal_pointer(&id);
-        listing.fields = g_steal_pointer(&all);
+        listing.fields = json_incref(fields);
         workers_run(library->workers, listing_job, g_memdup2(&listing, sizeof listing));
     }
+}
+
+static json_t *merge_fields(const json_t *entry, json_t *fields)
+{
+    json_t *all = json_copy(json_object_get(entry, "fields"));
+    json_object_update(all, fields);
+    return all;
+}
+
+void library_deliver(Library *library, const json_t *entry, const char *file, const Error *failure,
+                     json_t *fields)
+{
+    g_autoptr(json_t) all = merge_fields(entry, fields);
+    g_autoptr(Error) error = NULL;
+    if (file != NULL) {
+        place(library, file, all, &error);
+    }
+    list(library, entry, all, file != NULL ? error : failure);
+}
+
+bool library_finish_delivery(Library *library, const json_t *entry, json_t *fields)
+{
+    const char *id = json_get_text(entry, "id");
+    g_autoptr(json_t) row = catalog_get(library->config.database, id, NULL, NULL);
+    if (g_strcmp0(json_get_text(row, "state"), "ready") == 0) {
+        forget_capture(library, id);
+        return true;
+    }
+    g_autoptr(json_t) all = merge_fields(entry, fields);
+    bool placed = file_size(json_get_text(all, "file")) > 0;
+    if (placed) {
+        list(library, entry, all, NULL);
+    }
+    return placed;
 }
 
 void library_keep_outputs(Library *library, const char *id, json_t *result)
@@ -364,15 +397,21 @@ void library_keep_outputs(Library *library, const char *id, json_t *result)
     }
 }
 
-void library_settle(Library *library, const json_t *resumed)
+void library_settle(Library *library, const json_t *finishing)
 {
     g_autoptr(json_t) rows = catalog_unfinished(library->config.database, NULL);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *id = json_get_text(row, "id");
         const char *owner = json_get_text(row, "owner");
-        if (!library_may_show(library, row) || owner == NULL || json_object_get(resumed, id) ||
+        if (!library_may_show(library, row) || owner == NULL ||
+            library_is_delivering(library, id) || json_object_get(finishing, owner) ||
             (!g_str_equal(owner, library->config.owner) && proc_owner_is_alive(owner))) {
+            continue;
+        }
+        /* A resumed capture may have been delivered since the rows were read. */
+        g_autoptr(json_t) now = catalog_get(library->config.database, id, NULL, NULL);
+        if (json_get_text(now, "owner") == NULL) {
             continue;
         }
         g_autoptr(Error) lost = NULL;

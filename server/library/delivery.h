@@ -23,7 +23,8 @@ json_t *library_reserve(Library *library, const Reservation *reservation, Error 
 /* Takes back the reservation of a capture that did not start. */
 void library_withdraw(Library *library, const char *id);
 
-/* Says whether a capture is still collecting. Nobody waits for the report of one that is. */
+/* Says that a capture is this daemon's, and whether it is still collecting. Only the reports of our
+ * own captures are waited for, and only once those have stopped. */
 void library_set_collecting(Library *library, const char *id, bool collecting);
 
 /* Moves `file`, and the files beside it that share its stem, to the report's place, or to a safe
@@ -32,9 +33,13 @@ void library_set_collecting(Library *library, const char *id, bool collecting);
 void library_deliver(Library *library, const json_t *entry, const char *file, const Error *failure,
                      json_t *fields);
 
+/* For a resumed capture that has no file: whether the last daemon got as far as moving it to its
+ * place. If so, it is listed there. */
+bool library_finish_delivery(Library *library, const json_t *entry, json_t *fields);
+
 /* Keeps `{status, outputs}` of the cell that `profile` ran. */
 void library_keep_outputs(Library *library, const char *id, json_t *result);
 
-/* Settles the `working` reports that nobody will finish: those of dead servers, and ours, unless
- * the object `resumed` has their id. */
-void library_settle(Library *library, const json_t *resumed);
+/* Settles the `working` reports that nobody will finish: ours that were not resumed, and those of
+ * dead servers that are not keys of `finishing`. */
+void library_settle(Library *library, const json_t *finishing);

@@ -16,10 +16,9 @@ struct Library {
 
     GMutex lock; /* Of all below. */
     GCond changed;
-    unsigned changes;
     bool stopping;
-    GHashTable *collecting; /* The ids of captures that have not been stopped. */
-    GHashTable *readings;   /* By id, of reports that are being opened. */
+    GHashTable *captures; /* By id, ours that are not listed yet: whether each is collecting. */
+    GHashTable *readings; /* By id, of reports that are being opened. */
 };
 
 /* view.c */
@@ -34,7 +33,7 @@ json_t *library_view(Library *library, const json_t *row);
 /* Refuses a listed file that has gone, or has since been replaced by a link or put behind one. */
 bool library_check_file(const char *file, Error **error);
 
-/* Sets columns, then tells clients and waiting threads. */
+/* Sets columns, then tells clients. */
 bool library_update(Library *library, const char *id, json_t *fields, Error **error);
 void library_announce(Library *library, const char *id);
 
@@ -45,6 +44,9 @@ bool library_remove(Library *library, const char *id, Error **error);
 json_t *library_store_error(const Error *error);
 
 /* library.c */
+
+/* Whether this daemon has yet to deliver that report. */
+bool library_is_delivering(Library *library, const char *id);
 
 /* A row whose file is written and still there. */
 json_t *library_row_when_ready(Library *library, const char *id, const char *details,

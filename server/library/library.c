@@ -8,8 +8,6 @@
 #include "store/catalog.h"
 
 #define DETAILS "source, cells, tool_output"
-/* The user's other server cannot wake us when it has written a report. */
-#define RECHECK_MS 1000
 
 Library *library_create(const LibraryConfig *config)
 {
@@ -20,7 +18,7 @@ Library *library_create(const LibraryConfig *config)
                            .allow_hidden = config->allow_hidden};
     library->cache = report_cache_create(NULL);
     library->workers = workers_create();
-    library->collecting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    library->captures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     library->readings = g_hash_table_new(g_str_hash, g_str_equal);
     return library;
 }
@@ -39,7 +37,7 @@ void library_destroy(Library *library)
     library_stop(library);
     workers_destroy(library->workers);
     report_cache_destroy(library->cache);
-    g_hash_table_unref(library->collecting);
+    g_hash_table_unref(library->captures);
     g_hash_table_unref(library->readings);
     g_free(library->root.folder);
     g_free(library);
@@ -89,31 +87,33 @@ static bool refuse_unfinished(const char *id, Error **error)
                      "Stop the capture, and let it finish.", "Report %s is not written yet.", id);
 }
 
-/* Waits for a change after the one numbered `*seen`. False if this report will not get one. */
-static bool await_change(Library *library, const char *id, unsigned *seen)
+bool library_is_delivering(Library *library, const char *id)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    if (library->stopping || g_hash_table_contains(library->collecting, id)) {
-        return false;
+    return g_hash_table_contains(library->captures, id);
+}
+
+static void await_delivery(Library *library, const char *id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    void *collecting = NULL;
+    while (!library->stopping &&
+           g_hash_table_lookup_extended(library->captures, id, NULL, &collecting) && !collecting) {
+        g_cond_wait(&library->changed, &library->lock);
     }
-    if (library->changes == *seen) {
-        g_cond_wait_until(&library->changed, &library->lock, deadline_after_ms(RECHECK_MS));
-    }
-    *seen = library->changes;
-    return true;
 }
 
 json_t *library_row_when_ready(Library *library, const char *id, const char *details, Error **error)
 {
-    unsigned seen = 0;
     g_autoptr(json_t) row = library_row(library, id, details, error);
-    while (row != NULL && has_state(row, "working")) {
-        if (!await_change(library, id, &seen)) {
-            refuse_unfinished(id, error);
-            return NULL;
-        }
+    if (row != NULL && has_state(row, "working")) {
+        await_delivery(library, id);
         json_decref(row);
         row = library_row(library, id, details, error);
+    }
+    if (row != NULL && has_state(row, "working")) {
+        refuse_unfinished(id, error);
+        return NULL;
     }
     if (row != NULL && has_state(row, "failed")) {
         const json_t *failure = json_object_get(row, "error");
@@ -248,8 +248,11 @@ static bool delete_file(Library *library, const json_t *row, Error **error)
 bool library_delete(Library *library, const char *id, bool with_file, Error **error)
 {
     g_autoptr(json_t) row = library_row(library, id, NULL, error);
-    if (row == NULL || (has_state(row, "working") && !refuse_unfinished(id, error))) {
+    if (row == NULL) {
         return false;
+    }
+    if (has_state(row, "working") && library_is_delivering(library, id)) {
+        return refuse_unfinished(id, error);
     }
     /* A write to the catalogue comes first, so that a locked one costs no file. */
     g_autoptr(json_t) unindexed = json_pack("{s:s}", "index_state", "none");

@@ -98,21 +98,17 @@ bool library_check_file(const char *file, Error **error)
 
 static void publish(Library *library, json_t *event)
 {
-    if (event != NULL) {
-        library->config.host.announce(library->config.host.data, event);
-    }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    library->changes++;
-    g_cond_broadcast(&library->changed);
+    library->config.host.announce(library->config.host.data, event);
 }
 
 void library_announce(Library *library, const char *id)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->announcing);
     g_autoptr(json_t) row = library_row(library, id, NULL, NULL);
-    publish(library,
-            row ? json_pack("{s:s, s:o}", "type", "report", "report", library_view(library, row))
-                : NULL);
+    if (row != NULL) {
+        publish(library,
+                json_pack("{s:s, s:o}", "type", "report", "report", library_view(library, row)));
+    }
 }
 
 bool library_update(Library *library, const char *id, json_t *fields, Error **error)

@@ -44,6 +44,14 @@ static void client_clear(Client *client)
     client->backlog_bytes = 0;
 }
 
+static void client_leave(Events *events, Client *client)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&events->lock);
+    if (g_ptr_array_remove_fast(events->clients, client)) {
+        client_clear(client);
+    }
+}
+
 static bool client_join(Events *events, Client *client, struct lws *socket)
 {
     *client = (Client){.socket = socket};
@@ -57,19 +65,18 @@ static bool client_join(Events *events, Client *client, struct lws *socket)
     g_clear_pointer(&locker, g_mutex_locker_free);
 
     /* Joined first, so that no change falls between the snapshot and the events after it. */
-    GBytes *snapshot = message_create(events->snapshot(events->data));
+    json_t *state = events->snapshot(events->data);
+    if (state == NULL) {
+        unsigned char reason[] = "The database cannot be read just now.";
+        lws_close_reason(socket, CLOSE_TRY_AGAIN_LATER, reason, sizeof reason - 1);
+        client_leave(events, client);
+        return false;
+    }
+    GBytes *snapshot = message_create(state);
     locker = g_mutex_locker_new(&events->lock);
     g_queue_push_head(&client->backlog, snapshot);
     lws_callback_on_writable(socket);
     return true;
-}
-
-static void client_leave(Events *events, Client *client)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&events->lock);
-    if (g_ptr_array_remove_fast(events->clients, client)) {
-        client_clear(client);
-    }
 }
 
 static bool client_write(Events *events, Client *client)

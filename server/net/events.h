@@ -5,8 +5,8 @@
 
 typedef struct Events Events;
 
-/* Listens at `path`. `snapshot` makes the first message for each new client. Nobody is served
- * before events_start. */
+/* Listens at `path`. `snapshot` makes the first message for each new client, or NULL to turn it
+ * away. Nobody is served before events_start. */
 Events *events_create(const char *path, json_t *(*snapshot)(void *data), void *data, Error **error);
 void events_start(Events *events);
 

@@ -17,9 +17,9 @@ struct Settings {
     json_t *rows; /* As last read, so that a busy database delays no kernel. */
 };
 
-static char *join_key(const char *section, const char *name)
+static char *join_key(const char *group, const char *member)
 {
-    return section != NULL ? g_strconcat(section, ".", name, NULL) : g_strdup(name);
+    return group != NULL ? g_strconcat(group, ".", member, NULL) : g_strdup(member);
 }
 
 static json_t *section_rules(const Settings *settings, const char *section)
@@ -28,9 +28,9 @@ static json_t *section_rules(const Settings *settings, const char *section)
         json_object_get(json_object_get(settings->schema, "properties"), section), "properties");
 }
 
-static void add_rule(Settings *settings, const char *section, const char *name, json_t *rule)
+static void add_rule(Settings *settings, const char *group, const char *member, json_t *rule)
 {
-    g_autofree char *key = join_key(section, name);
+    g_autofree char *key = join_key(group, member);
     json_object_set(settings->rules, key, rule);
     json_object_set(settings->defaults, key, json_object_get(rule, "default"));
 }

@@ -79,6 +79,8 @@ def test_databases_that_are_locked_newer_or_damaged(start_server):
             server.patch("settings", {"outputDirectory": "x"}, 503)["reason"] == "database_locked"
         )
         assert server.get("status")["tools"]["nsys"]
+        assert server.connect("cellsight/v1/events").recv() == "", "it sent a false snapshot"
+        kill_daemon(server)  # The file is in its place by now, but not listed.
         other.execute("ROLLBACK")
         assert counts_in(server, report_id) == expected
         wait_for(lambda: server.get(f"reports/{report_id}")["index_state"] == "ready")

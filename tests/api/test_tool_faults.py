@@ -83,3 +83,21 @@ def test_a_kernel_starts_while_the_daemon_hangs(server):
         daemon.resume()
     assert wait_for(kernel.get)["state"] == "off"
     kernel.shutdown()
+
+
+def test_a_daemon_that_outlives_jupyter_keeps_its_capture(start_server):
+    server = start_server()
+    report_id, expected = Subject(server).capture("collecting")
+    old = server.daemon()
+    old.suspend()
+    server.process.kill()
+    server.process.wait()
+    try:
+        assert server.start().get(f"reports/{report_id}")["state"] == "working"
+        assert (
+            server.get(f"reports/{report_id}/summary", expect=409)["reason"] == "report_not_ready"
+        )
+    finally:
+        old.resume()
+    wait_for(lambda: server.get(f"reports/{report_id}")["state"] != "working")
+    assert counts_in(server, report_id) == expected
