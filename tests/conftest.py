@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from support import ncu_stand_in
 from support.jupyter import Server
+from support.reports import ncu_sample
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -68,6 +70,24 @@ def ncu():
 @pytest.fixture(scope="session")
 def cellsight():
     return Path(os.environ.get("CELLSIGHT_EXECUTABLE") or Path(sys.executable).parent / "cellsight")
+
+
+@pytest.fixture
+def sample(ncu):
+    """One of the reports that come with ncu."""
+    return ncu_sample(ncu, "addConstDouble")
+
+
+@pytest.fixture
+def use_stand_in(server, ncu, tmp_path):
+    """Gives the shared server an ncu whose "GPU" replays the launches of a report."""
+
+    def use(report):
+        program = ncu_stand_in.install(tmp_path, ncu, report)
+        server.patch("settings", {"ncu": {"installationPath": str(program)}})
+
+    yield use
+    server.patch("settings", {"ncu": None})
 
 
 @pytest.hookimpl(wrapper=True)

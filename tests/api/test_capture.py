@@ -24,8 +24,8 @@ def traced(server):
 def begin_long_cell(send, marker):
     """Sends a cell that lasts until `marker` is removed, and waits for it to begin."""
     pending = send(
-        f"import os, time, nvtx\nwith nvtx.annotate('before'): pass\nopen('{marker}', 'w').close()\n"
-        f"while os.path.exists('{marker}'): time.sleep(0.02)"
+        f"import os, time, nvtx\nwith nvtx.annotate('before'): pass\n"
+        f"open('{marker}', 'w').close()\nwhile os.path.exists('{marker}'): time.sleep(0.02)"
     )
     wait_for(marker.exists)
     return pending
@@ -33,7 +33,8 @@ def begin_long_cell(send, marker):
 
 def test_profile_gives_outputs_and_a_private_report_with_its_cell(server, traced):
     code = ranges_code("step", 7) + (
-        "\nprint('a'); print('b')\nshown = display('old', display_id=True)\nshown.update('new')\n6*7"
+        "\nprint('a'); print('b')\nshown = display('old', display_id=True)"
+        "\nshown.update('new')\n6*7"
     )
     with server.events() as events:
         reply = traced.post("profile", code=code, notebook="n.ipynb", cell_id="c1")

@@ -7,31 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from support import ncu_stand_in
 from support.captures import tool_processes
-from support.reports import ncu_sample
+from support.ncu_stand_in import PLUG_IN
 from support.waiting import wait_for
-
-PLUG_IN = f"""
-import runpy, types
-gpu = types.SimpleNamespace(**runpy.run_path({ncu_stand_in.__file__!r}))
-gpu.plug_in()
-"""
-
-
-@pytest.fixture
-def use_stand_in(server, ncu, tmp_path):
-    def use(report):
-        program = ncu_stand_in.install(tmp_path, ncu, report)
-        server.patch("settings", {"ncu": {"installationPath": str(program)}})
-
-    yield use
-    server.patch("settings", {"ncu": None})
-
-
-@pytest.fixture
-def sample(ncu):
-    return ncu_sample(ncu, "addConstDouble")
 
 
 def launches(report):

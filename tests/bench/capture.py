@@ -39,6 +39,7 @@ def bare_nsys_times():
                 return [timed(lambda n=n: capture(n))[0] for n in range(CAPTURES)]
             finally:
                 nsys("shutdown")
+                launcher.stdout.read()  # Until the last of nsys's processes is done with TMPDIR.
 
 
 def measure_profile(server, kernel):

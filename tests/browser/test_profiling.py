@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from support.faults import ARGS
 from support.lab import Lab
+from support.ncu_stand_in import PLUG_IN
 
 RANGES = """import nvtx
 for _ in range(3):
@@ -119,6 +120,20 @@ def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
     expect(viewer).to_be_visible()
 
 
+def test_nsight_compute_from_the_menu_and_the_button(lab, use_stand_in, sample):
+    use_stand_in(sample)
+    lab.open_notebook(PLUG_IN + "print('plugged', 'in')", "gpu.launch()")
+    lab.menu("Profiling with Nsight Compute…")
+    lab.answer("Restart Kernel")
+    expect(lab.page.get_by_text("Nsight Compute is on")).to_be_visible()
+    expect_tool(lab, "ncu")
+    lab.run(0)
+    expect(output(lab, 0)).to_contain_text("plugged in")
+    profile(lab, 1)
+    expect(output(lab, 1)).to_contain_text(".ncu-rep")
+    expect(output(lab, 1)).to_contain_text("addConstDouble")
+
+
 @pytest.fixture(scope="module")
 def enabled_tab(browser, server):
     """One notebook, whose kernel a REST client has restarted under nsys."""
@@ -210,6 +225,20 @@ def test_reload_and_second_tab_during_a_capture(cells, new_lab, server, tmp_path
     (tmp_path / "second").touch()
     lab.wait_for_kernel()
     expect(lab.dialog).to_have_count(0)
+
+
+def test_a_second_capture_is_compared_with_the_first(cells):
+    lab = cells(RANGES)
+    profile(lab, 0)
+    result(lab, 0)
+    profile(lab, 0)
+    output(lab, 0).get_by_role("button", name="Compare with previous").click()
+    comparison = lab.page.locator(".cs-viewer:visible", has_text="inner")
+    expect(comparison.or_(lab.dialog)).to_be_visible()
+    if lab.dialog.count():
+        lab.answer("Run Once")
+    expect(comparison).to_be_visible()
+    lab.command("application:close")
 
 
 def test_the_example_shows_its_cause_and_its_magic_is_announced(cells):

@@ -348,6 +348,18 @@ def test_a_capture_outside_the_root_shows_its_hot_lines_and_survives_a_reload(
         expect(viewer.root).to_contain_text(text)
 
 
+def test_the_timeline_follows_the_theme(viewer, api):
+    def brightness():
+        return max(viewer.pixel(*viewer.point(viewer.view()[1] - MS))[:3])
+
+    assert brightness() > 200
+    viewer.lab.set_theme("Dark")
+    try:
+        wait_for(lambda: brightness() < 100)
+    finally:
+        viewer.lab.set_theme("Light")
+
+
 def test_a_broken_file_says_why_and_refresh_reads_it_again(server, viewer):
     file = server.root / "viewer-rewritten.sqlite"
     file.touch()

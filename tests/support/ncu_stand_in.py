@@ -19,6 +19,13 @@ from pathlib import Path
 SETUP = "STAND_IN_SETUP"
 _open_ranges = {}
 
+# A cell that gives its kernel `gpu`, which is this file.
+PLUG_IN = f"""
+import runpy, types
+gpu = types.SimpleNamespace(**runpy.run_path({__file__!r}))
+gpu.plug_in()
+"""
+
 
 def install(folder, real_ncu, report):
     """Write an `ncu` into `folder`, for the setting ncu.installationPath."""

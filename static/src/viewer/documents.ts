@@ -26,7 +26,7 @@ const REPORT_TYPES = [
   {
     name: 'cellsight-ncu',
     displayName: 'Nsight Compute report',
-    extensions: ['.ncu-rep'],
+    extensions: ['.ncu-rep', '.ncu-repz'],
     icon: TOOL_ICONS.ncu,
   },
 ];
