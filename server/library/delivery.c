@@ -317,10 +317,9 @@ static bool listing_write(const Listing *listing)
                           !catalog_add(database, listing->id, listing->fields, NULL)) {
         return false;
     }
+    library_announce(library, listing->id);
     if (g_str_equal(json_get_text(listing->fields, "state"), "ready")) {
-        library_index_later(library, listing->id);
-    } else {
-        library_announce(library, listing->id);
+        library_index_in_turn(library, listing->id);
     }
     forget_capture(library, listing->id);
     return true;

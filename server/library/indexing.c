@@ -133,6 +133,29 @@ void library_index_later(Library *library, const char *id)
     workers_run(library->workers, index_job, reading);
 }
 
+static void queue_job(void *data)
+{
+    Library *library = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    for (const char *id = NULL; (id = g_queue_peek_head(&library->unindexed)) != NULL;) {
+        if (!library->stopping) {
+            g_clear_pointer(&locker, g_mutex_locker_free);
+            index_job(reading_join(library, id));
+            locker = g_mutex_locker_new(&library->lock);
+        }
+        g_free(g_queue_pop_head(&library->unindexed));
+    }
+}
+
+void library_index_in_turn(Library *library, const char *id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    g_queue_push_tail(&library->unindexed, g_strdup(id));
+    if (library->unindexed.length == 1) {
+        workers_run(library->workers, queue_job, library);
+    }
+}
+
 bool library_is_importing(Library *library, const char *id)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);

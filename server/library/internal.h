@@ -18,6 +18,7 @@ struct Library {
     GCond changed;
     bool stopping;
     GHashTable *captures; /* By id, ours that are not listed yet: whether each is collecting. */
+    GQueue unindexed;     /* The ids of delivered captures. The first is being indexed. */
     GHashTable *readings; /* By id, of reports that are being opened. */
 };
 
@@ -59,6 +60,11 @@ bool library_is_importing(Library *library, const char *id);
 
 /* Opens and closes the report in the background. */
 void library_index_later(Library *library, const char *id);
+
+/* Likewise, behind the captures before it. They can come faster than they are read, and waiting
+ * here takes no thread and no descriptor. Whoever opens one meanwhile does not wait for the rest.
+ */
+void library_index_in_turn(Library *library, const char *id);
 
 /* Cancels the imports of one report, or of all for NULL, and waits for their end. */
 void library_cancel_imports(Library *library, const char *id);
