@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "base/proc.h"
 #include "library/internal.h"
 #include "store/catalog.h"
 
@@ -155,6 +154,13 @@ static char *choose_contents_folder(Library *library, const char *configured, co
     return g_strdup(path != NULL ? path : "");
 }
 
+static void forget_capture(Library *library, const char *id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    g_hash_table_remove(library->captures, id);
+    g_cond_broadcast(&library->changed);
+}
+
 json_t *library_reserve(Library *library, const Reservation *reservation, Error **error)
 {
     g_autofree char *extension = g_strconcat(".", tool_name(reservation->tool), "-rep", NULL);
@@ -170,10 +176,11 @@ json_t *library_reserve(Library *library, const Reservation *reservation, Error 
     g_autofree char *file = choose_file(library, folder, stem, extension, error);
     g_autoptr(json_t) fields = file != NULL ? describe(library, reservation, file) : NULL;
     g_autofree char *id = g_uuid_string_random();
+    library_set_collecting(library, id, true);
     if (fields == NULL || !catalog_add(library->config.database, id, fields, error)) {
+        forget_capture(library, id);
         return NULL;
     }
-    library_set_collecting(library, id, true);
     library_announce(library, id);
     g_autofree char *contents_folder =
         choose_contents_folder(library, configured, folder, reservation->notebook);
@@ -185,13 +192,6 @@ void library_set_collecting(Library *library, const char *id, bool collecting)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
     g_hash_table_insert(library->captures, g_strdup(id), collecting ? library : NULL);
-}
-
-static void forget_capture(Library *library, const char *id)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    g_hash_table_remove(library->captures, id);
-    g_cond_broadcast(&library->changed);
 }
 
 void library_withdraw(Library *library, const char *id)
@@ -290,7 +290,7 @@ static void upload(Library *library, const json_t *entry, json_t *fields)
     }
 }
 
-static bool wait_to_retry(Library *library)
+bool library_wait_to_retry(Library *library)
 {
     int64_t deadline = deadline_after_ms(RETRY_MS);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
@@ -329,7 +329,7 @@ static bool listing_write(const Listing *listing)
 static void listing_job(void *data)
 {
     g_autofree Listing *listing = data;
-    while (wait_to_retry(listing->library) && !listing_write(listing)) {
+    while (library_wait_to_retry(listing->library) && !listing_write(listing)) {
     }
     g_free(listing->id);
     json_decref(listing->fields);
@@ -393,33 +393,5 @@ void library_keep_outputs(Library *library, const char *id, json_t *result)
     g_autoptr(Error) error = NULL;
     if (!catalog_update(library->config.database, id, result, &error)) {
         g_warning("The outputs of report %s are not kept. %s", id, error->message);
-    }
-}
-
-void library_settle(Library *library, const json_t *finishing)
-{
-    g_autoptr(json_t) rows = catalog_unfinished(library->config.database, NULL);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        const char *id = json_get_text(row, "id");
-        const char *owner = json_get_text(row, "owner");
-        if (!library_may_show(library, row) || owner == NULL ||
-            library_is_delivering(library, id) || json_object_get(finishing, owner) ||
-            (!g_str_equal(owner, library->config.owner) && proc_owner_is_alive(owner))) {
-            continue;
-        }
-        /* A resumed capture may have been delivered since the rows were read. */
-        g_autoptr(json_t) now = catalog_get(library->config.database, id, NULL, NULL);
-        if (json_get_text(now, "owner") == NULL) {
-            continue;
-        }
-        g_autoptr(Error) lost = NULL;
-        if (file_size(json_get_text(row, "file")) < 0) {
-            error_set(&lost, ERROR_INTERNAL, "capture_lost", "Run the capture again.",
-                      "The server stopped before this report was written.");
-        }
-        g_autoptr(json_t) fields = json_pack("{s:s, s:n, s:o}", "state", lost ? "failed" : "ready",
-                                             "owner", "error", library_store_error(lost));
-        library_update(library, id, fields, NULL);
     }
 }

@@ -41,5 +41,6 @@ bool library_finish_delivery(Library *library, const json_t *entry, json_t *fiel
 void library_keep_outputs(Library *library, const char *id, json_t *result);
 
 /* Settles the `working` reports that nobody will finish: ours that were not resumed, and those of
- * dead servers that are not keys of `finishing`. */
-void library_settle(Library *library, const json_t *finishing);
+ * dead servers that are not keys of `finishing`. A locked database is tried again in the
+ * background. */
+void library_settle(Library *library, json_t *finishing);

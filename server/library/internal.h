@@ -53,6 +53,11 @@ bool library_is_delivering(Library *library, const char *id);
 json_t *library_row_when_ready(Library *library, const char *id, const char *details,
                                Error **error);
 
+/* delivery.c */
+
+/* Pauses before the database is tried again. False once we are stopping. */
+bool library_wait_to_retry(Library *library);
+
 /* indexing.c */
 
 /* Whether the report is being imported now. */

@@ -82,6 +82,7 @@ def test_databases_that_are_locked_newer_or_damaged(start_server):
         assert server.connect("cellsight/v1/events").recv() == "", "it sent a false snapshot"
         kill_daemon(server)  # The file is in its place by now, but not listed.
         other.execute("ROLLBACK")
+        wait_for(lambda: server.get(f"reports/{report_id}")["state"] == "ready")
         assert counts_in(server, report_id) == expected
         wait_for(lambda: server.get(f"reports/{report_id}")["index_state"] == "ready")
         other.execute("PRAGMA user_version = 999")
