@@ -6,12 +6,14 @@ import os
 import secrets
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import requests
@@ -91,14 +93,15 @@ class Server:
                 return json.loads(info.read_text())["url"]
 
         self.url = wait_for(read_url, TIMEOUT, "Jupyter").replace("localhost", "127.0.0.1")
-        wait_for(self._answers, TIMEOUT, "Jupyter's first reply")
+        wait_for(self._listens, TIMEOUT, "Jupyter's port")
         return self
 
-    def _answers(self):
-        with contextlib.suppress(requests.ConnectionError):
-            if self.url.startswith("https") and self.verify is True:
-                return True  # The test sets `verify` to its own certificate.
-            return self.jupyter("GET", "api")
+    def _listens(self):
+        """Jupyter publishes its address a moment before it listens there."""
+        address = urlsplit(self.url)
+        with contextlib.suppress(OSError):
+            socket.create_connection((address.hostname, address.port)).close()
+            return True
 
     def stop(self):
         """Stops it as a user would, and fails if it leaves a process behind."""
@@ -194,8 +197,8 @@ class Server:
 
 
 class Events:
-    def __init__(self, socket):
-        self.socket = socket
+    def __init__(self, channel):
+        self.socket = channel
         self.seen = []
         self.snapshot = self.next()
 
@@ -245,7 +248,7 @@ class Kernel:
 
     def send(self, code, **metadata):
         """Starts a cell, and returns a function that waits for its Result."""
-        socket = self.server.connect(f"api/kernels/{self.id}/channels?session_id={uuid.uuid4()}")
+        channel = self.server.connect(f"api/kernels/{self.id}/channels?session_id={uuid.uuid4()}")
         header = {"msg_id": str(uuid.uuid4()), "msg_type": "execute_request", "version": "5.3"}
         message = {
             "channel": "shell",
@@ -254,15 +257,15 @@ class Kernel:
             "metadata": metadata,
             "content": {"code": code, "silent": False, "stop_on_error": False},
         }
-        socket.send(json.dumps(message))
-        return lambda: self._collect(socket, header["msg_id"])
+        channel.send(json.dumps(message))
+        return lambda: self._collect(channel, header["msg_id"])
 
     @staticmethod
-    def _collect(socket, request_id):
+    def _collect(channel, request_id):
         status, idle, outputs = None, False, []
-        with contextlib.closing(socket):
+        with contextlib.closing(channel):
             while status is None or not idle:
-                message = json.loads(socket.recv())
+                message = json.loads(channel.recv())
                 kind, content = message["header"]["msg_type"], message["content"]
                 if message["parent_header"].get("msg_id") != request_id:
                     continue
