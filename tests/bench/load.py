@@ -51,12 +51,19 @@ def measure_listing():
     return show(label, times[1] / times[0], at_most=2)
 
 
-def capture_many(kernel):
-    """{report id: the ranges that it should hold}"""
+def capture_many(kernel, refusals):
+    """{report id: the ranges that it should hold}. A kernel whose nsys has died is restarted."""
     expected = {}
-    for count in range(1, CAPTURES // KERNELS + 1):
-        reply = kernel.post("profile", code=ranges_code(kernel.id, count), wait=False, expect=202)
-        expected[reply["report"]["id"]] = {kernel.id: count}
+    while (count := len(expected) + 1) <= CAPTURES // KERNELS:
+        body = {"code": ranges_code(kernel.id, count), "wait": False}
+        reply = kernel.server.request("POST", f"kernels/{kernel.id}/profile", json=body)
+        if reply.ok:
+            expected[reply.json()["report"]["id"]] = {kernel.id: count}
+        else:
+            refusals.append(reply.text)
+            print(f"  capture {count} of a kernel was refused: {reply.text}", flush=True)
+            assert len(refusals) <= KERNELS
+            kernel.restart()
     return expected
 
 
@@ -102,8 +109,9 @@ def measure_load():
         threading.Timer(10, rested.set).start()
         idle = statistics.median(watch(server, rested.is_set)[0])
 
+        refusals = []
         try:
-            runs = [pool.submit(capture_many, kernel) for kernel in kernels]
+            runs = [pool.submit(capture_many, kernel, refusals) for kernel in kernels]
             large = pool.submit(server.add_report, server.root / "large.sqlite")
             latencies, memory, descriptors = watch(server, lambda: all(r.done() for r in runs))
             expected = {key: value for run in runs for key, value in run.result().items()}
@@ -117,6 +125,7 @@ def measure_load():
     label = f"status under load ({loaded * 1e3:.1f} ms) / idle ({idle * 1e3:.1f} ms)"
     return [
         show(f"reports lost or wrong, of {len(expected)}", lost, at_most=0),
+        show("captures refused", len(refusals), at_most=0),
         show(f"reports that any of {CLIENTS} clients missed", unheard, at_most=0),
         show(label, loaded / idle, at_most=5),
         show_levelling("resident MB", memory),
