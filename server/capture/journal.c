@@ -17,6 +17,10 @@ static void append(const char *path, json_t *entry)
     if (fd >= 0) {
         fd_write_all(fd, line, strlen(line));
     }
+    if (file_size(path) > 2 * LIMIT_CELL_SOURCES_BYTES) {
+        g_autofree char *latest = file_read_tail(path, LIMIT_CELL_SOURCES_BYTES);
+        file_replace(path, latest, NULL);
+    }
 }
 
 void journal_begin(const char *path, const char *source, int64_t execution_count, int64_t epoch_ns)

@@ -58,7 +58,10 @@ static void a_line_cut_short_costs_only_its_cell(void **state G_GNUC_UNUSED)
 static void past_the_limit_the_oldest_cells_go(void **state G_GNUC_UNUSED)
 {
     g_autofree char *large = g_strnfill(LIMIT_CELL_SOURCES_BYTES * 2 / 3, '#');
-    run_cell(large, 1, 0, 1);
+    for (int i = 0; i < 7; i++) {
+        run_cell(large, 1, 0, 1);
+        assert_in_range(file_size(JOURNAL), 1, 2 * LIMIT_CELL_SOURCES_BYTES);
+    }
     run_cell(large, 2, 1, 2);
     run_cell("last", 3, 2, 3);
     assert_between(0, 9, "{'cells': [{'execution_count': 2}, {'execution_count': 3}]}");
