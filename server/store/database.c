@@ -182,16 +182,24 @@ static bool fall_back(Database *database, int code)
     return true;
 }
 
+/* The user's other server may be a newer one, and may have migrated the file since we opened it. */
+static int begin_change(sqlite3 *handle)
+{
+    int64_t version = 0;
+    int code = sqlite3_exec(handle, "BEGIN IMMEDIATE", NULL, NULL, NULL);
+    return code == SQLITE_OK ? read_version(handle, &version) : code;
+}
+
+/* `rows` is NULL for a change. */
 static int run_statements(sqlite3 *handle, const json_t *statements, json_t *rows)
 {
-    bool several = json_array_size(statements) > 1;
-    int code = several ? sqlite3_exec(handle, "BEGIN IMMEDIATE", NULL, NULL, NULL) : SQLITE_OK;
+    int code = rows == NULL ? begin_change(handle) : SQLITE_OK;
     for (size_t i = 0; code == SQLITE_OK && i < json_array_size(statements); i++) {
         const json_t *pair = json_array_get(statements, i);
         code = run_statement(handle, json_string_value(json_array_get(pair, 0)),
                              json_array_get(pair, 1), rows);
     }
-    return several ? end_transaction(handle, code) : code;
+    return rows == NULL ? end_transaction(handle, code) : code;
 }
 
 static void explain(const char *path, int code, Error **error)
@@ -211,10 +219,9 @@ static void explain(const char *path, int code, Error **error)
 }
 
 /* With the lock held. Takes `statements`. */
-static json_t *run(Database *database, json_t *statements, int wait_ms, Error **error)
+static bool run(Database *database, json_t *statements, json_t *rows, int wait_ms, Error **error)
 {
     g_autoptr(json_t) owned = statements;
-    g_autoptr(json_t) rows = json_array();
     int code = SQLITE_OK;
     do {
         json_array_clear(rows);
@@ -227,22 +234,23 @@ static json_t *run(Database *database, json_t *statements, int wait_ms, Error **
 
     if (code != SQLITE_OK) {
         explain(database->places[database->place], code, error);
-        return NULL;
     }
-    return g_steal_pointer(&rows);
+    return code == SQLITE_OK;
 }
 
 /* Time spent behind other threads counts, so that a queue at a locked database fails together. */
-static json_t *run_in_turn(Database *database, json_t *statements, Error **error)
+static bool run_in_turn(Database *database, json_t *statements, json_t *rows, Error **error)
 {
     int64_t deadline = deadline_after_ms(LOCK_WAIT_MS);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&database->lock);
-    return run(database, statements, deadline_left_ms(deadline), error);
+    return run(database, statements, rows, deadline_left_ms(deadline), error);
 }
 
 json_t *database_query(Database *database, const char *sql, json_t *params, Error **error)
 {
-    return run_in_turn(database, json_pack("[[s, o?]]", sql, params), error);
+    g_autoptr(json_t) rows = json_array();
+    bool ran = run_in_turn(database, json_pack("[[s, o?]]", sql, params), rows, error);
+    return ran ? g_steal_pointer(&rows) : NULL;
 }
 
 json_t *database_peek(Database *database, const char *sql)
@@ -250,15 +258,15 @@ json_t *database_peek(Database *database, const char *sql)
     if (!g_mutex_trylock(&database->lock)) {
         return NULL;
     }
-    json_t *rows = run(database, json_pack("[[s]]", sql), 0, NULL);
+    g_autoptr(json_t) rows = json_array();
+    bool ran = run(database, json_pack("[[s]]", sql), rows, 0, NULL);
     g_mutex_unlock(&database->lock);
-    return rows;
+    return ran ? g_steal_pointer(&rows) : NULL;
 }
 
 bool database_change(Database *database, json_t *statements, Error **error)
 {
-    g_autoptr(json_t) rows = run_in_turn(database, statements, error);
-    return rows != NULL;
+    return run_in_turn(database, statements, NULL, error);
 }
 
 char *database_warning(Database *database)

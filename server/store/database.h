@@ -13,8 +13,8 @@ Database *database_create(const char *folder, const char *spare_folder);
 void database_destroy(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_destroy)
 
-/* Runs one statement with the array `params`, which it takes (NULL for none), and returns its
- * rows as objects. Arrays, objects and booleans are bound as JSON text, and columns declared
+/* Runs one reading statement with the array `params`, which it takes (NULL for none), and returns
+ * its rows as objects. Arrays, objects and booleans are bound as JSON text, and columns declared
  * JSON_TEXT come back parsed. */
 json_t *database_query(Database *database, const char *sql, json_t *params, Error **error);
 

@@ -77,7 +77,7 @@ static void a_migration_that_fails_halfway_changes_nothing(void **state G_GNUC_U
 static void *add_setting(void *key)
 {
     g_autoptr(Database) database = database_create(".", "spare");
-    json_decref(database_query(database, ADD_SETTING, json_pack("[s, s]", key, "1"), NULL));
+    database_change(database, json_pack("[[s, [s, s]]]", ADD_SETTING, key, "1"), NULL);
     return database_warning(database);
 }
 
