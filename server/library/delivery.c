@@ -12,7 +12,6 @@
 #include "store/catalog.h"
 
 #define FOLDER_MODE_USUAL 0777
-#define RETRY_MS 1000
 
 static const char *extension_of(const char *path)
 {
@@ -177,7 +176,7 @@ json_t *library_reserve(Library *library, const Reservation *reservation, Error 
     g_autoptr(json_t) fields = file != NULL ? describe(library, reservation, file) : NULL;
     g_autofree char *id = g_uuid_string_random();
     library_set_collecting(library, id, true);
-    if (fields == NULL || !catalog_add(library->config.database, id, fields, error)) {
+    if (fields == NULL || !catalog_put(library->config.database, id, fields, error)) {
         forget_capture(library, id);
         return NULL;
     }
@@ -290,49 +289,20 @@ static void upload(Library *library, const json_t *entry, json_t *fields)
     }
 }
 
-bool library_wait_to_retry(Library *library)
+/* The row is missing if a spare has taken the database's place since the capture began. */
+static bool write_listing(Library *library, json_t *listing)
 {
-    int64_t deadline = deadline_after_ms(RETRY_MS);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    while (!library->stopping && g_cond_wait_until(&library->changed, &library->lock, deadline)) {
-    }
-    return !library->stopping;
-}
-
-typedef struct {
-    Library *library;
-    char *id;
-    json_t *fields;
-} Listing;
-
-/* The row is missing if a spare database has taken over since the reservation. */
-static bool listing_write(const Listing *listing)
-{
-    Library *library = listing->library;
-    Database *database = library->config.database;
-    g_autoptr(Error) error = NULL;
-    g_autoptr(json_t) row = catalog_get(database, listing->id, NULL, &error);
-    if (row != NULL ? !catalog_update(database, listing->id, listing->fields, NULL)
-                    : error->kind != ERROR_NOT_FOUND ||
-                          !catalog_add(database, listing->id, listing->fields, NULL)) {
+    const char *id = json_get_text(listing, "id");
+    json_t *fields = json_object_get(listing, "fields");
+    if (!catalog_put(library->config.database, id, fields, NULL)) {
         return false;
     }
-    library_announce(library, listing->id);
-    if (g_str_equal(json_get_text(listing->fields, "state"), "ready")) {
-        library_index_in_turn(library, listing->id);
+    library_announce(library, id);
+    if (g_str_equal(json_get_text(fields, "state"), "ready")) {
+        library_index_in_turn(library, id);
     }
-    forget_capture(library, listing->id);
+    forget_capture(library, id);
     return true;
-}
-
-/* A locked or full database delays the listing, but not the kernel's next capture. */
-static void listing_job(void *data)
-{
-    g_autofree Listing *listing = data;
-    while (library_wait_to_retry(listing->library) && !listing_write(listing)) {
-    }
-    g_free(listing->id);
-    json_decref(listing->fields);
 }
 
 /* `failure` is NULL for a report whose file is in place. */
@@ -344,13 +314,11 @@ static void list(Library *library, const json_t *entry, json_t *fields, const Er
     json_object_update_new(fields,
                            json_pack("{s:s, s:n, s:o}", "state", failure ? "failed" : "ready",
                                      "owner", "error", library_store_error(failure)));
-    g_autofree char *id = g_strdup(json_get_text(entry, "id"));
-    Listing listing = {.library = library, .id = id, .fields = fields};
-    if (!listing_write(&listing)) {
+    /* A locked or full database delays the listing, but not the kernel's next capture. */
+    const char *id = json_get_text(entry, "id");
+    g_autoptr(json_t) listing = json_pack("{s:s, s:O}", "id", id, "fields", fields);
+    if (!library_persist(library, write_listing, listing)) {
         g_warning("Report %s will be listed when the database can be written.", id);
-        listing.id = g_steal_pointer(&id);
-        listing.fields = json_incref(fields);
-        workers_run(library->workers, listing_job, g_memdup2(&listing, sizeof listing));
     }
 }
 
@@ -388,10 +356,21 @@ bool library_finish_delivery(Library *library, const json_t *entry, json_t *fiel
     return placed;
 }
 
+/* In a spare database, they must wait for the report's row. */
+static bool write_outputs(Library *library, json_t *outputs)
+{
+    const char *id = json_get_text(outputs, "id");
+    bool is_listed = !library_is_delivering(library, id);
+    if (!catalog_update(library->config.database, id, json_object_get(outputs, "fields"), NULL)) {
+        return false;
+    }
+    g_autoptr(json_t) row =
+        is_listed ? NULL : catalog_get(library->config.database, id, NULL, NULL);
+    return is_listed || row != NULL;
+}
+
 void library_keep_outputs(Library *library, const char *id, json_t *result)
 {
-    g_autoptr(Error) error = NULL;
-    if (!catalog_update(library->config.database, id, result, &error)) {
-        g_warning("The outputs of report %s are not kept. %s", id, error->message);
-    }
+    g_autoptr(json_t) outputs = json_pack("{s:s, s:O}", "id", id, "fields", result);
+    library_persist(library, write_outputs, outputs);
 }

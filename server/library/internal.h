@@ -53,10 +53,14 @@ bool library_is_delivering(Library *library, const char *id);
 json_t *library_row_when_ready(Library *library, const char *id, const char *details,
                                Error **error);
 
-/* delivery.c */
+/* retry.c */
 
-/* Pauses before the database is tried again. False once we are stopping. */
-bool library_wait_to_retry(Library *library);
+/* False if it is to be tried again. */
+typedef bool LibraryAttempt(Library *library, json_t *subject);
+
+/* Makes an attempt, and says whether it succeeded. If not, it is repeated in the background, on a
+ * copy of `subject`, until it does or we stop. */
+bool library_persist(Library *library, LibraryAttempt *attempt, json_t *subject);
 
 /* indexing.c */
 

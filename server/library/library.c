@@ -70,12 +70,6 @@ json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char
     }
 }
 
-json_t *library_get(Library *library, const char *id, Error **error)
-{
-    g_autoptr(json_t) row = library_row(library, id, DETAILS, error);
-    return row != NULL ? library_view(library, row) : NULL;
-}
-
 static bool has_state(const json_t *row, const char *state)
 {
     return g_str_equal(json_get_text(row, "state"), state);
@@ -103,9 +97,31 @@ static void await_delivery(Library *library, const char *id)
     }
 }
 
+/* If a spare took the database's place during a capture, its row comes only with its delivery. */
+static json_t *find_row(Library *library, const char *id, const char *details, Error **error)
+{
+    bool delivering = library_is_delivering(library, id);
+    g_autoptr(Error) failure = NULL;
+    json_t *row = library_row(library, id, details, &failure);
+    if (row == NULL && delivering && failure->kind == ERROR_NOT_FOUND) {
+        await_delivery(library, id);
+        return library_row(library, id, details, error);
+    }
+    if (row == NULL) {
+        error_propagate(error, failure);
+    }
+    return row;
+}
+
+json_t *library_get(Library *library, const char *id, Error **error)
+{
+    g_autoptr(json_t) row = find_row(library, id, DETAILS, error);
+    return row != NULL ? library_view(library, row) : NULL;
+}
+
 json_t *library_row_when_ready(Library *library, const char *id, const char *details, Error **error)
 {
-    g_autoptr(json_t) row = library_row(library, id, details, error);
+    g_autoptr(json_t) row = find_row(library, id, details, error);
     if (row != NULL && has_state(row, "working")) {
         await_delivery(library, id);
         json_decref(row);
@@ -201,7 +217,7 @@ static char *enlist(Library *library, const char *path, const char *file, bool *
     json_object_update_new(fields,
                            json_pack("{s:s, s:s, s:s, s:s?}", "created", now, "state", "ready",
                                      "origin", "file", "contents_path", contents_path));
-    *added = catalog_add(library->config.database, id, fields, error);
+    *added = catalog_put(library->config.database, id, fields, error);
     library_announce(library, id);
     return *added ? g_steal_pointer(&id) : NULL;
 }

@@ -1,1 +1,1 @@
-sources += files('delivery.c', 'indexing.c', 'library.c', 'root.c', 'settle.c', 'view.c')
+sources += files('delivery.c', 'indexing.c', 'library.c', 'retry.c', 'root.c', 'settle.c', 'view.c')

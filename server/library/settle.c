@@ -24,21 +24,15 @@ static bool settle_row(Library *library, const char *id)
     return library_update(library, id, fields, NULL);
 }
 
-typedef struct {
-    Library *library;
-    json_t *finishing;
-} Settling;
-
-static bool settle_all(const Settling *settling)
+static bool settle_all(Library *library, json_t *finishing)
 {
-    Library *library = settling->library;
     g_autoptr(json_t) rows = catalog_unfinished(library->config.database, NULL);
     bool settled = rows != NULL;
     for (size_t i = 0; settled && i < json_array_size(rows); i++) {
         const char *id = json_get_text(json_array_get(rows, i), "id");
         const char *owner = json_get_text(json_array_get(rows, i), "owner");
         if (id != NULL && owner != NULL && !library_is_delivering(library, id) &&
-            json_object_get(settling->finishing, owner) == NULL &&
+            json_object_get(finishing, owner) == NULL &&
             (g_str_equal(owner, library->config.owner) || !proc_owner_is_alive(owner))) {
             settled = settle_row(library, id);
         }
@@ -46,19 +40,7 @@ static bool settle_all(const Settling *settling)
     return settled;
 }
 
-static void settling_job(void *data)
-{
-    g_autofree Settling *settling = data;
-    while (library_wait_to_retry(settling->library) && !settle_all(settling)) {
-    }
-    json_decref(settling->finishing);
-}
-
 void library_settle(Library *library, json_t *finishing)
 {
-    Settling settling = {.library = library, .finishing = finishing};
-    if (!settle_all(&settling)) {
-        json_incref(finishing);
-        workers_run(library->workers, settling_job, g_memdup2(&settling, sizeof settling));
-    }
+    library_persist(library, settle_all, finishing);
 }

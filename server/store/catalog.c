@@ -34,13 +34,13 @@ static bool change(Database *database, json_t *statements, const char *id, json_
     return database_change(database, statements, error);
 }
 
-bool catalog_add(Database *database, const char *id, json_t *fields, Error **error)
+bool catalog_put(Database *database, const char *id, json_t *fields, Error **error)
 {
     json_t *statements =
         json_pack("[[s, [s]], [s, [s]]]",
-                  "INSERT INTO reports (id, tool, file, name, created, state, origin)"
+                  "INSERT OR IGNORE INTO reports (id, tool, file, name, created, state, origin)"
                   " VALUES (?, '', '', '', '', '', '')",
-                  id, "INSERT INTO report_details (id) VALUES (?)", id);
+                  id, "INSERT OR IGNORE INTO report_details (id) VALUES (?)", id);
     return change(database, statements, id, fields, error);
 }
 

@@ -3,8 +3,8 @@
 
 #include "store/database.h"
 
-/* Adds a report, with the columns of either table that `fields` has. */
-bool catalog_add(Database *database, const char *id, json_t *fields, Error **error);
+/* Adds a report unless it is there, and sets the columns of either table that `fields` has. */
+bool catalog_put(Database *database, const char *id, json_t *fields, Error **error);
 
 /* Sets the columns of either table that `fields` has. An unknown id is no error. */
 bool catalog_update(Database *database, const char *id, json_t *fields, Error **error);
