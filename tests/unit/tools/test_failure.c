@@ -25,6 +25,9 @@ static void known_failures_get_a_cause_and_a_fix(void **state G_GNUC_UNUSED)
         {"Report was created in Nsight Systems version (2030.1), newer than yours",
          "report_too_new", "sqlite"},
         {"CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED", "profiler_conflict", "other profiler"},
+        {"is missing required fields: CliSessionCommandUsed, SessionStopReason",
+         "recording_unfinished", "TMPDIR"},
+        {"Connection to Agent lost. This is most likely a bug.", "tool_died", "Restart"},
         {"SKIPPED: a.sqlite does not contain CUDA kernel data.", "no_kernels_traced",
          "CuptiUseRawGpuTimestamps"},
     };
