@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
@@ -80,20 +81,45 @@ static int file_copy(const char *from, const char *to)
     do {
         copied = sendfile(target, source, NULL, COPY_CHUNK_BYTES);
     } while (copied > 0 || (copied < 0 && errno == EINTR));
-    if (copied == 0 && fsync(target) == 0) {
-        return 0;
+    return copied == 0 && fsync(target) == 0 ? 0 : errno;
+}
+
+/* Unlike rename, link refuses a taken name, on NFS too. */
+static int file_link(const char *from, const char *to)
+{
+    return link(from, to) == 0 ? 0 : errno;
+}
+
+/* For a file system that has no links. */
+static int file_rename_if_free(const char *from, const char *to)
+{
+    struct stat status;
+    if (lstat(to, &status) == 0) {
+        return EEXIST;
     }
-    int code = errno;
-    unlink(to);
+    return rename(from, to) == 0 ? 0 : errno;
+}
+
+/* The draft is named after `from`, so that a move that was killed is cleared up by its repeat. */
+static int file_copy_whole(const char *from, const char *to)
+{
+    g_autofree char *folder = g_path_get_dirname(to);
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, from, -1);
+    g_autofree char *draft = g_strdup_printf("%s/.cellsight-%.16s.part", folder, key);
+    unlink(draft);
+    int code = file_copy(from, draft);
+    if (code == 0 && file_link(draft, to) != 0) {
+        code = file_rename_if_free(draft, to);
+    }
+    unlink(draft);
     return code;
 }
 
 int file_move(const char *from, const char *to)
 {
-    /* Unlike rename, link refuses a taken name, on NFS too. Not every file system has it. */
-    int code = link(from, to) == 0 ? 0 : errno;
+    int code = file_link(from, to);
     if (code != 0 && code != EEXIST) {
-        code = file_copy(from, to);
+        code = file_copy_whole(from, to);
     }
     if (code == 0) {
         unlink(from);
@@ -144,6 +170,20 @@ int64_t folder_free_bytes(const char *path)
 {
     struct statvfs status;
     return statvfs(path, &status) == 0 ? (int64_t)(status.f_bavail * status.f_frsize) : -1;
+}
+
+int64_t folder_used_bytes(const char *path)
+{
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (walk == NULL) {
+        return 0;
+    }
+    int64_t bytes = 0;
+    for (const FTSENT *entry = NULL; (entry = fts_read(walk)) != NULL;) {
+        bytes += entry->fts_info == FTS_F ? entry->fts_statp->st_blocks * S_BLKSIZE : 0;
+    }
+    fts_close(walk);
+    return bytes;
 }
 
 const char *path_below(const char *folder, const char *path)

@@ -24,7 +24,7 @@ char *file_read_tail(const char *path, int64_t bytes_max);
 int64_t file_size(const char *path);
 
 /* Moves a file, across file systems too, and never over another: a taken `to` fails with EEXIST.
- * Returns 0, or an errno value with `from` left as it was. */
+ * `to` appears whole or not at all. Returns 0, or an errno value with `from` left as it was. */
 int file_move(const char *from, const char *to);
 
 /* Makes a private folder and its parents, if they are missing. */
@@ -38,6 +38,9 @@ void folder_remove(const char *path);
 
 /* The bytes that we may still write on the file system of `path`, or -1 if unknown. */
 int64_t folder_free_bytes(const char *path);
+
+/* The bytes that a file, or all in a folder, takes on its disk. Follows no link. */
+int64_t folder_used_bytes(const char *path);
 
 /* What follows `folder` in `path` ("" for the folder itself), or NULL if `path` is outside it.
  * Both must be canonical; the result points into `path`. */

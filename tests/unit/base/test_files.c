@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -72,6 +73,20 @@ static int move_with_room_for(rlim_t bytes, const char *from, const char *to)
     return code;
 }
 
+/* Whether a process that makes the move is killed partway through it. */
+static bool die_moving(const char *from, const char *to)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        (void)signal(SIGXFSZ, SIG_DFL);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){3, 3});
+        _exit(file_move(from, to));
+    }
+    int status = 0;
+    return waitpid(child, &status, 0) == child && WIFSIGNALED(status);
+}
+
 static void a_move_between_file_systems_is_whole_or_nothing(void **state G_GNUC_UNUSED)
 {
     struct stat here;
@@ -87,11 +102,28 @@ static void a_move_between_file_systems_is_whole_or_nothing(void **state G_GNUC_
     fd_close(&fd);
 
     assert_int_equal(move_with_room_for(3, from, "to"), EFBIG);
+    assert_int_equal(folder_used_bytes("."), 0);
+    assert_true(die_moving(from, "to"));
     assert_int_equal(file_size("to"), -1);
     assert_int_equal(file_move(from, "to"), 0);
     assert_contents("to", "report");
     assert_int_equal(permissions("to"), FILE_MODE_PRIVATE);
     assert_int_equal(file_size(from), -1);
+    g_auto(GStrv) paths = folder_list(".", "*");
+    assert_int_equal(g_strv_length(paths), 1);
+}
+
+static void
+a_folder_uses_what_its_files_take_but_not_what_its_links_name(void **state G_GNUC_UNUSED)
+{
+    folder_make("measured/inner", NULL);
+    file_replace("measured/one", "text", NULL);
+    file_replace("measured/inner/two", "text", NULL);
+    file_replace("outside", "text", NULL);
+    assert_int_equal(symlink("../outside", "measured/link"), 0);
+    assert_true(folder_used_bytes("outside") > 0);
+    assert_int_equal(folder_used_bytes("measured"), 2 * folder_used_bytes("outside"));
+    assert_int_equal(folder_used_bytes("missing"), 0);
 }
 
 static void removing_a_folder_spares_what_its_links_name(void **state G_GNUC_UNUSED)
@@ -125,6 +157,7 @@ int main(void)
         TEST_IN_FOLDER(only_a_file_has_a_size_and_a_tail),
         TEST_IN_FOLDER(a_move_never_replaces_a_file_or_follows_a_link),
         TEST_IN_FOLDER(a_move_between_file_systems_is_whole_or_nothing),
+        TEST_IN_FOLDER(a_folder_uses_what_its_files_take_but_not_what_its_links_name),
         TEST_IN_FOLDER(removing_a_folder_spares_what_its_links_name),
         cmocka_unit_test(a_path_is_below_whole_names_only),
     };
