@@ -41,7 +41,9 @@
 #define LIMIT_TOOL_OUTPUT_BYTES (1 * MIB)
 /* A capture needs this much room in TMPDIR: nsys kills its kernel when that fills up. */
 #define LIMIT_TMP_FREE_BYTES (256 * MIB)
-/* And this much in the output folder. */
+/* A capture is stopped when it has only this much left there, or less than it needs to end. */
+#define LIMIT_TMP_RESERVE_BYTES (128 * MIB)
+/* A capture needs this much room in the output folder. */
 #define LIMIT_OUTPUT_FREE_BYTES (4 * MIB)
 
 /* Two 8K screens side by side. */

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/limits.h"
 #include "capture/backend.h"
 #include "capture/journal.h"
+#include "capture/room.h"
 #include "library/delivery.h"
 #include "tools/failure.h"
 
@@ -86,23 +86,18 @@ void capture_tell_warning(Capture *capture, const char *output)
     }
 }
 
-bool capture_check_room(const char *folder, Error **error)
-{
-    int64_t free_bytes = folder_free_bytes(folder);
-    return free_bytes < 0 || free_bytes >= LIMIT_TMP_FREE_BYTES ||
-           error_set(error, ERROR_NO_SPACE, "tmp_full",
-                     "Free some space there, or start Jupyter with TMPDIR on a larger disk.",
-                     "The temporary folder %s has %d MiB free. Profiling needs %d MiB, because a "
-                     "full one can kill the kernel.",
-                     g_get_tmp_dir(), (int)(free_bytes / MIB), (int)(LIMIT_TMP_FREE_BYTES / MIB));
-}
-
 /* With the launch's lock held. */
 static bool check_free(const Launch *launch, Error **error)
 {
     if (launch->ended || !proc_is_alive(launch->kernel)) {
         return error_set(error, ERROR_CONFLICT, "kernel_died", "Try again once it has restarted.",
                          "The kernel has ended.");
+    }
+    /* Given a session that has gone, nsys would quietly make a new one. */
+    if (!proc_is_alive(launch->launcher)) {
+        return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
+                         "%s has ended. The kernel runs on without it.",
+                         tool_name(launch->tool->kind));
     }
     if (launch->barred) {
         return error_set(error, ERROR_CONFLICT, "kernel_restarting",
@@ -154,6 +149,7 @@ static Capture *claim(Launch *launch, const Flags *flags, Error **error)
     if (!check_free(launch, error)) {
         return NULL;
     }
+    g_clear_pointer(&launch->cut_short_id, g_free);
     launch->capture = capture_create(flags_merge(launch->capture_flags, flags->capture));
     return launch->capture;
 }
@@ -194,6 +190,14 @@ static bool run_step(const Launch *launch, char *step, bool *done, Error **error
     return *done || !needed;
 }
 
+/* A tool that needs its closing step cannot be stopped while a cell runs. */
+static void watch_room(Launch *launch, const char *report_id)
+{
+    if (!backend_of(launch->tool->kind)->needs_steps) {
+        room_watch(launch, report_id);
+    }
+}
+
 char *capture_start(Launch *launch, const CaptureOrder *order, Error **error)
 {
     g_auto(Flags) flags = {0};
@@ -206,7 +210,7 @@ char *capture_start(Launch *launch, const CaptureOrder *order, Error **error)
     }
     const Backend *backend = backend_of(launch->tool->kind);
     bool opened = false;
-    if (capture_check_room(launch->folder, error) &&
+    if (room_check(launch->folder, error) &&
         reserve(launch, capture, order, order->name ? order->name : flags.name, error) &&
         (order->from_kernel ||
          run_step(launch, backend->opening_step(launch, capture->id), &opened, error)) &&
@@ -216,6 +220,7 @@ char *capture_start(Launch *launch, const CaptureOrder *order, Error **error)
         capture->started_ns = clock_epoch_ns();
         g_mutex_unlock(&launch->lock);
         enter_phase(launch, CAPTURE_COLLECTING);
+        watch_room(launch, id);
         return id;
     }
     if (opened) {
@@ -303,6 +308,10 @@ char *capture_stop(Launch *launch, const char *report_id, bool from_kernel, Erro
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
     await_steady_phase(launch);
+    if (launch->cut_short_id != NULL &&
+        (report_id == NULL || g_str_equal(report_id, launch->cut_short_id))) {
+        return g_steal_pointer(&launch->cut_short_id);
+    }
     if (!is_in_phase(launch, CAPTURE_COLLECTING) ||
         (report_id != NULL && !g_str_equal(report_id, launch->capture->id))) {
         error_set(error, ERROR_CONFLICT, "not_collecting", "Start a capture first.",
@@ -336,6 +345,36 @@ char *capture_stop(Launch *launch, const char *report_id, bool from_kernel, Erro
         g_cond_wait(&launch->changed, &launch->lock);
     }
     return g_steal_pointer(&id);
+}
+
+/* With the launch's lock held. */
+static bool is_collecting(const Launch *launch, const char *report_id)
+{
+    return (is_in_phase(launch, CAPTURE_COLLECTING) || is_in_phase(launch, CAPTURE_CLOSING)) &&
+           g_str_equal(launch->capture->id, report_id);
+}
+
+bool capture_goes_on(Launch *launch, const char *report_id, int64_t wait_ms)
+{
+    int64_t deadline = deadline_after_ms(wait_ms);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    while (is_collecting(launch, report_id) &&
+           g_cond_wait_until(&launch->changed, &launch->lock, deadline)) {
+    }
+    return is_collecting(launch, report_id);
+}
+
+void capture_cut_short(Launch *launch, const char *report_id, const char *why)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    if (is_in_phase(launch, CAPTURE_COLLECTING) && g_str_equal(launch->capture->id, report_id)) {
+        g_warning("Kernel %s: %s", launch->kernel_id, why);
+        capture_tell(launch->capture, why);
+        launch->cut_short_id = g_strdup(report_id);
+        begin_finishing(launch);
+        g_clear_pointer(&locker, g_mutex_locker_free);
+        tell_change(launch);
+    }
 }
 
 void capture_close_all(Launch *launch)
@@ -388,6 +427,7 @@ void capture_resume(Launch *launch, const json_t *saved)
     if (json_get_int(saved, "phase") == CAPTURE_COLLECTING) {
         capture->phase = CAPTURE_COLLECTING;
         library_set_collecting(launch->context->library, capture->id, true);
+        watch_room(launch, capture->id);
     } else {
         begin_finishing(launch);
     }

@@ -46,6 +46,13 @@ char *capture_start(Launch *launch, const CaptureOrder *order, Error **error);
  * kernel is free. Fails with "not_collecting" if there is none. */
 char *capture_stop(Launch *launch, const char *report_id, bool from_kernel, Error **error);
 
+/* Whether that capture is still collecting after `wait_ms`. Returns as soon as it is not. */
+bool capture_goes_on(Launch *launch, const char *report_id, int64_t wait_ms);
+
+/* Stops that capture unasked, if it is collecting, with `why` in its `tool_output`. The next
+ * capture_stop gives its report as if it had stopped it. */
+void capture_cut_short(Launch *launch, const char *report_id, const char *why);
+
 /* Waits while that report (NULL: any) is being written. */
 void capture_await_report(Launch *launch, const char *report_id);
 
@@ -72,6 +79,3 @@ void capture_close_all(Launch *launch);
 /* For launch_save, and its reverse. */
 json_t *capture_to_json(const Capture *capture);
 void capture_resume(Launch *launch, const json_t *saved);
-
-/* Fails unless the temporary folder has the room that a tool needs. */
-bool capture_check_room(const char *folder, Error **error);

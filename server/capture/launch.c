@@ -42,6 +42,7 @@ static void launch_clear(void *data)
     g_free(launch->log_file);
     g_free(launch->journal);
     g_free(launch->connection_file);
+    g_free(launch->cut_short_id);
     tool_destroy(launch->tool);
     g_strfreev(launch->flags);
     g_strfreev(launch->args);

@@ -42,6 +42,7 @@ typedef struct {
     GStrv args;          /* As the user gave them. */
     GStrv capture_flags; /* Flags.capture, for each capture. */
     Capture *capture;
+    char *cut_short_id; /* Of a capture that we stopped, until its owner comes to stop it. */
     bool barred;
     bool ended;
 } Launch;

@@ -12,6 +12,7 @@ sources += files(
   'plan.c',
   'profile.c',
   'registry.c',
+  'room.c',
   'wire/connection.c',
   'wire/message.c',
   'wire/monitor.c',

@@ -85,15 +85,6 @@ static char *closing_step(const Launch *launch G_GNUC_UNUSED, const char *report
     return g_strdup(STEPS ".synchronize() and " STEPS ".close_range()");
 }
 
-static bool start(const Launch *launch, Capture *capture, Error **error)
-{
-    if (!proc_is_alive(launch->launcher)) {
-        return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
-                         "ncu has ended. The kernel runs on without it.");
-    }
-    return ncu_mark_start(launch, capture, error);
-}
-
 static char *finish(Launch *launch, Capture *capture, Error **error)
 {
     capture_release(launch, capture);
@@ -108,6 +99,6 @@ const Backend ncu_backend = {
     .may_be_kernel = runs_python,
     .opening_step = opening_step,
     .closing_step = closing_step,
-    .start = start,
+    .start = ncu_mark_start,
     .finish = finish,
 };

@@ -39,7 +39,7 @@ static char *mark_file(const Capture *capture)
     return g_build_filename(capture->folder, "log-offset", NULL);
 }
 
-bool ncu_mark_start(const Launch *launch, const Capture *capture, Error **error)
+bool ncu_mark_start(const Launch *launch, Capture *capture, Error **error)
 {
     g_autofree char *file = mark_file(capture);
     g_autofree char *offset = g_strdup_printf("%" G_GINT64_FORMAT, file_size(launch->log_file));

@@ -10,7 +10,7 @@ char *ncu_growing_report(const Launch *launch);
 char *ncu_export_flag(const char *file);
 
 /* Notes where in the launch's log this capture begins. */
-bool ncu_mark_start(const Launch *launch, const Capture *capture, Error **error);
+bool ncu_mark_start(const Launch *launch, Capture *capture, Error **error);
 
 /* Writes the capture's own report, filtered and printed as its flags say, and returns the file.
  * Fails with ncu's cause, or with "no_kernels", if nothing was profiled. */

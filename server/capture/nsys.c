@@ -80,11 +80,6 @@ static GStrv start_flags(const Capture *capture)
 
 static bool start(const Launch *launch, Capture *capture, Error **error)
 {
-    /* Given a session that has gone, nsys would quietly make a new one. */
-    if (!proc_is_alive(launch->launcher)) {
-        return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
-                         "nsys has ended. The kernel runs on without it.");
-    }
     g_auto(GStrv) flags = start_flags(capture);
     g_autofree char *words = nsys_session_start(launch, capture, flags, error);
     if (words == NULL) {
@@ -151,6 +146,10 @@ static void tell_stats(const Launch *launch, Capture *capture, const char *file)
 
 static char *finish(Launch *launch, Capture *capture, Error **error)
 {
+    if (!proc_is_alive(launch->kernel)) {
+        capture_tell(capture, "The kernel ended during the capture. If it crashed or was killed, "
+                              "the report may lack events that nsys still held inside it.");
+    }
     g_autoptr(Error) failure = NULL;
     g_autofree char *words = nsys_session_stop(launch, capture, &failure);
     g_autofree char *file = find_file(launch, capture, "*.nsys-rep");

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "capture/backend.h"
+#include "capture/room.h"
 
 static bool check_wrappable(const json_t *kernel, Error **error)
 {
@@ -48,7 +49,7 @@ bool plan_init(Plan *plan, const PlanRequest *request, Error **error)
         return request->args == NULL && error_prefix(error, "In the setting %s.args: ", name);
     }
     const Backend *backend = backend_of(request->tool);
-    return capture_check_room(request->scratch, error) &&
+    return room_check(request->scratch, error) &&
            (backend->check == NULL ||
             backend->check(plan->tool, &plan->flags, request->kernel, error));
 }
