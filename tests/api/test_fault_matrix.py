@@ -1,4 +1,4 @@
-"""Each fault in each state of a capture. The capture of one state is the "next capture" of the
+"""Each fault of a process in each state of a capture. The capture of one state is the "next capture" of the
 state before."""
 
 import os
@@ -6,18 +6,14 @@ import random
 
 import pytest
 
-from support.faults import FAULTS, STATES, Subject
-from support.jupyter import Server
+from support.faults import FAULTS, STATES
+from support.storage_faults import STORAGE_FAULTS, storage_subject
 
 
 @pytest.fixture(scope="module")
 def subject(tmp_path_factory):
-    # Jupyter looks for a dead kernel every three seconds unless told otherwise.
-    server = Server(tmp_path_factory.mktemp("faults"), "--KernelRestarter.time_to_dead=0.3")
-    try:
-        yield Subject(server.start())
-    finally:
-        server.close()
+    with storage_subject(tmp_path_factory.mktemp("faults")) as private:
+        yield private
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -31,8 +27,9 @@ def test_fault_in_every_state(subject, fault):
 def test_random_walk(subject):
     seed = int(os.environ.get("CELLSIGHT_WALK_SEED", 1))
     choose = random.Random(seed).choice
+    faults = [each for each in FAULTS + STORAGE_FAULTS if subject.can_suffer(each)]
     for step in range(int(os.environ.get("CELLSIGHT_WALK_STEPS", 5))):
-        fault, state = choose(FAULTS), choose(STATES)
+        fault, state = choose(faults), choose(STATES)
         print(f"seed {seed}, step {step}: {fault} while {state}")
         subject.suffer(fault, state)
     subject.check_capture()

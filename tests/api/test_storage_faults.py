@@ -1,122 +1,103 @@
-"""Disks and databases that fail. Small file systems are mounted where only the server sees them."""
+"""Each fault of a disk, a database or a file, in each state of a capture."""
 
 import contextlib
-import os
-import shutil
-import sqlite3
-import subprocess
-import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.exports import Export
-from support.faults import Subject, counts_in, kill_daemon
+from support.faults import STATES, counts_in, kill_daemon, suspended
+from support.storage_faults import STORAGE_FAULTS, TMP_MIB, storage_subject
 from support.waiting import wait_for
 
-UNSHARE = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+
+@pytest.fixture(scope="module")
+def subject(tmp_path_factory):
+    with storage_subject(tmp_path_factory.mktemp("storage")) as private:
+        yield private
 
 
-def stop(subject, report_id):
-    return subject.kernel.post("stop", report_id=report_id)
-
-
-def test_output_and_temporary_folders_that_fail(start_server, tmp_path):
-    if subprocess.run([*UNSHARE, "mount", "-t", "tmpfs", "none", tmp_path]).returncode:
+@pytest.fixture
+def small_tmp(subject):
+    if subject.mounts is None:
         pytest.skip("this machine allows no mount namespace")
-    small = tmp_path / "tmp"
-    small.mkdir()
-    mount = f'mount -t tmpfs -o size=400m none {small} && exec "$@"'
-    server = start_server(
-        python=(*UNSHARE, "sh", "-c", mount, "sh", sys.executable), env={"TMPDIR": str(small)}
-    )
-    subject = Subject(server)
 
-    def shell(command):
-        code = f"import subprocess; subprocess.run({command!r}, shell=True, check=True)"
-        assert subject.kernel.run(code).status == "ok"
 
-    def check_refused(status, reason):
-        assert subject.kernel.post("start", expect=status)["reason"] == reason
-        assert subject.kernel.get()["state"] == "ready"
-
-    shell(f"fallocate -l 300m {small}/filler")
-    check_refused(507, "tmp_full")
-    shell(f"rm {small}/filler")
-
-    server.patch("settings", {"outputDirectory": "out"})
-    report_id, _ = subject.capture("collecting")
-    shutil.rmtree(server.root / "out")
-    assert stop(subject, report_id)["report"]["path"].startswith("out/")
-
-    shell("mount -t tmpfs -o size=8m none out")
-    for harm, refusal, mend in [
-        ("fallocate -l 8m out/filler", (507, "disk_full"), "rm out/filler"),
-        ("mount -o remount,ro out", (422, "output_folder_unusable"), "mount -o remount,rw out"),
-    ]:
-        report_id, expected = subject.capture("collecting")
-        shell(harm)
-        reply = stop(subject, report_id)
-        assert Path(reply["report"]["file"]).parent == server.root
-        assert "could not be written" in reply["tool_output"]
-        assert counts_in(server, report_id) == expected
-        check_refused(*refusal)
-        shell(mend)
+@pytest.mark.parametrize("fault", STORAGE_FAULTS)
+def test_fault_in_every_state(subject, fault):
+    if not subject.can_suffer(fault):
+        pytest.skip("this machine allows no mount namespace")
+    for state in STATES:
+        subject.suffer(fault, state)
     subject.check_capture()
-    assert subject.kernel.run("kept").text == "'state'"
 
 
-def test_databases_that_are_locked_newer_or_damaged(start_server):
-    server = start_server()
-    subject = Subject(server)
-    file = server.data / "cellsight" / "cellsight.db"
+def test_a_capture_is_stopped_before_it_fills_the_disk(subject, small_tmp):
+    # nsys records over 300 bytes a range: unstopped, this is twice what the disk holds.
+    ranges = 2 * TMP_MIB * 2**20 // 300
+    code = (
+        "import nvtx, time\n"
+        f"for n in range({ranges}):\n"
+        "    nvtx.push_range('flood'); nvtx.pop_range()\n"
+        "    if n % 1000 == 0: time.sleep(0.002)"
+    )
+    report_id = subject.kernel.post("start")["report_id"]
+    kill_daemon(subject.server)  # The next one must keep watch too.
+    assert subject.kernel.run(code).status == "ok"
+    subject.assert_variables_kept()
+    reply = subject.kernel.post("stop")
+    assert (reply["report"]["id"], "stopped early" in reply["tool_output"]) == (report_id, True)
+    assert 0 < counts_in(subject.server, report_id)["flood"] < ranges
+    assert subject.kernel.post("stop", expect=409)["reason"] == "not_collecting"
+    subject.check_capture()
+
+
+def test_a_locked_database_loses_neither_outputs_nor_a_report(subject, tmp_path):
+    server, marker = subject.server, tmp_path / "locked"
+    code = f"import os, time\nwhile not os.path.exists('{marker}'): time.sleep(0.05)\nprint('said')"
+    with ThreadPoolExecutor() as pool:
+        refused = pool.submit(subject.kernel.post, "profile", code=code, expect=503)
+        report_id = wait_for(lambda: subject.kernel.get()["report_id"])
+        with subject.locked_database():
+            marker.touch()
+            assert "The cell ran" in refused.result()["message"]
+    [output] = wait_for(lambda: server.get(f"reports/{report_id}/outputs")["outputs"])
+    assert output["text"] == "said\n"
 
     report_id, expected = subject.capture("collecting")
-    with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as other:
-        other.execute("BEGIN EXCLUSIVE")
+    with subject.locked_database():
         assert subject.kernel.post("stop", expect=503)["reason"] == "database_locked"
-        assert (
-            server.patch("settings", {"outputDirectory": "x"}, 503)["reason"] == "database_locked"
-        )
+        refusal = server.patch("settings", {"outputDirectory": "x"}, 503)
+        assert refusal["reason"] == "database_locked"
         assert server.get("status")["tools"]["nsys"]
         assert server.connect("cellsight/v1/events").recv() == "", "it sent a false snapshot"
         kill_daemon(server)  # The file is in its place by now, but not listed.
-        other.execute("ROLLBACK")
-        wait_for(lambda: server.get(f"reports/{report_id}")["state"] == "ready")
+    wait_for(lambda: server.get(f"reports/{report_id}")["state"] == "ready")
+    assert counts_in(server, report_id) == expected
+
+
+@pytest.mark.parametrize("fault", ["newer_database", "damaged_database"])
+def test_a_daemon_that_starts_on_such_a_database_finishes_the_capture(subject, fault):
+    report_id, expected = subject.capture("collecting")
+    with getattr(subject, fault)():
+        kill_daemon(subject.server)
+        subject.kernel.post("stop", report_id=report_id)
+        assert counts_in(subject.server, report_id) == expected
+
+
+def test_no_room_at_all_to_write_a_report_spares_the_kernel(subject, small_tmp):
+    """By how far it has come, nsys's agent then hangs, dies or finishes."""
+    server = subject.server
+    report_id, expected = subject.capture("finishing")
+    with contextlib.ExitStack() as harm:
+        with suspended(subject.part_of_nsys("--start-agent")):
+            harm.enter_context(subject.filled(subject.tmp))
+        wait_for(lambda: server.get(f"reports/{report_id}")["state"] != "working")
+    subject.assert_variables_kept()
+    table = server.request("GET", f"reports/{report_id}/tables/nvtx_sum")
+    if table.ok:
         assert counts_in(server, report_id) == expected
-        wait_for(lambda: server.get(f"reports/{report_id}")["index_state"] == "ready")
-        other.execute("PRAGMA user_version = 999")
-
-    newer = file.read_bytes()
-    for content, warning in [(newer, "newer Cellsight"), (b"damaged!" * 999, "is damaged")]:
-        file.write_bytes(content)
-        report_id, expected = subject.capture("collecting") if content != newer else (None, None)
-        kill_daemon(server)
-        assert warning in server.get("status")["warnings"][0]
-        if report_id:
-            stop(subject, report_id)
-            assert counts_in(server, report_id) == expected
-        subject.check_capture()
-        assert file.read_bytes() == content
-
-
-def test_a_report_that_is_replaced_or_whose_index_is_damaged(server):
-    def write(count):
-        with Export(server.root / "changing.sqlite") as export:
-            for n in range(count):
-                export.range("work", 100 * n, 100 * n + 50)
-
-    write(2)
-    report_id = server.add_report(server.root / "changing.sqlite")["id"]
-    write(3)
-    assert counts_in(server, report_id) == {"work": 3}
-
-    indexes = [each for each in (server.folder / "cache").rglob("*") if each.is_file()]
-    newest = max(indexes, key=lambda each: (each.stat().st_size > 0, each.stat().st_mtime_ns))
-    newest.write_bytes(newest.read_bytes()[: newest.stat().st_size // 2])
-    assert counts_in(server, report_id) == {"work": 3}
-
-    (server.root / "changing.sqlite").unlink()
-    assert server.get(f"reports/{report_id}/summary", expect=404)["reason"] == "file_not_found"
-    write(4)
-    assert counts_in(server, report_id) == {"work": 4}
+    else:
+        assert table.json()["reason"] != "report_too_new"
+    subject.restart()
+    subject.check_capture()
+    subject.check_settled()

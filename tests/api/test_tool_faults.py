@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.captures import ranges_code, tool_processes, wrap_nsys
-from support.faults import ARGS, Subject, counts_in
+from support.faults import ARGS, Subject, counts_in, suspended
 from support.waiting import wait_for
 
 
@@ -15,6 +15,7 @@ def test_a_cell_that_kills_its_kernel_gives_its_report(server, kernel):
     reply = kernel.post("profile", code="import os; os._exit(1)")
     assert (reply["status"], reply["outputs"][-1]["ename"]) == ("error", "KernelDied")
     assert server.get(f"reports/{reply['report']['id']}/summary")["duration_ns"] > 0
+    assert "The kernel ended during the capture" in reply["tool_output"]
     assert "os._exit" in reply["report"]["cells"][0]["source"]
     wait_for(lambda: "restarting kernel" in server.log().partition(kernel.id)[2])
     wait_for(lambda: any("ipykernel_launcher" in each.cmdline() for each in tool_processes(kernel)))
@@ -32,24 +33,25 @@ def test_a_kernel_is_interrupted_and_shut_down_while_nsys_starts_it(kernel):
 
 
 def test_a_hung_nsys_is_given_up_on_and_costs_no_variables(server):
-    starting, stopping = Subject(server), Subject(server)
-    report_id, _ = stopping.capture("collecting")
-    agents = [each.part_of_nsys("--start-agent") for each in (starting, stopping)]
-    for agent in agents:
-        agent.suspend()
-    try:
-        with ThreadPoolExecutor() as pool:
-            start = pool.submit(starting.kernel.post, "start", expect=504)
-            assert stopping.kernel.post("stop", expect=504)["reason"] == "tool_timeout"
-            assert start.result()["reason"] == "tool_timeout"
-    finally:
-        for agent in agents:
-            agent.resume()
-    assert server.get(f"reports/{report_id}")["state"] == "failed"
-    for each in (starting, stopping):
+    subjects = starting, stopping, writing = Subject(server), Subject(server), Subject(server)
+    agents = [each.part_of_nsys("--start-agent") for each in subjects]
+    lost_id, _ = stopping.capture("collecting")
+    late_id, expected = writing.capture("finishing")
+    with suspended(*agents), ThreadPoolExecutor() as pool:
+        start = pool.submit(starting.kernel.post, "start", expect=504)
+        assert stopping.kernel.post("stop", expect=504)["reason"] == "tool_timeout"
+        assert start.result()["reason"] == "tool_timeout"
+        # Writing may rightly take long. Meanwhile the kernel runs, and a restart frees it.
+        writing.assert_variables_kept()
+        writing.restart()
+        writing.check_capture()
+    assert server.get(f"reports/{lost_id}")["state"] == "failed"
+    assert counts_in(server, late_id) == expected
+    for each in subjects:
         each.check_capture()
-        assert each.kernel.run("kept").text == "'state'"
+        each.assert_variables_kept()
         each.kernel.shutdown()
+        wait_for(lambda kernel=each.kernel: not tool_processes(kernel))
 
 
 def test_a_report_that_strays_is_rescued(server, kernel, tmp_path):
@@ -74,13 +76,9 @@ def test_jupyter_works_without_the_daemon(start_server, executable):
 
 
 def test_a_kernel_starts_while_the_daemon_hangs(server):
-    daemon = server.daemon()
-    daemon.suspend()
-    try:
+    with suspended(server.daemon()):
         kernel = server.start_kernel()
         assert kernel.run("1 + 1").text == "2"
-    finally:
-        daemon.resume()
     assert wait_for(kernel.get)["state"] == "off"
     kernel.shutdown()
 
@@ -88,16 +86,12 @@ def test_a_kernel_starts_while_the_daemon_hangs(server):
 def test_a_daemon_that_outlives_jupyter_keeps_its_capture(start_server):
     server = start_server()
     report_id, expected = Subject(server).capture("collecting")
-    old = server.daemon()
-    old.suspend()
-    server.process.kill()
-    server.process.wait()
-    try:
+    with suspended(server.daemon()):
+        server.process.kill()
+        server.process.wait()
         assert server.start().get(f"reports/{report_id}")["state"] == "working"
         assert (
             server.get(f"reports/{report_id}/summary", expect=409)["reason"] == "report_not_ready"
         )
-    finally:
-        old.resume()
     wait_for(lambda: server.get(f"reports/{report_id}")["state"] != "working")
     assert counts_in(server, report_id) == expected

@@ -26,6 +26,18 @@ def kill(process):
     wait_for(lambda: is_gone(process))
 
 
+@contextlib.contextmanager
+def suspended(*processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
 def kill_daemon(server):
     old = server.daemon()
     kill(old)
@@ -64,7 +76,7 @@ class Subject:
         processes = [each for each in tool_processes(self.kernel) if word in each.cmdline()]
         return max(processes, key=psutil.Process.create_time)
 
-    def _assert_variables_kept(self):
+    def assert_variables_kept(self):
         assert self.kernel.run("kept").text == "'state'"
 
     def _await_new_process(self):
@@ -74,7 +86,7 @@ class Subject:
 
     def interrupt(self):
         self.kernel.interrupt()
-        self._assert_variables_kept()
+        self.assert_variables_kept()
 
     def restart(self):
         self.kernel.restart()
@@ -97,7 +109,7 @@ class Subject:
         kill(self.part_of_nsys(word))
         state = wait_for(lambda: (now := self.kernel.get())["state"] == "off" and now)
         assert (state["error"]["reason"], state["next"]["tool"]) == ("tool_died", "nsys")
-        self._assert_variables_kept()
+        self.assert_variables_kept()
         self.restart()
 
     def kill_agent(self):
@@ -106,13 +118,18 @@ class Subject:
     def kill_launcher(self):
         self._lose_nsys("launch")
 
+    def stall_nsys(self):
+        with suspended(self.part_of_nsys("--start-agent"), self.part_of_nsys("launch")):
+            assert self.kernel.get()["tool"] == "nsys"
+            self.interrupt()
+
     def kill_daemon(self):
         before = self.kernel.get()
         kill_daemon(self.server)
         after = self.kernel.get()
         assert (after["tool"], after["args"]) == (before["tool"], before["args"])
         assert before["state"] == "finishing" or after == before
-        self._assert_variables_kept()
+        self.assert_variables_kept()
 
     def kill_jupyter(self):
         self.server.process.kill()
@@ -165,6 +182,9 @@ class Subject:
         getattr(self, fault)()
         if report_id is not None:
             self._check_report(kernel, report_id, expected, fault)
+        self.check_settled()
+
+    def check_settled(self):
         wait_for(lambda: self.kernel.get()["state"] == "ready")
         wait_for(lambda: len(self._all_launches()) == 1, what="old launches to end")
         assert all(each["state"] != "working" for each in self.server.get("reports")["reports"])
@@ -189,6 +209,6 @@ class Subject:
 
 
 KERNEL_FAULTS = ("interrupt", "restart", "shutdown", "kill_kernel", "drop_client")
-HELPER_FAULTS = ("kill_agent", "kill_launcher", "kill_daemon")
+HELPER_FAULTS = ("kill_agent", "kill_launcher", "stall_nsys", "kill_daemon")
 SERVER_FAULTS = ("kill_jupyter", "kill_jupyter_and_daemon")
 FAULTS = KERNEL_FAULTS + HELPER_FAULTS + SERVER_FAULTS
