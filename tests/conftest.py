@@ -79,6 +79,13 @@ def sample(ncu):
 
 
 @pytest.fixture
+def use_nsys(server):
+    """Gives the shared server another installation of nsys."""
+    yield lambda path: server.patch("settings", {"nsys": {"installationPath": str(path)}})
+    server.patch("settings", {"nsys": None})
+
+
+@pytest.fixture
 def use_stand_in(server, ncu, tmp_path):
     """Gives the shared server an ncu whose "GPU" replays the launches of a report."""
 

@@ -13,6 +13,7 @@ import pytest
 from support.captures import ranges_code
 from support.exports import Export, generate
 from support.jupyter import Server
+from support.ncu_stand_in import PLUG_IN
 from support.schema import operations
 
 SECRET = "planted-4f9c1e7b"
@@ -62,6 +63,14 @@ def read_everything(server, report_id, kernel_id="1"):
         if method == "GET" and (kernel_id != "1" or path.startswith(("/reports/", "/compare")))
     }
     return {route: server.request("GET", route, params=query) for route in routes}
+
+
+def leaks(server, replies, **said):
+    """Which of these, of the log and of the files that we keep hold the planted value."""
+    shown = {route: reply.text for route, reply in replies.items()} | said | {"log": server.log()}
+    kept = [*(server.data / "cellsight").rglob("*"), *(server.folder / "cache").rglob("*")]
+    shown |= {file: file.read_bytes() for file in kept if file.is_file()}
+    return [where for where, what in shown.items() if SECRET in str(what)]
 
 
 def test_only_visible_files_under_the_root_can_be_opened(server, outside):
@@ -166,11 +175,23 @@ def test_the_environment_is_in_the_report_and_nowhere_else(server, traced, nsys,
         for text, found in ("step", 3), (SECRET[:7], 0), (SECRET[-8:], 0):
             assert server.get(f"reports/{report_id}/search", q=text)["count"] == found
 
-    shown = {route: reply.text for route, reply in replies.items()}
-    shown |= {"cell": cell, "profile": profiled, "events": events.seen, "log": server.log()}
-    kept = [*(server.data / "cellsight").rglob("*"), *(server.folder / "cache").rglob("*")]
-    shown |= {file: file.read_bytes() for file in kept if file.is_file()}
-    assert [where for where, what in shown.items() if SECRET in str(what)] == []
+    assert leaks(server, replies, cell=cell, profile=profiled, events=events.seen) == []
+
+
+def test_the_environment_stays_out_of_what_ncu_captures_give(server, use_stand_in, sample):
+    use_stand_in(sample)
+    kernel = server.start_kernel()
+    with server.events() as events:
+        kernel.enable("ncu")
+        kernel.run(PLUG_IN)
+        cell = kernel.run("%%ncu\ngpu.launch()")
+        report_id = server.get("reports", limit=1)["reports"][0]["id"]
+        refusal = kernel.post("profile", code="1", expect=422)
+        replies = read_everything(server, report_id, kernel.id)
+        events.until(lambda event: event.get("report", {}).get("id") == report_id)
+    kernel.shutdown()
+    assert (cell.status, replies[f"reports/{report_id}/launches/0"].ok) == ("ok", True)
+    assert leaks(server, replies, cell=cell, refusal=refusal, events=events.seen) == []
 
 
 def test_names_stay_text_in_a_spreadsheet_and_a_header(server):

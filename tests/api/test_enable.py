@@ -8,7 +8,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
 from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
 
 from support.captures import nvtx_counts, ranges_code, tool_processes, wrap_nsys
@@ -23,12 +22,6 @@ PID = "import os; print(os.getpid())"
 def kernel_and_agent(kernel):
     """A cell's background child is the user's, and keeps nsys's relay of its output alive."""
     return [each for each in tool_processes(kernel) if each.name() not in ("sleep", "nsys-tee")]
-
-
-@pytest.fixture
-def use_nsys(server):
-    yield lambda path: server.patch("settings", {"nsys": {"installationPath": str(path)}})
-    server.patch("settings", {"nsys": None})
 
 
 def test_the_readmes_curl_example(server):

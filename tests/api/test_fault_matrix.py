@@ -1,5 +1,5 @@
-"""Each fault of a process in each state of a capture. The capture of one state is the "next capture" of the
-state before."""
+"""Each fault of a process in each state of a capture. The capture of one state is the "next
+capture" of the state before."""
 
 import os
 import random

@@ -6,12 +6,14 @@ import sys
 import venv
 from importlib import metadata
 
+import nbformat
 import pytest
 from packaging.requirements import Requirement
 
 from cellsight.kernel_env import kernel_environment
 from support.captures import nvtx_counts, ranges_code
 from support.faults import ARGS
+from support.jupyter import Kernel
 from support.waiting import wait_for
 
 IPYKERNEL = ["-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -194,6 +196,31 @@ def test_another_environment_keeps_its_own_magics_and_startup_file(server, tmp_p
     assert "bare.nsys-rep" in kernel.run("%%cellsight nsys -o bare\npass").text
     kernel.run("get_ipython().register_magic_function(lambda *_: 'later', 'cell', 'ncu')")
     assert kernel.run("%%ncu\n1").text == "'later'"
+
+
+def test_load_ext_serves_a_notebook_whose_kernel_skips_the_startup_file(server, request):
+    argv = [sys.executable, *IPYKERNEL, "--IPKernelApp.exec_PYTHONSTARTUP=False"]
+    server.add_kernelspec("no-startup", argv)
+    session = {"path": "loaded.ipynb", "type": "notebook", "kernel": {"name": "no-startup"}}
+    reply = server.jupyter("POST", "api/sessions", json=session).json()
+    kernel = Kernel(server, reply["kernel"]["id"])
+    request.addfinalizer(kernel.shutdown)
+    kernel.enable(args=ARGS)
+    assert "not found" in kernel.run("%%nsys\n1").text
+    kernel.run("%load_ext cellsight")
+    assert kernel.run("%%nsys\n" + ranges_code("loaded", 2)).status == "ok"
+    report = newest_report(server)
+    assert (report["notebook"], nvtx_counts(report["file"])) == ("loaded.ipynb", {"loaded": 2})
+
+
+def test_a_notebook_still_runs_outside_a_server(tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("6 * 7")])
+    nbformat.write(notebook, tmp_path / "batch.ipynb")
+    command = [sys.executable, "-m", "jupyter", "execute", "--inplace", "batch.ipynb"]
+    env = {**os.environ, "IPYTHONDIR": str(tmp_path), "JUPYTER_DATA_DIR": str(tmp_path)}
+    subprocess.run(command, cwd=tmp_path, env=env, check=True)
+    [output] = nbformat.read(tmp_path / "batch.ipynb", 4).cells[0].outputs
+    assert output.data["text/plain"] == "42"
 
 
 def test_outside_a_server_they_explain_themselves(tmp_path):

@@ -54,15 +54,18 @@ def test_a_hung_nsys_is_given_up_on_and_costs_no_variables(server):
         wait_for(lambda kernel=each.kernel: not tool_processes(kernel))
 
 
-def test_a_report_that_strays_is_rescued(server, kernel, tmp_path):
+def test_an_nsys_that_hangs_at_launch_leaves_a_plain_kernel(kernel, use_nsys, tmp_path):
+    use_nsys(wrap_nsys(tmp_path, "launch --session-new=cellsight*", "kill -STOP $$"))
+    assert kernel.enable(expect=422)["reason"] == "tool_timeout"
+    assert (kernel.get()["tool"], kernel.run("1 + 1").text) == (None, "2")
+    wait_for(lambda: not tool_processes(kernel))
+
+
+def test_a_report_that_strays_is_rescued(server, kernel, use_nsys, tmp_path):
     # With its folder gone, the real nsys puts the report in TMPDIR and still exits with 0.
     sabotage = 'find "$TMPDIR" -maxdepth 1 -name "*-*-*-*-*" -type d -delete'
-    folder = wrap_nsys(tmp_path, "stop *", sabotage)
-    server.patch("settings", {"nsys": {"installationPath": str(folder)}})
-    try:
-        kernel.enable(args=ARGS)
-    finally:
-        server.patch("settings", {"nsys": None})
+    use_nsys(wrap_nsys(tmp_path, "stop *", sabotage))
+    kernel.enable(args=ARGS)
     report = kernel.post("profile", code=ranges_code("stray", 3), name="stray")["report"]
     assert Path(report["file"]) == server.root / "stray.nsys-rep"
     assert counts_in(server, report["id"]) == {"stray": 3}
