@@ -21,7 +21,7 @@ components:
             type: object
             required: [device, name, busy_ns, span_ns, start_ns, end_ns]
             properties:
-              device: {type: integer}
+              device: {type: integer, description: "CUDA's number for it; the report's own number for it where processes number the GPUs differently."}
               name: {type: [string, 'null']}
               busy_ns: {type: integer, description: 'The union of its kernels, copies, fills and graphs.'}
               span_ns: {type: integer, description: From its first activity to its last.}

@@ -64,6 +64,29 @@ def test_lanes_details_and_threads(server, export):
     assert get("event", expect=404, lane=0)["reason"] == "event_not_found"
 
 
+@pytest.mark.parametrize(
+    ("ranks", "expected"),
+    [
+        ([(0, 2), (0, 1)], [(1, "B", 200), (2, "C", 100)]),
+        ([(0, 1), (1, 1)], [(1, "B", 200)]),
+        ([(0, 2), (0, 2)], [(0, "C", 200)]),
+        ([(0, 2), (1, 0)], [(0, "C", 100), (1, "A", 200)]),
+        ([(0, None), (1, None)], [(0, "A", 100), (1, "B", 200)]),
+    ],
+    ids=["one-number", "one-gpu", "shared", "consistent", "unrecorded"],
+)
+def test_gpus_are_told_apart_however_processes_number_them(server, request, ranks, expected):
+    """Each rank is CUDA's number for its GPU, and the machine's."""
+    with Export(server.root / f"{request.node.name}.sqlite", gpus="ABC") as export:
+        for pid, (device, gpu) in enumerate(ranks, 1):
+            export.insert("TARGET_INFO_CUDA_DEVICE", gpuId=gpu, cudaId=device, pid=pid)
+            export.kernel("k", 0, 100 * pid, device=device, pid=pid)
+    get = opened(server, export)
+    assert [(g["device"], g["name"], g["busy_ns"]) for g in get("summary")["gpus"]] == expected
+    labels = [group["label"] for group in get("lanes")["groups"] if group["kind"] == "gpu"]
+    assert labels == [f"GPU {device}: {name}" for device, name, _ in expected]
+
+
 def test_bad_rows_are_counted(server, export):
     with export:
         export.kernel(b"caf\xe9", 10, 20)

@@ -146,8 +146,7 @@ static GArray *unite_events(Draft *draft, uint32_t first_event)
 static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t count)
 {
     Draft *draft = arranger->draft;
-    DraftGpu gpu = {.device = streams[0]->device};
-    gpu.name = *memo_pair(draft->gpu_names, GPU_BY_CUDA, gpu.device);
+    DraftGpu gpu = {.device = streams[0]->device, .name = streams[0]->device_name};
     g_autofree char *label =
         g_strdup_printf("GPU %" G_GINT64_FORMAT "%s%s", gpu.device, gpu.name == NO_ID ? "" : ": ",
                         draft_text_at(draft, gpu.name));

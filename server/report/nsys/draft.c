@@ -45,7 +45,6 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .thread_ids = memo_create(),
         .stream_ids = memo_create(),
         .process_ids = memo_create(),
-        .gpu_names = memo_create(),
         .text_ids = memo_create(),
         .name_ids = memo_create(),
         .recording.sample_period_ns = NS_PER_MS,
@@ -68,8 +67,8 @@ void draft_finish(Draft *draft)
     g_array_unref(draft->processes);
     g_array_unref(draft->gpus);
     g_array_unref(draft->group_owners);
-    Memo *memos[] = {draft->thread_ids, draft->stream_ids, draft->process_ids,
-                     draft->gpu_names,  draft->text_ids,   draft->name_ids};
+    Memo *memos[] = {draft->thread_ids, draft->stream_ids, draft->process_ids, draft->text_ids,
+                     draft->name_ids};
     for (size_t i = 0; i < G_N_ELEMENTS(memos); i++) {
         g_hash_table_unref(memos[i]);
     }
@@ -182,7 +181,8 @@ DraftStream *draft_stream(Draft *draft, int64_t global_id, int64_t device, int64
     uint32_t *position = memo_slot(draft->stream_ids, key, sizeof key);
     if (*position == NO_ID) {
         DraftStream *made = g_new(DraftStream, 1);
-        *made = (DraftStream){device, stream, draft_process(draft, global_id), spans_create()};
+        *made =
+            (DraftStream){device, stream, draft_process(draft, global_id), NO_ID, spans_create()};
         *position = draft->streams->len;
         g_ptr_array_add(draft->streams, made);
     }

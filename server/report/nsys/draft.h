@@ -38,6 +38,7 @@ typedef struct {
     int64_t device;
     int64_t id;
     uint32_t process;
+    TextId device_name;
     GArray *work;
 } DraftStream;
 
@@ -46,12 +47,6 @@ typedef struct {
     TextId name;
     Run busy;
 } DraftGpu;
-
-/* The two numberings of GPUs. */
-enum {
-    GPU_BY_MACHINE,
-    GPU_BY_CUDA
-};
 
 /* What an import drops or clamps. */
 typedef enum {
@@ -98,7 +93,6 @@ typedef struct {
     Memo *thread_ids;
     Memo *stream_ids;
     Memo *process_ids;
-    Memo *gpu_names; /* By numbering and number. */
     Memo *text_ids;
     Memo *name_ids;
 
@@ -157,6 +151,7 @@ bool draft_check_count(Draft *draft, int64_t event_count);
 /* The readers, in the order in which they must run. */
 void draft_read_recording(Draft *draft);
 void draft_read_gpu_work(Draft *draft);
+void draft_read_devices(Draft *draft);
 void draft_read_threads(Draft *draft);
 void draft_read_nvtx(Draft *draft);
 void draft_read_cells(Draft *draft);

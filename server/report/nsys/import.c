@@ -96,6 +96,7 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
     check_size(&draft, export_file);
     draft_read_recording(&draft);
     draft_read_gpu_work(&draft);
+    draft_read_devices(&draft);
     draft_read_threads(&draft);
     draft_read_nvtx(&draft);
     draft_read_cells(&draft);

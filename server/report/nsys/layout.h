@@ -9,7 +9,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 4
+#define INDEX_VERSION 5
 
 #define NO_ID UINT32_MAX
 /* Times stay within what JavaScript counts exactly, and so do their differences. */

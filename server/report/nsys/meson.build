@@ -18,6 +18,7 @@ sources += files(
   'python.c',
   'ranking.c',
   'read_cells.c',
+  'read_devices.c',
   'read_gpu.c',
   'read_nvtx.c',
   'read_recording.c',

@@ -92,23 +92,6 @@ void draft_read_recording(Draft *draft)
                    recording->diagnostics);
 }
 
-static void visit_gpu(void *data, sqlite3_value **row)
-{
-    Draft *draft = data;
-    draft->recording.machine_has_gpu = true;
-    TextId name = draft_text(draft, value_text(row[1]));
-    *memo_pair(draft->gpu_names, GPU_BY_MACHINE, value_int(row[0], 0)) = name;
-    *memo_pair(draft->gpu_names, GPU_BY_CUDA, value_int(row[0], 0)) = name;
-}
-
-/* Events carry CUDA's number for a device, which CUDA_VISIBLE_DEVICES can change. */
-static void visit_cuda_device(void *data, sqlite3_value **row)
-{
-    Memo *names = data;
-    TextId name = *memo_pair(names, GPU_BY_MACHINE, value_int(row[0], 0));
-    *memo_pair(names, GPU_BY_CUDA, value_int(row[1], 0)) = name;
-}
-
 /* The export names every process and thread of the machine. Only those with events are kept. */
 static void visit_process_name(void *data, sqlite3_value **row)
 {
@@ -135,9 +118,6 @@ static void visit_thread_name(void *data, sqlite3_value **row)
 
 void draft_read_owner_names(Draft *draft)
 {
-    export_db_scan(draft->db, "TARGET_INFO_GPU", "id name", visit_gpu, draft);
-    export_db_scan(draft->db, "TARGET_INFO_CUDA_DEVICE", "gpuId cudaId", visit_cuda_device,
-                   draft->gpu_names);
     export_db_scan(draft->db, "PROCESSES", "globalPid name", visit_process_name, draft);
     export_db_scan(draft->db, "ThreadNames", "globalTid nameId", visit_thread_name, draft);
 }
