@@ -120,15 +120,30 @@ void page_figures(Page *page, const Figure *figures, size_t count)
     add_html(page, "</div>");
 }
 
+/* Appends text in which `this` is code. A backtick with no partner stays as it is. */
+static void add_html_with_code(Page *page, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "`", -1);
+    for (size_t i = 0; parts[i] != NULL; i++) {
+        if (i % 2 == 0) {
+            add_html(page, "%s", parts[i]);
+        } else if (parts[i + 1] != NULL) {
+            add_html(page, "<code>%s</code>", parts[i]);
+        } else {
+            add_html(page, "`%s", parts[i]);
+        }
+    }
+}
+
 static void add_fix(Page *page, const char *fix)
 {
     g_autofree char *line = tidy(fix, PARAGRAPH_WIDTH_MAX);
     add_wrapped(page, "  Fix: ", "  ", line);
-    if (strlen(line) <= OPEN_FIX_BYTES_MAX) {
-        add_html(page, "<div style=\"margin-top:2px\"><i>Fix:</i> %s</div>", line);
-    } else {
-        add_html(page, "<details><summary><i>How to fix it</i></summary>%s</details>", line);
-    }
+    bool is_open = strlen(line) <= OPEN_FIX_BYTES_MAX;
+    g_string_append(page->html, is_open ? "<div style=\"margin-top:2px\"><i>Fix:</i> "
+                                        : "<details><summary><i>How to fix it</i></summary>");
+    add_html_with_code(page, line);
+    g_string_append(page->html, is_open ? "</div>" : "</details>");
 }
 
 void page_callout(Page *page, Tone tone, const char *lead, const char *text, const char *fix)

@@ -46,7 +46,8 @@ json_t *page_bundle(const Page *page);
 
 void page_figures(Page *page, const Figure *figures, size_t count);
 
-/* A marked paragraph that opens with `lead` in bold. `fix` is optional; a long one is folded. */
+/* A marked paragraph that opens with `lead` in bold. `fix` is optional, and may have code
+ * between backticks; a long one is folded. */
 void page_callout(Page *page, Tone tone, const char *lead, const char *text, const char *fix);
 
 /* A quiet line. */

@@ -87,6 +87,17 @@ static void names_stay_text_on_a_page(void **state G_GNUC_UNUSED)
     assert_null(strchr(json_get_text(bundle, "text/plain"), '\033'));
 }
 
+static void a_fix_shows_its_code_as_code(void **state G_GNUC_UNUSED)
+{
+    const char *fix = "Run `a <b>` or `c`, not `d.";
+    g_auto(Page) page = {0};
+    page_init(&page, "run", "tool");
+    page_callout(&page, TONE_BAD, "Slow.", "Very.", fix);
+    assert_non_null(strstr(page.html->str,
+                           "Run <code>a &lt;b&gt;</code> or <code>c</code>, not `d.</div></div>"));
+    assert_non_null(strstr(page.text->str, fix));
+}
+
 static void a_text_table_lines_up(void **state G_GNUC_UNUSED)
 {
     g_auto(Page) page = {0};
@@ -104,8 +115,11 @@ static void a_text_table_lines_up(void **state G_GNUC_UNUSED)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_lose_their_types),   cmocka_unit_test(quantities_have_three_figures),
-        cmocka_unit_test(no_csv_cell_is_a_formula), cmocka_unit_test(names_stay_text_on_a_page),
+        cmocka_unit_test(names_lose_their_types),
+        cmocka_unit_test(quantities_have_three_figures),
+        cmocka_unit_test(no_csv_cell_is_a_formula),
+        cmocka_unit_test(names_stay_text_on_a_page),
+        cmocka_unit_test(a_fix_shows_its_code_as_code),
         cmocka_unit_test(a_text_table_lines_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
