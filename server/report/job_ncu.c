@@ -48,7 +48,10 @@ static bool explain_failure(const Job *job, const ProcessResult *result, Error *
     if (report != NULL && ncu_report_is_truncated(report)) {
         return identify_fail_truncated(job->file, error);
     }
-    g_autofree char *words = process_result_text(result);
+    g_autoptr(GBytes) page = map_file(PAGE_FILE);
+    g_autofree char *messages = page ? ncu_page_messages(page) : NULL;
+    g_autofree char *words =
+        process_result_text(&(ProcessResult){.out = messages, .err = result->err});
     if (g_regex_match_simple("incompatib|newer|version.*not supported", words,
                              G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
         return error_set(

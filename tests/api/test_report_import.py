@@ -2,6 +2,7 @@
 
 import os
 import random
+import shlex
 import shutil
 import signal
 import sqlite3
@@ -127,6 +128,22 @@ def test_a_failed_export_is_explained(terminal, recorded, nsys, tmp_path, script
     assert error["reason"] == reason
     assert "4%" not in error["message"]
     assert terminal.stored() == []
+
+
+def test_an_ncu_that_fails_within_a_page_is_quoted_without_it(terminal, ncu, sample, tmp_path):
+    """The rows are more than is kept of a tool's output, and have a word of another failure."""
+    broken = tmp_path / "ncu"
+    broken.write_text(
+        f"""#!/bin/sh
+        case "$*" in *--import*) ;; *) exec {shlex.quote(str(ncu))} "$@" ;; esac
+        yes '"0","Use a newer GPU"' | head -n 100000
+        echo '"0","12==ERROR== stold'
+        exit 1"""
+    )
+    broken.chmod(0o755)
+    error = terminal.json("report", sample, f"--ncu={broken}", status=2)
+    assert error["reason"] == "tool_failed"
+    assert error["message"].endswith(f"{sample.name}. It said: ==ERROR== stold")
 
 
 def test_many_callers_share_one_import(terminal, recorded, nsys, tmp_path):

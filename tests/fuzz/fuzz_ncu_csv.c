@@ -53,5 +53,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_check_json(source);
     g_autoptr(GBytes) report = g_bytes_new_static(data, size);
     ncu_report_is_truncated(report);
+    g_free(ncu_page_messages(report));
     return 0;
 }

@@ -15,6 +15,9 @@ bool ncu_write_index(GBytes *raw, GBytes *details, int fd);
 /* Source, from one launch's source page in the view "cuda,sass" or "sass". */
 json_t *ncu_parse_source(GBytes *page);
 
+/* What ncu said on a page that it failed to finish: all before the first row, and each error. */
+char *ncu_page_messages(GBytes *page);
+
 /* Whether a report's last block runs past its end. False if it is not known to. */
 bool ncu_report_is_truncated(GBytes *report);
 
