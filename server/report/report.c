@@ -115,16 +115,20 @@ static bool fetch(ReportCache *cache, Import import, Loader *load, void *target,
 static bool load_index(void *target, FileFormat format, const CacheEntry *entry)
 {
     Report *report = target;
-    if (format == FORMAT_NCU_REPORT) {
-        report->ncu = ncu_open(entry->path);
-        return report->ncu != NULL;
-    }
-    g_autoptr(NsysIndex) index = nsys_open(entry->path, NULL);
-    if (index == NULL || !(cache_entry_is_trusted(entry) || nsys_verify(index, NULL))) {
+    bool is_ncu = format == FORMAT_NCU_REPORT;
+    g_autoptr(NcuIndex) ncu = is_ncu ? ncu_open(entry->path) : NULL;
+    g_autoptr(NsysIndex) nsys = is_ncu ? NULL : nsys_open(entry->path, NULL);
+    if (ncu == NULL && nsys == NULL) {
         return false;
     }
-    cache_entry_trust(entry);
-    report->nsys = g_steal_pointer(&index);
+    if (!cache_entry_is_trusted(entry)) {
+        if (is_ncu ? !ncu_verify(ncu) : !nsys_verify(nsys, NULL)) {
+            return false;
+        }
+        cache_entry_trust(entry);
+    }
+    report->ncu = g_steal_pointer(&ncu);
+    report->nsys = g_steal_pointer(&nsys);
     return true;
 }
 

@@ -179,17 +179,25 @@ def test_a_file_replaced_during_its_import_is_read_as_it_ends_up(
     assert terminal.json("report", file, f"--nsys={tool}", status=2)["reason"] == "report_changing"
 
 
-@pytest.mark.parametrize("kept", [0, 0.5, 0.9])
-def test_a_damaged_index_is_rebuilt(terminal, tmp_path, kept):
-    """As after a crash of the machine: the file has its size and time, and zeros."""
-    file = write_steps(tmp_path / "run.sqlite", steps=100)
+def assert_rebuilt(terminal, file, start, end):
+    """As after a crash of the machine: the index has its size and time, and a part is zeros."""
     expected = terminal.json("report", file)
     [index] = terminal.stored()
     content, before = index.read_bytes(), index.stat()
-    index.write_bytes(content[: int(len(content) * kept)].ljust(len(content), b"\0"))
+    first, last = (int(len(content) * share) for share in (start, end))
+    index.write_bytes(content[:first] + bytes(last - first) + content[last:])
     os.utime(index, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert terminal.json("report", file) == expected
     assert index.stat().st_ino != before.st_ino
+
+
+@pytest.mark.parametrize("kept", [0, 0.5, 0.9])
+def test_a_damaged_index_is_rebuilt(terminal, tmp_path, kept):
+    assert_rebuilt(terminal, write_steps(tmp_path / "run.sqlite", steps=100), kept, 1)
+
+
+def test_an_index_with_a_damaged_launch_is_rebuilt(terminal, sample):
+    assert_rebuilt(terminal, sample, 0.1, 0.2)
 
 
 def test_an_import_ends_with_its_parent(terminal, recorded, nsys, tmp_path):

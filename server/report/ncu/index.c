@@ -78,6 +78,12 @@ NcuIndex *ncu_open(const char *index_file)
     return index;
 }
 
+bool ncu_verify(const NcuIndex *index)
+{
+    const char *text = g_mapped_file_get_contents(index->file);
+    return memchr(text, '\0', g_mapped_file_get_length(index->file)) == NULL;
+}
+
 void ncu_close(NcuIndex *index)
 {
     if (index != NULL) {

@@ -23,6 +23,10 @@ bool ncu_report_is_truncated(GBytes *report);
 
 /* NULL if the index is missing, cut short or of another version. */
 NcuIndex *ncu_open(const char *index_file);
+
+/* Whether the index is free of the zeros that a crash of the machine leaves. Reads all of it. */
+bool ncu_verify(const NcuIndex *index);
+
 void ncu_close(NcuIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NcuIndex, ncu_close)
 
