@@ -9,6 +9,9 @@
 #define TEXT_BYTES_MAX (64 * KIB)
 /* Text ids have 32 bits. */
 #define ALL_TEXTS_BYTES_MAX (2 * GIB)
+/* Names are joined to others, so a small export could otherwise ask for gigabytes of them. */
+#define ALL_TEXTS_BYTES_BASE (32 * MIB)
+#define ALL_TEXTS_BYTES_PER_BYTE 16
 /* Events do stick out of a recording, but never by a day. */
 #define TIME_MARGIN_NS (86400 * NS_PER_S)
 
@@ -91,14 +94,26 @@ void draft_set_section(Draft *draft, SectionId id, GArray *items)
     draft_publish(draft);
 }
 
+static bool check_room_for_texts(Draft *draft)
+{
+    int64_t room = ALL_TEXTS_BYTES_BASE + (ALL_TEXTS_BYTES_PER_BYTE * export_db_bytes(draft->db));
+    room = MIN(room, ALL_TEXTS_BYTES_MAX);
+    return draft->sections[SECTION_TEXTS]->len < room ||
+           error_set(export_db_failure(draft->db), ERROR_TOO_LARGE, "too_many_names",
+                     "Give NVTX ranges fewer or shorter names, or capture a shorter run.",
+                     "The report's names take more than %" G_GINT64_FORMAT " MiB.", room / MIB);
+}
+
 TextId draft_text(Draft *draft, const char *text)
 {
     if (!text) {
         return NO_ID;
     }
+    if (!check_room_for_texts(draft)) {
+        return 0;
+    }
     GArray *texts = draft->sections[SECTION_TEXTS];
-    size_t room = texts->len < ALL_TEXTS_BYTES_MAX ? TEXT_BYTES_MAX : 0;
-    size_t size = strnlen(text, room);
+    size_t size = strnlen(text, TEXT_BYTES_MAX);
     draft->losses[LOSS_LONG_TEXT] += text[size] != '\0';
     uint32_t *id = memo_slot(draft->text_ids, text, size);
     if (*id == NO_ID) {

@@ -73,7 +73,7 @@ typedef struct {
 } Recording;
 
 typedef struct {
-    ExportDb *db; /* Only while reading. */
+    ExportDb *db; /* Also keeps the import's first failure. */
     const ReportSource *source;
     Recording recording;
     int64_t losses[LOSS_COUNT];
@@ -110,7 +110,8 @@ void draft_publish(Draft *draft);
 /* Replaces a section with `items`, which it takes, and publishes. */
 void draft_set_section(Draft *draft, SectionId id, GArray *items);
 
-/* Stores a text once, as valid UTF-8 and cut to a sane length. NO_ID for NULL. */
+/* Stores a text once, as valid UTF-8 and cut to a sane length. NO_ID for NULL. With too many
+ * texts the import fails, and this gives the blank one. */
 TextId draft_text(Draft *draft, const char *text);
 
 /* A stored text, valid until the next is stored; "" for NO_ID. */

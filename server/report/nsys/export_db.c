@@ -19,7 +19,9 @@ struct ExportDb {
     sqlite3_stmt *string_lookup;
     const ReportSource *source;
     Error *failure;
+    int64_t file_bytes;
     int64_t steps_left;
+    int64_t pages_scanned;
     double progress_per_page;
     double progress_share;
     double progress;
@@ -38,8 +40,10 @@ static void report_progress(ExportDb *db)
 {
     int pages = 0;
     int unused = 0;
-    sqlite3_db_status(db->sqlite, SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused, 0);
-    double progress = MIN(pages * db->progress_per_page, db->progress_share);
+    sqlite3_db_status(db->sqlite, SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused, true);
+    /* Pages that are only counted will be read again. */
+    db->pages_scanned += db->visit ? pages : 0;
+    double progress = MIN((double)db->pages_scanned * db->progress_per_page, db->progress_share);
     if (db->source->on_progress && progress >= db->progress + PROGRESS_STEP) {
         db->progress = progress;
         db->source->on_progress(db->source->data, "reading", progress);
@@ -145,9 +149,9 @@ static void prepare_strings(ExportDb *db)
     db->string_lookup = prepare(db, sql);
 }
 
-static void configure(ExportDb *db, int64_t file_bytes)
+static void configure(ExportDb *db)
 {
-    db->steps_left = BUDGET_STEPS_MIN + (BUDGET_STEPS_PER_BYTE * file_bytes);
+    db->steps_left = BUDGET_STEPS_MIN + (BUDGET_STEPS_PER_BYTE * db->file_bytes);
     sqlite3_limit(db->sqlite, SQLITE_LIMIT_SQL_LENGTH, STATEMENT_BYTES_MAX);
     sqlite3_progress_handler(db->sqlite, STEPS_PER_CHECK, should_stop, db);
     sqlite3_create_function(db->sqlite, "visit", -1, SQLITE_UTF8, db, NULL, visit_row, visit_end);
@@ -156,7 +160,7 @@ static void configure(ExportDb *db, int64_t file_bytes)
     g_autoptr(sqlite3_stmt) page_size = prepare(db, "PRAGMA page_size");
     if (step(db, page_size)) {
         db->progress_per_page =
-            db->progress_share * sqlite3_column_int(page_size, 0) / (double)MAX(file_bytes, 1);
+            db->progress_share * sqlite3_column_int(page_size, 0) / (double)MAX(db->file_bytes, 1);
     }
 }
 
@@ -164,7 +168,8 @@ ExportDb *export_db_open(const char *file, const ReportSource *source, double pr
                          Error **error)
 {
     g_autoptr(ExportDb) db = g_new(ExportDb, 1);
-    *db = (ExportDb){.source = source, .progress_share = progress_share};
+    *db = (ExportDb){
+        .source = source, .file_bytes = file_size(file), .progress_share = progress_share};
 
     /* `immutable` keeps SQLite from locking the file and from making others beside it. */
     g_autofree char *absolute = g_canonicalize_filename(file, NULL);
@@ -175,7 +180,7 @@ ExportDb *export_db_open(const char *file, const ReportSource *source, double pr
         error_set_errno(error, sqlite3_system_errno(db->sqlite), "Cannot open %s", file);
         return NULL;
     }
-    configure(db, file_size(file));
+    configure(db);
     prepare_strings(db);
     return export_db_check(db, error) ? g_steal_pointer(&db) : NULL;
 }
@@ -238,9 +243,18 @@ const char *value_text(sqlite3_value *value)
                                                     : NULL;
 }
 
-int64_t export_db_count(ExportDb *db, const char *table)
+int64_t export_db_count(ExportDb *db, const char *table, int64_t most)
 {
-    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM %s", table);
+    /* Rows are skipped, as count(*) is one instruction that neither the budget nor a cancellation
+     * could stop. */
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT 1 FROM %s NOT INDEXED LIMIT 1 OFFSET %" G_GINT64_FORMAT, table, most);
     g_autoptr(sqlite3_stmt) query = has_table(db, table) ? prepare(db, sql) : NULL;
-    return step(db, query) ? sqlite3_column_int64(query, 0) : 0;
+    step(db, query);
+    return query ? sqlite3_stmt_status(query, SQLITE_STMTSTATUS_FULLSCAN_STEP, false) : 0;
+}
+
+int64_t export_db_bytes(const ExportDb *db)
+{
+    return db->file_bytes;
 }

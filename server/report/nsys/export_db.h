@@ -36,5 +36,9 @@ const char *export_db_string(ExportDb *db, int64_t id);
 int64_t value_int(sqlite3_value *value, int64_t fallback);
 const char *value_text(sqlite3_value *value);
 
-/* The rows of a table; 0 if it is absent. Far quicker than reading them, and needs no memory. */
-int64_t export_db_count(ExportDb *db, const char *table);
+/* How many rows follow a table's first, up to `most`; 0 if it is absent. Far quicker than reading
+ * them, and needs no memory. */
+int64_t export_db_count(ExportDb *db, const char *table, int64_t most);
+
+/* The size of the export's file. */
+int64_t export_db_bytes(const ExportDb *db);

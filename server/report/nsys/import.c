@@ -1,7 +1,6 @@
 /* From an export to an index file, step by step. */
 #include <string.h>
 
-#include "base/files.h"
 #include "base/json.h"
 #include "base/limits.h"
 #include "report/nsys/draft.h"
@@ -29,20 +28,23 @@ const char *const *nsys_export_flags(void)
 }
 
 /* Refuses a report that is past the limit before any memory is spent on it. */
-static void check_size(Draft *draft, const char *export_file)
+static void check_size(Draft *draft)
 {
     static const char *const tables[] = {
         "CUPTI_ACTIVITY_KIND_RUNTIME",
         "CUPTI_ACTIVITY_KIND_KERNEL",
         "CUPTI_ACTIVITY_KIND_MEMCPY",
         "CUPTI_ACTIVITY_KIND_MEMSET",
+        "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
         "NVTX_EVENTS",
         "OSRT_API",
+        "SCHED_EVENTS",
+        "COMPOSITE_EVENTS",
     };
-    if (file_size(export_file) / ROW_BYTES_MIN > LIMIT_REPORT_EVENTS) {
+    if (export_db_bytes(draft->db) / ROW_BYTES_MIN > LIMIT_REPORT_EVENTS) {
         int64_t count = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-            count += export_db_count(draft->db, tables[i]);
+            count += export_db_count(draft->db, tables[i], LIMIT_REPORT_EVENTS + 1 - count);
         }
         draft_check_count(draft, count);
     }
@@ -93,7 +95,7 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
     }
     g_auto(Draft) draft;
     draft_init(&draft, db, source);
-    check_size(&draft, export_file);
+    check_size(&draft);
     draft_read_recording(&draft);
     draft_read_gpu_work(&draft);
     draft_read_devices(&draft);
@@ -101,12 +103,9 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
     draft_read_nvtx(&draft);
     draft_read_cells(&draft);
     draft_read_owner_names(&draft);
-    if (!export_db_check(db, error)) {
-        return false;
-    }
     size_t step_count = G_N_ELEMENTS(steps);
     for (size_t i = 0; i < step_count; i++) {
-        if (!cancel_check(source->cancel, error)) {
+        if (!export_db_check(db, error) || !cancel_check(source->cancel, error)) {
             return false;
         }
         if (source->on_progress) {

@@ -360,7 +360,8 @@ char *nsys_timeline(const NsysIndex *index, NsysWindow window, int64_t width_px,
         if (painter.out->len > REPLY_BYTES_MAX) {
             error_set(error, ERROR_TOO_LARGE, "too_many_items",
                       "Ask for fewer lanes or a smaller width.",
-                      "These lanes hold too much to send at once.");
+                      "These lanes need a reply of more than %" G_GINT64_FORMAT " MiB.",
+                      REPLY_BYTES_MAX / MIB);
             return NULL;
         }
     }

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "report/cache.h"
+#include "report/import.h"
 #include "tests/unit/unit.h"
 
 #define WAIT_US 100000
@@ -178,6 +179,16 @@ static void only_dead_imports_lose_their_scratch(void **state)
     assert_false(g_file_test(dead.scratch, G_FILE_TEST_EXISTS));
 }
 
+static void an_import_s_time_grows_with_its_file(void **state)
+{
+    const Fixture *fixture = *state;
+    g_autofree char *path = g_build_filename(fixture->folder, "report", NULL);
+    g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE_PRIVATE);
+    assert_int_equal(import_timeout_ms(path), 5 * 60 * 1000);
+    assert_int_equal(ftruncate(fd, 6 * MIB), 0);
+    assert_int_equal(import_timeout_ms(path), 6 * 60 * 1000);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -189,6 +200,7 @@ int main(void)
         TEST(one_import_of_a_file_runs_at_a_time),
         TEST(large_imports_leave_room_for_small_ones),
         TEST(only_dead_imports_lose_their_scratch),
+        TEST(an_import_s_time_grows_with_its_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
