@@ -1,6 +1,7 @@
 #include "report/nsys/runs.h"
 
 #define CACHE_LINE_BYTES 64
+#define SEEK_BATCH 32
 
 /* The first of [low, high) whose value is at least `time_ns`, or `high`. */
 static uint32_t bisect(const int64_t *column, uint32_t low, uint32_t high, int64_t time_ns)
@@ -37,10 +38,9 @@ uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t gue
 }
 
 /* The searches advance in step, so that their cache misses overlap. */
-void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
-                  uint32_t *found)
+static void seek_in_step(const int64_t *starts, Run run, const int64_t *times_ns, size_t count,
+                         uint32_t *found)
 {
-    const int64_t *starts = index->sections[SECTION_STARTS].items;
     for (size_t i = 0; i < count; i++) {
         found[i] = run.first;
     }
@@ -49,6 +49,20 @@ void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size
         for (size_t i = 0; i < count; i++) {
             found[i] += (uint32_t)(starts[found[i] + probe] < times_ns[i]) * (left - (left / 2));
         }
+    }
+}
+
+/* Each batch first finds its last time, and then searches only from the last batch's to there. */
+void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
+                  uint32_t *found)
+{
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    uint32_t stride = 0;
+    for (size_t first = 0; first < count; first += SEEK_BATCH) {
+        size_t size = MIN(SEEK_BATCH, count - first);
+        stride = run_seek(index, run, times_ns[first + size - 1], stride) - run.first;
+        seek_in_step(starts, (Run){run.first, stride}, times_ns + first, size, found + first);
+        run = (Run){run.first + stride, run.count - stride};
     }
 }
 

@@ -10,7 +10,7 @@ Run run_within(const NsysIndex *index, Run run, NsysWindow window);
  * `guess` events into the run, and is the quicker the better that is. */
 uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t guess);
 
-/* run_seek for each of `count` times at once, into `found`. */
+/* run_seek for each of `count` ascending times at once, into `found`. */
 void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
                   uint32_t *found);
 
