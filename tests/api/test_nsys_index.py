@@ -72,8 +72,9 @@ def test_lanes_details_and_threads(server, export):
         ([(0, 2), (0, 2)], [(0, "C", 200)]),
         ([(0, 2), (1, 0)], [(0, "C", 100), (1, "A", 200)]),
         ([(0, None), (1, None)], [(0, "A", 100), (1, "B", 200)]),
+        ([(0, 2), (0, None)], [(0, "C", 200)]),
     ],
-    ids=["one-number", "one-gpu", "shared", "consistent", "unrecorded"],
+    ids=["one-number", "one-gpu", "shared", "consistent", "unrecorded", "one-unrecorded"],
 )
 def test_gpus_are_told_apart_however_processes_number_them(server, request, ranks, expected):
     """Each rank is CUDA's number for its GPU, and the machine's."""

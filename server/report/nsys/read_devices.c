@@ -2,10 +2,12 @@
  * for the device, and CUDA_VISIBLE_DEVICES gives each process a numbering of its own. */
 #include "report/nsys/draft.h"
 
+#define ANY_PROCESS (-1)
+
 typedef struct {
     Draft *draft;
     Memo *names; /* By the machine's number. */
-    Memo *gpus;  /* By pid and CUDA's number: the machine's number. */
+    Memo *gpus;  /* By pid or ANY_PROCESS, and CUDA's number: the machine's number. */
 } DeviceReader;
 
 static void visit_gpu(void *data, sqlite3_value **row)
@@ -21,15 +23,21 @@ static void visit_cuda_device(void *data, sqlite3_value **row)
     DeviceReader *reader = data;
     int64_t gpu = value_int(row[0], -1);
     if (gpu >= 0 && gpu < NO_ID) {
-        *memo_pair(reader->gpus, value_int(row[1], 0), value_int(row[2], 0)) = (uint32_t)gpu;
+        int64_t device = value_int(row[2], 0);
+        *memo_pair(reader->gpus, value_int(row[1], ANY_PROCESS), device) = (uint32_t)gpu;
+        *memo_pair(reader->gpus, ANY_PROCESS, device) = (uint32_t)gpu;
     }
 }
 
-/* Where the export does not say, the two numbers are taken to be the same. */
+/* A process that the export leaves out most likely inherited the others' numbering. With none to
+ * go by, the two numbers are taken to be the same. */
 static int64_t machine_number(const DeviceReader *reader, const DraftStream *stream)
 {
     uint32_t pid = draft_process_at(reader->draft, stream->process)->pid;
     uint32_t gpu = *memo_pair(reader->gpus, pid, stream->device);
+    if (gpu == NO_ID) {
+        gpu = *memo_pair(reader->gpus, ANY_PROCESS, stream->device);
+    }
     return gpu == NO_ID ? stream->device : gpu;
 }
 
