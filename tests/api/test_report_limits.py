@@ -75,18 +75,28 @@ def test_more_events_than_a_file_can_hold_are_damage(read_capped, tmp_path):
     assert "far more work" in error["message"]
 
 
-@pytest.mark.parametrize("joined_to", ["domain", "thread"])
-def test_a_small_export_cannot_ask_for_gigabytes_of_names(read_capped, tmp_path, joined_to):
+def test_a_small_export_cannot_ask_for_gigabytes_of_names(read_capped, tmp_path):
     with Export(tmp_path / "run.sqlite") as export:
         name = export.string("x" * 60 * KIB)
-        for number in range(1, 20_000):
-            if joined_to == "domain":
-                export.range(str(number), 0, None, eventType=75, domainId=number)
-                export.range(None, 0, 1, textId=name, domainId=number)
-            else:
-                export.insert("ThreadNames", nameId=name, globalTid=global_id(tid=number))
-                export.os_call("poll", 0, 1, tid=number)
+        for domain in range(1, 20_000):
+            export.range(str(domain), 0, None, eventType=75, domainId=domain)
+            export.range(None, 0, 1, textId=name, domainId=domain)
     assert read_capped(export.path)["reason"] == "too_many_names"
+
+
+def test_names_that_every_thread_repeats_are_cut_short(read_capped, tmp_path):
+    threads = range(1, 10_001)
+    with Export(tmp_path / "run.sqlite") as export:
+        export.insert("PROCESSES", globalPid=global_id(tid=0), name="p" * 60 * KIB)
+        name = export.string("t" * 60 * KIB)
+        for tid in threads:
+            export.insert("ThreadNames", nameId=name, globalTid=global_id(tid=tid))
+            export.os_call("poll", 0, 1, tid=tid)
+    report = read_capped(export.path)
+    names = [(row["process"], row["name"]) for row in report["tables"]["threads"]]
+    assert names == [("p" * 255, "t" * 255)] * len(threads)
+    dropped = [(each["reason"], each["count"]) for each in report["dropped"]]
+    assert dropped == [("long_text", len(threads) + 1)]
 
 
 def test_a_name_is_cut_at_its_limit(read_capped, tmp_path):

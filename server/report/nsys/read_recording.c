@@ -9,6 +9,8 @@
 #define SEVERITY_ERROR 3
 #define DIAGNOSTICS_MAX 20
 #define DIAGNOSTIC_BYTES_MAX 1000
+/* Replies repeat the name of a process or a thread for each thread that has it. */
+#define OWNER_NAME_BYTES_MAX 255
 
 static void visit_details(void *data, sqlite3_value **row)
 {
@@ -92,6 +94,13 @@ void draft_read_recording(Draft *draft)
                    recording->diagnostics);
 }
 
+static TextId owner_name(Draft *draft, const char *name)
+{
+    g_autofree char *cut = g_strndup(name, OWNER_NAME_BYTES_MAX);
+    draft->losses[LOSS_LONG_TEXT] += name && name[strlen(cut)] != '\0';
+    return draft_text(draft, cut);
+}
+
 /* The export names every process and thread of the machine. Only those with events are kept. */
 static void visit_process_name(void *data, sqlite3_value **row)
 {
@@ -101,7 +110,7 @@ static void visit_process_name(void *data, sqlite3_value **row)
     const char *name = value_text(row[1]);
     if (position != NO_ID && name) {
         g_autofree char *base = g_path_get_basename(name);
-        g_array_index(draft->processes, DraftProcess, position).name = draft_text(draft, base);
+        g_array_index(draft->processes, DraftProcess, position).name = owner_name(draft, base);
     }
 }
 
@@ -112,7 +121,7 @@ static void visit_thread_name(void *data, sqlite3_value **row)
     uint32_t position = *memo_slot(draft->thread_ids, &id, sizeof id);
     if (position != NO_ID) {
         DraftThread *thread = draft->threads->pdata[position];
-        thread->name = draft_text(draft, export_db_string(draft->db, value_int(row[1], -1)));
+        thread->name = owner_name(draft, export_db_string(draft->db, value_int(row[1], -1)));
     }
 }
 
