@@ -163,6 +163,8 @@ Plan *plan_create(const StreamersConfig *config, json_t *settings, const Streame
         !port_pool_init(&plan->media_pool, "ui.mediaPorts", setting(plan, "mediaPorts"), error)) {
         return NULL;
     }
+    /* The media port has the same number inside the container, where the page has this one. */
+    port_set_remove(&plan->media_pool.ports, PLAN_PAGE_PORT);
     plan->warning = address_warning(plan);
     return g_steal_pointer(&plan);
 }

@@ -66,6 +66,15 @@ static void the_page_is_where_the_browser_can_reach_it(G_GNUC_UNUSED void **stat
     }
 }
 
+static void media_never_take_the_page_s_port_in_the_container(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Plan) plan =
+        make_plan(&on_loopback, "'httpPorts': '8080', 'mediaPorts': '8080-8081'", NULL, NULL);
+    const PortSet none = {0};
+    assert_int_equal(port_pool_pick(&plan->http_pool, &none, &none, false, NULL), 8080);
+    assert_int_equal(port_pool_pick(&plan->media_pool, &none, &none, false, NULL), 8081);
+}
+
 static void a_guessed_address_is_warned_about(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Plan) near = make_plan(&on_loopback, "", "localhost", NULL);
@@ -106,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ports_stay_on_loopback_unless_something_says_otherwise),
         cmocka_unit_test(the_page_is_where_the_browser_can_reach_it),
+        cmocka_unit_test(media_never_take_the_page_s_port_in_the_container),
         cmocka_unit_test(a_guessed_address_is_warned_about),
         cmocka_unit_test(what_cannot_work_is_refused),
     };
