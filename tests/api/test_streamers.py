@@ -1,17 +1,20 @@
 """NVIDIA's GUI through the REST API, against the stand-in engine."""
 
-import hashlib
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import requests
 
 from support.engine import GUI_COMMAND, NCU_IMAGE, NEWEST_TAG, NSYS_IMAGE, Engine
 from support.exports import Export
-from support.gui import add_opaque_report, open_gui, use_engine
-from support.jupyter import Server
+from support.gui import (
+    add_opaque_report,
+    assert_shown_behind_a_password,
+    open_gui,
+    server_with_engine,
+    use_engine,
+)
 from support.small_http import free_ports
 from support.waiting import wait_for
 
@@ -26,14 +29,10 @@ def engine():
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, engine):
-    env = {**engine.env, "CELLSIGHT_DEBUG": "1"}
-    server = Server(
-        tmp_path_factory.mktemp("gui"), "--ServerApp.base_url=/base/", "--debug", env=env
-    )
-    try:
-        yield server.start()
-    finally:
-        server.close()
+    folder = tmp_path_factory.mktemp("gui")
+    flags = "--ServerApp.base_url=/base/", "--debug"
+    with server_with_engine(engine, folder, *flags, env={"CELLSIGHT_DEBUG": "1"}) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
@@ -70,10 +69,7 @@ def test_a_report_is_shown_behind_a_password_until_it_is_closed(server, engine):
     assert "127.0.0.1 was guessed" in streamer["warnings"][0]
     assert server.get("streamers") == {"streamers": [streamer]}
 
-    assert requests.get(streamer["url"], timeout=60).status_code == 401
-    login = (streamer["username"], streamer["password"])
-    page = requests.get(streamer["url"], auth=login, timeout=60)
-    assert hashlib.sha256(content).hexdigest() in page.text
+    assert_shown_behind_a_password(streamer, content)
 
     container, media = engine.container_of(streamer), streamer["media_port"]
     assert container.env["DEVTOOL_CMD"] == f"{GUI_COMMAND} /tmp/report.ncu-rep"

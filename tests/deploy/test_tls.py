@@ -1,16 +1,14 @@
 """Jupyter's own HTTPS, and nginx in front of it, each set up as the manual says."""
 
-import hashlib
 import json
 from urllib.parse import urlsplit
 
 import pytest
-import requests
 import websocket
 
 from deployment import listening, manual_example, profile_a_cell
 from support.engine import Engine
-from support.jupyter import Server
+from support.gui import assert_shown_behind_a_password, open_gui, server_with_engine
 from support.small_http import free_ports
 from support.tls import make_certificate
 
@@ -58,9 +56,7 @@ def engine():
 def proxied(tmp_path_factory, engine):
     """A server whose `url` is nginx's."""
     folder = tmp_path_factory.mktemp("nginx")
-    server = Server(folder, env=engine.env, config=manual_example("nginx", "python"))
-    try:
-        server.start()
+    with server_with_engine(engine, folder, config=manual_example("nginx", "python")) as server:
         port, *pools = free_ports(5)
         # Marked first, so that no port is replaced inside the number of another.
         ports = {old: f"<{i}>" for i, old in enumerate((9001, 9002, 49152, 49153))}
@@ -74,13 +70,10 @@ def proxied(tmp_path_factory, engine):
         (folder / "site.conf").write_text(site)
         (folder / "nginx.conf").write_text(NGINX_MAIN)
         server.patch("settings", json.loads(localized(manual_example("nginx", "json"), ports)))
-        server.patch("settings", {"ui": engine.settings})
         server.verify = make_certificate(folder)
         server.url = f"https://127.0.0.1:{port}/jupyter/"
         with listening(["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"], port):
             yield server
-    finally:
-        server.close()
 
 
 @pytest.fixture(scope="module")
@@ -105,13 +98,11 @@ def test_nginx_passes_a_browsers_host_and_origin(proxied):
 
 
 def test_the_gui_is_served_under_the_proxy_domain(proxied, report):
-    streamer = proxied.post("streamers", {"report_id": report["id"]})
+    streamer = open_gui(proxied, report)
     assert streamer["url"] == f"/jupyter/gui/{streamer['http_port']}/"
     url = proxied.url.removesuffix("/jupyter/") + streamer["url"]
-    login = (streamer["username"], streamer["password"])
-    page = requests.get(url, auth=login, verify=proxied.verify, timeout=60)
-    assert hashlib.sha256((proxied.root / report["path"]).read_bytes()).hexdigest() in page.text
-    assert requests.get(url, verify=proxied.verify, timeout=60).status_code == 401
+    content = (proxied.root / report["path"]).read_bytes()
+    assert_shown_behind_a_password(streamer, content, url, proxied.verify)
 
 
 def test_the_proxy_domain_reaches_no_port_outside_the_pool(proxied, engine):
