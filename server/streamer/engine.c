@@ -136,12 +136,16 @@ static bool refuse(const FetchReply *reply, Error **error)
     if (words == NULL) {
         words = g_strstrip(reply->body->str);
     }
+    /* Callers match patterns in the message, which needs valid UTF-8. */
+    g_autofree char *valid = g_utf8_make_valid(words, -1);
+    g_autofree char *quoted =
+        g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), REFUSAL_CHARS_MAX));
     bool forbidden = reply->status == ERROR_FORBIDDEN;
     const char *reason = reply->status == ERROR_NOT_FOUND ? "engine_not_found" : "engine_failed";
     return error_set(error, forbidden ? ERROR_FORBIDDEN : ERROR_UPSTREAM,
                      forbidden ? "engine_forbidden" : reason,
                      forbidden ? HINT_FORBIDDEN : "Try again. Docker's own log may say more.",
-                     "Docker answered %ld: %.*s", reply->status, REFUSAL_CHARS_MAX, words);
+                     "Docker answered %ld: %s", reply->status, quoted);
 }
 
 bool engine_call(const Engine *engine, const FetchSpec *call, FetchReply *reply, Error **error)

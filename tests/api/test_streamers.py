@@ -227,6 +227,11 @@ def test_a_refusal_is_quoted_and_leaves_nothing(
     assert engine.containers == {}
 
 
+def test_a_long_refusal_is_cut_between_characters(server, engine, report):
+    engine.refusals["POST .*/start"] = (500, "€" * 2000)
+    assert open_gui(server, report, 502)["message"].endswith("answered 500: " + "€" * 1000)
+
+
 def test_a_container_that_dies_is_quoted_without_its_password(server, engine, report):
     engine.on_start = lambda it: it.end(3, f"login {it.env['WEB_PASSWORD']}\nno display\n")
     error = open_gui(server, report, 502)
