@@ -35,20 +35,14 @@ static void spool_take(void *data, const char *bytes, size_t size)
     }
 }
 
-static GBytes *map_file(const char *path)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    return file ? g_mapped_file_get_bytes(file) : NULL;
-}
-
 /* ncu has one message for a report that is cut short and for one that is too new. */
 static bool explain_failure(const Job *job, const ProcessResult *result, Error **error)
 {
-    g_autoptr(GBytes) report = map_file(job->file);
+    g_autoptr(GBytes) report = ncu_map_file(job->file);
     if (report != NULL && ncu_report_is_truncated(report)) {
         return identify_fail_truncated(job->file, error);
     }
-    g_autoptr(GBytes) page = map_file(PAGE_FILE);
+    g_autoptr(GBytes) page = ncu_map_file(PAGE_FILE);
     g_autofree char *messages = page ? ncu_page_messages(page) : NULL;
     g_autofree char *words =
         process_result_text(&(ProcessResult){.out = messages, .err = result->err});
@@ -78,13 +72,23 @@ static GBytes *print_page(const Job *job, Page page, Error **error)
     ProcessSpec spec = {.argv = argv, .on_output = spool_take, .data = &spool};
     bool printed = job_run(job, spec, &result, error) &&
                    (result.status == 0 || explain_failure(job, &result, error));
-    GBytes *bytes = printed && spool.failure == 0 ? map_file(PAGE_FILE) : NULL;
+    GBytes *bytes = printed && spool.failure == 0 ? ncu_map_file(PAGE_FILE) : NULL;
     if (printed && bytes == NULL) {
         error_set_errno(error, spool.failure ? spool.failure : ENOMEM,
                         "Cannot keep ncu's reading of %s in the cache", job->name);
     }
     unlink(PAGE_FILE);
     return bytes;
+}
+
+static int create_index(void)
+{
+    return open(IMPORT_INDEX_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE_PRIVATE);
+}
+
+static bool fail_to_write(const Job *job, Error **error)
+{
+    return error_set_errno(error, errno, "Cannot write the index of %s", job->name);
 }
 
 static bool import_report(Job *job, Error **error)
@@ -103,9 +107,8 @@ static bool import_report(Job *job, Error **error)
         return false;
     }
     job_begin_stage(job, "indexing", 1);
-    g_auto(Fd) fd = open(IMPORT_INDEX_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE_PRIVATE);
-    return (fd >= 0 && ncu_write_index(raw, details, fd)) ||
-           error_set_errno(error, errno, "Cannot write the index of %s", job->name);
+    g_auto(Fd) fd = create_index();
+    return (fd >= 0 && ncu_write_index(raw, details, fd)) || fail_to_write(job, error);
 }
 
 static json_t *read_source(const Job *job, const char *view, Error **error)
@@ -123,8 +126,11 @@ static bool import_source(Job *job, Error **error)
         json_decref(source);
         source = read_source(job, "--print-source=sass", error);
     }
-    g_autofree char *text = source ? json_to_text(source) : NULL;
-    return text != NULL && file_replace(IMPORT_INDEX_FILE, text, error);
+    if (source == NULL) {
+        return false;
+    }
+    g_auto(Fd) fd = create_index();
+    return (fd >= 0 && ncu_write_source(source, fd)) || fail_to_write(job, error);
 }
 
 bool job_import_ncu(Job *job, Error **error)

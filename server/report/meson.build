@@ -9,6 +9,7 @@ sources += files(
   'compare.c',
   'csv.c',
   'format.c',
+  'hash.c',
   'identify.c',
   'import.c',
   'job.c',

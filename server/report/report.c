@@ -132,10 +132,10 @@ static bool load_index(void *target, FileFormat format, const CacheEntry *entry)
     return true;
 }
 
-static bool load_json(void *target, FileFormat format G_GNUC_UNUSED, const CacheEntry *entry)
+static bool load_source(void *target, FileFormat format G_GNUC_UNUSED, const CacheEntry *entry)
 {
     json_t **value = (json_t **)target;
-    *value = json_load_file(entry->path, 0, NULL);
+    *value = ncu_read_source(entry->path);
     return *value != NULL;
 }
 
@@ -249,7 +249,7 @@ json_t *report_launch_source(const Report *report, int64_t id, Error **error)
     const Import import = {.source = &source, .launch = ncu_position(report->ncu, id, error)};
     json_t *lines = NULL;
     if (import.launch >= 0) {
-        fetch(report->cache, import, load_json, (void *)&lines, error);
+        fetch(report->cache, import, load_source, (void *)&lines, error);
     }
     return lines;
 }

@@ -179,14 +179,19 @@ def test_a_file_replaced_during_its_import_is_read_as_it_ends_up(
     assert terminal.json("report", file, f"--nsys={tool}", status=2)["reason"] == "report_changing"
 
 
+def overwrite_unnoticed(file, content):
+    before = file.stat()
+    file.write_bytes(content)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def assert_rebuilt(terminal, file, start, end):
     """As after a crash of the machine: the index has its size and time, and a part is zeros."""
     expected = terminal.json("report", file)
     [index] = terminal.stored()
     content, before = index.read_bytes(), index.stat()
     first, last = (int(len(content) * share) for share in (start, end))
-    index.write_bytes(content[:first] + bytes(last - first) + content[last:])
-    os.utime(index, ns=(before.st_atime_ns, before.st_mtime_ns))
+    overwrite_unnoticed(index, content[:first] + bytes(last - first) + content[last:])
     assert terminal.json("report", file) == expected
     assert index.stat().st_ino != before.st_ino
 
@@ -198,6 +203,21 @@ def test_a_damaged_index_is_rebuilt(terminal, tmp_path, kept):
 
 def test_an_index_with_a_damaged_launch_is_rebuilt(terminal, sample):
     assert_rebuilt(terminal, sample, 0.1, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b'"message"', b'"massage"'), (b'"Duration"', b'"Derision"'), (b'"stalls"', b'"stills"')],
+    ids=["summary", "details", "source"],
+)
+def test_damage_that_leaves_valid_json_is_noticed(terminal, sample, old, new):
+    def read():
+        return terminal.run("report", sample), terminal.json("report", sample, "--launch=0")
+
+    expected = read()
+    [entry] = (entry for entry in terminal.stored() if old in entry.read_bytes())
+    overwrite_unnoticed(entry, entry.read_bytes().replace(old, new))
+    assert read() == expected
 
 
 def test_an_import_ends_with_its_parent(terminal, recorded, nsys, tmp_path):

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "fuzz.h"
+#include "report/ncu/lines.h"
 #include "report/ncu/ncu.h"
 
 #define LAUNCHES_TRIED 4
@@ -33,9 +34,19 @@ static void query_written_index(GBytes *raw, GBytes *details)
 static void query_damaged_index(GBytes *bytes)
 {
     g_auto(Fd) fd = memfd_create("index", 0);
-    fd_write_all(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    /* A line of JSON gets its checksum, which a fuzzer could not find. */
+    Text rest = text_from_bytes(bytes);
+    for (Text line; text_take_line(&rest, &line);) {
+        g_autoptr(json_t) value = json_loadb(line.bytes, line.size, 0, NULL);
+        if (value != NULL) {
+            record_write(fd, value);
+        } else {
+            fd_write_all(fd, line.bytes, line.size);
+        }
+    }
     g_autoptr(NcuIndex) index = open_descriptor(fd);
     if (index != NULL) {
+        ncu_verify(index);
         json_decref(ncu_summary(index));
         json_decref(ncu_launches(index, -1));
         g_autoptr(Error) error = NULL;

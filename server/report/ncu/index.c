@@ -1,27 +1,20 @@
-/* An index is lines of JSON: each launch's details, in the report's order, and last an overview
- * with the summary and the launches. A query parses only the overview and the line that it needs.
- */
+/* An index is a record for each launch's details, in the report's order, and last an overview with
+ * the summary and the launches. A query parses only the overview and the record that it needs. */
 #include <inttypes.h>
 
-#include "base/files.h"
 #include "base/json.h"
+#include "report/ncu/lines.h"
 #include "report/ncu/ncu.h"
 #include "report/ncu/parts.h"
 #include "report/order.h"
 
-#define INDEX_VERSION 1
+#define INDEX_VERSION 2
 
 struct NcuIndex {
-    GMappedFile *file;
+    GBytes *bytes;
     json_t *overview;
     const json_t *launches;
 };
-
-static bool write_line(int fd, const json_t *value)
-{
-    g_autofree char *text = json_to_text(value);
-    return fd_write_all(fd, text, strlen(text)) && fd_write_all(fd, "\n", 1);
-}
 
 bool ncu_write_index(GBytes *raw, GBytes *details, int fd)
 {
@@ -48,31 +41,36 @@ bool ncu_write_index(GBytes *raw, GBytes *details, int fd)
         json_t *launch = launch_from_row(&raw_rows, id);
         totals_add(&totals, launch, json_object_get(line, "advice"));
         json_array_append_new(launches, launch);
-        if (!write_line(fd, line)) {
+        if (!record_write(fd, line)) {
             return false;
         }
     }
     g_autoptr(json_t) overview = json_pack("{s:i, s:o, s:O}", "version", INDEX_VERSION, "summary",
                                            totals_summary(&totals), "launches", launches);
-    return write_line(fd, overview);
+    return record_write(fd, overview);
+}
+
+GBytes *ncu_map_file(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
 NcuIndex *ncu_open(const char *index_file)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(index_file, false, NULL);
-    size_t size = file ? g_mapped_file_get_length(file) : 0;
-    if (size == 0) {
+    g_autoptr(GBytes) bytes = ncu_map_file(index_file);
+    Text text = bytes ? text_from_bytes(bytes) : (Text){0};
+    if (text.size == 0) {
         return NULL;
     }
-    const char *text = g_mapped_file_get_contents(file);
-    const char *newline = memrchr(text, '\n', size - 1);
-    const char *last = newline ? newline + 1 : text;
-    g_autoptr(json_t) overview = json_loadb(last, size - (size_t)(last - text), 0, NULL);
+    const char *newline = memrchr(text.bytes, '\n', text.size - 1);
+    size_t start = newline ? (size_t)(newline - text.bytes) + 1 : 0;
+    g_autoptr(json_t) overview = record_parse((Text){text.bytes + start, text.size - start});
     if (json_get_int(overview, "version") != INDEX_VERSION) {
         return NULL;
     }
     NcuIndex *index = g_new(NcuIndex, 1);
-    index->file = g_steal_pointer(&file);
+    index->bytes = g_steal_pointer(&bytes);
     index->launches = json_object_get(overview, "launches");
     index->overview = g_steal_pointer(&overview);
     return index;
@@ -80,14 +78,19 @@ NcuIndex *ncu_open(const char *index_file)
 
 bool ncu_verify(const NcuIndex *index)
 {
-    const char *text = g_mapped_file_get_contents(index->file);
-    return memchr(text, '\0', g_mapped_file_get_length(index->file)) == NULL;
+    Text rest = text_from_bytes(index->bytes);
+    for (Text line; text_take_line(&rest, &line);) {
+        if (!record_is_sound(line)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void ncu_close(NcuIndex *index)
 {
     if (index != NULL) {
-        g_mapped_file_unref(index->file);
+        g_bytes_unref(index->bytes);
         json_decref(index->overview);
         g_free(index);
     }
@@ -126,16 +129,15 @@ int64_t ncu_position(const NcuIndex *index, int64_t id, Error **error)
     return -1;
 }
 
-static json_t *read_line(const NcuIndex *index, int64_t number)
+static json_t *read_record(const NcuIndex *index, int64_t position)
 {
-    const char *line = g_mapped_file_get_contents(index->file);
-    const char *end = line + g_mapped_file_get_length(index->file);
-    const char *newline = memchr(line, '\n', (size_t)(end - line));
-    for (; newline != NULL && number > 0; number--) {
-        line = newline + 1;
-        newline = memchr(line, '\n', (size_t)(end - line));
+    Text rest = text_from_bytes(index->bytes);
+    for (Text line; text_take_line(&rest, &line); position--) {
+        if (position == 0) {
+            return record_parse(line);
+        }
     }
-    return newline ? json_loadb(line, (size_t)(newline - line), 0, NULL) : NULL;
+    return NULL;
 }
 
 json_t *ncu_launch(const NcuIndex *index, int64_t id, Error **error)
@@ -144,7 +146,7 @@ json_t *ncu_launch(const NcuIndex *index, int64_t id, Error **error)
     if (position < 0) {
         return NULL;
     }
-    g_autoptr(json_t) details = read_line(index, position);
+    g_autoptr(json_t) details = read_record(index, position);
     g_autoptr(json_t) launch = json_deep_copy(json_array_get(index->launches, (size_t)position));
     if (json_object_update(launch, details) != 0) {
         error_set(error, ERROR_INTERNAL, "stale_index",
@@ -153,4 +155,15 @@ json_t *ncu_launch(const NcuIndex *index, int64_t id, Error **error)
         return NULL;
     }
     return g_steal_pointer(&launch);
+}
+
+bool ncu_write_source(const json_t *source, int fd)
+{
+    return record_write(fd, source);
+}
+
+json_t *ncu_read_source(const char *file)
+{
+    g_autoptr(GBytes) bytes = ncu_map_file(file);
+    return bytes ? record_parse(text_from_bytes(bytes)) : NULL;
 }

@@ -3,6 +3,7 @@ sources += files(
   'details.c',
   'index.c',
   'launches.c',
+  'lines.c',
   'messages.c',
   'rows.c',
   'source.c',

@@ -1,6 +1,7 @@
 /* The source page. It only looks like CSV: quotes inside source text are not escaped, so rows.h
  * cannot read it. It does keep to one row a line. */
 #include "base/json.h"
+#include "report/ncu/lines.h"
 #include "report/ncu/ncu.h"
 #include "report/ncu/rows.h"
 #include "report/order.h"
@@ -168,14 +169,10 @@ json_t *ncu_parse_source(GBytes *page)
 {
     g_autoptr(json_t) by_name = json_object();
     Reader reader = {.files = by_name};
-    gsize left = 0;
-    for (const char *next = g_bytes_get_data(page, &left); left > 0;) {
-        const char *newline = memchr(next, '\n', left);
-        size_t length = newline ? (size_t)(newline - next) + 1 : left;
-        g_autofree char *row = g_strndup(next, length);
+    Text rest = text_from_bytes(page);
+    for (Text line; text_take_line(&rest, &line);) {
+        g_autofree char *row = g_strndup(line.bytes, line.size);
         reader_take(&reader, row);
-        next += length;
-        left -= length;
     }
     g_strfreev(reader.header);
 

@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "base/limits.h"
+#include "report/hash.h"
 #include "report/nsys/index.h"
-#include "report/nsys/memo.h"
 
 #define SECTION_ALIGNMENT 8
 /* Opening reads no section larger than this, so that it stays cheap. */

@@ -14,6 +14,3 @@ uint32_t *memo_slot(Memo *memo, const void *key, size_t size);
 
 /* The same for a key of two numbers. */
 uint32_t *memo_pair(Memo *memo, int64_t first, int64_t second);
-
-/* A fast hash that also serves as the index's checksum. */
-uint64_t hash_bytes(const void *bytes, size_t size);

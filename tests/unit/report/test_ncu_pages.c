@@ -60,13 +60,19 @@ static GBytes *page_of(const char *text, size_t size)
     return g_bytes_new_take(g_strdelimit(g_strndup(text, size), "'", '"'), size);
 }
 
-static NcuIndex *index_of(size_t raw_size, size_t details_size)
+static int write_index(size_t raw_size, size_t details_size, char **path)
 {
     g_autoptr(GBytes) raw = page_of(raw_page, raw_size);
     g_autoptr(GBytes) details = page_of(details_page, details_size);
-    g_autofree char *path = NULL;
-    g_auto(Fd) fd = g_file_open_tmp(NULL, &path, NULL);
+    int fd = g_file_open_tmp(NULL, path, NULL);
     assert_true(ncu_write_index(raw, details, fd));
+    return fd;
+}
+
+static NcuIndex *index_of(size_t raw_size, size_t details_size)
+{
+    g_autofree char *path = NULL;
+    G_GNUC_UNUSED g_auto(Fd) fd = write_index(raw_size, details_size, &path);
     NcuIndex *index = ncu_open(path);
     unlink(path);
     assert_non_null(index);
@@ -172,6 +178,22 @@ static void a_page_may_end_anywhere(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_change_to_any_byte_of_an_index_is_noticed(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *path = NULL;
+    g_auto(Fd) fd = write_index(strlen(raw_page), strlen(details_page), &path);
+    char byte = 0;
+    for (off_t at = 0; pread(fd, &byte, 1, at) == 1; at++) {
+        assert_int_equal(pwrite(fd, &(char){(char)(byte ^ 1)}, 1, at), 1);
+        g_autoptr(NcuIndex) damaged = ncu_open(path);
+        assert_false(damaged != NULL && ncu_verify(damaged));
+        assert_int_equal(pwrite(fd, &byte, 1, at), 1);
+    }
+    g_autoptr(NcuIndex) index = ncu_open(path);
+    unlink(path);
+    assert_true(index != NULL && ncu_verify(index));
+}
+
 static void only_a_cut_report_is_truncated(void **state G_GNUC_UNUSED)
 {
     /* A header of 2 bytes, then a block whose header has a nested message and a payload size of 3.
@@ -193,6 +215,7 @@ int main(void)
         cmocka_unit_test(findings_keep_only_material_advice),
         cmocka_unit_test(source_lines_keep_their_quotes_and_stalls),
         cmocka_unit_test(a_page_may_end_anywhere),
+        cmocka_unit_test(a_change_to_any_byte_of_an_index_is_noticed),
         cmocka_unit_test(only_a_cut_report_is_truncated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
