@@ -85,20 +85,20 @@ void find_blocking_sync(Evidence *evidence)
         .id = "blocking_sync",
         .title = "Synchronisation stalls the GPU",
         .fix = "Wait less often: keep results on the GPU, and move .item(), .cpu(), .get(), "
-               "synchronize() "
-               "and any print or if of a GPU value out of the loop, or do them every N steps.",
+               "synchronize() and any print or if of a GPU value out of the loop, or do them every "
+               "N steps.",
         .tally = worst_thread(evidence, tally_syncs, (const bool *[]){syncs}),
     };
     const Tally *tally = &finding.tally;
     if (tally->count >= SYNCS_MIN && is_material(evidence, tally->cost_ns, SYNC_SHARE)) {
         const NsysIndex *index = evidence->index;
         uint32_t worst = run_seek(index, tally->lane->run, tally->place.start_ns, 0);
-        add_finding(
-            evidence, &finding,
-            "The CPU stops %s times to wait for the GPU, as in %s, and the GPU then has no work "
-            "queued. That leaves it idle for %s.",
-            format_count(tally->count).text, name_short_text(index, event_name(index, worst)),
-            describe_cost(evidence, tally->cost_ns).text);
+        add_finding(evidence, &finding,
+                    "The CPU stops %s times to wait for the GPU, as in %s, and the GPU then has no "
+                    "work queued. That leaves it idle for %s.",
+                    format_count(tally->count).text,
+                    name_short_text(index, event_name(index, worst)),
+                    describe_cost(evidence, tally->cost_ns).text);
     }
 }
 
@@ -138,9 +138,8 @@ void find_allocation_loop(Evidence *evidence)
         .id = "allocation_loop",
         .title = "Allocation in a loop",
         .fix = "Allocate once before the loop and reuse the buffers, or use a memory pool "
-               "(cudaMallocAsync, "
-               "or that of PyTorch, CuPy or RMM). Do not call empty_cache() or free_all_blocks() "
-               "in the loop.",
+               "(cudaMallocAsync, or that of PyTorch, CuPy or RMM). Do not call empty_cache() or "
+               "free_all_blocks() in the loop.",
         .tally = worst_thread(evidence, tally_allocations, (const bool *[]){allocates, frees}),
     };
     if (is_material(evidence, finding.tally.cost_ns, ALLOCATION_SHARE)) {
@@ -158,10 +157,9 @@ void find_pageable_copies(Evidence *evidence)
     Finding finding = {
         .id = "pageable_copy",
         .title = "Copies use pageable memory",
-        .fix =
-            "Pin the host memory: DataLoader(pin_memory=True) with .to(device, non_blocking=True), "
-            "cupyx.empty_pinned, numba.cuda.pinned_array or cudaHostAlloc. Or keep the data on the "
-            "GPU.",
+        .fix = "Pin the host memory: DataLoader(pin_memory=True) with .to(device, "
+               "non_blocking=True), cupyx.empty_pinned, numba.cuda.pinned_array or cudaHostAlloc. "
+               "Or keep the data on the GPU.",
     };
     int64_t bytes = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {

@@ -58,18 +58,16 @@ void find_tiny_kernels(Evidence *evidence)
     Finding finding = {
         .id = "tiny_kernels",
         .title = "Many tiny kernels",
-        .fix =
-            "Launch fewer, larger kernels: work on whole arrays or bigger batches instead of "
-            "looping, "
-            "fuse operations (torch.compile, cupy.fuse, jax.jit), or replay them as a CUDA graph.",
+        .fix = "Launch fewer, larger kernels: work on whole arrays or bigger batches instead of "
+               "looping, fuse operations (torch.compile, cupy.fuse, jax.jit), or replay them as a "
+               "CUDA graph.",
         .tally = bursts,
     };
-    add_finding(
-        evidence, &finding,
-        "%s kernels run for under %d µs each, and the GPU finishes them faster than the CPU "
-        "launches them: it waits for these launches for %s.",
-        format_count(gaps.count).text, (int)(TINY_KERNEL_NS / NS_PER_US),
-        describe_cost(evidence, bursts.cost_ns).text);
+    add_finding(evidence, &finding,
+                "%s kernels run for under %d µs each, and the GPU finishes them faster than the "
+                "CPU launches them: it waits for these launches for %s.",
+                format_count(gaps.count).text, (int)(TINY_KERNEL_NS / NS_PER_US),
+                describe_cost(evidence, bursts.cost_ns).text);
 }
 
 /* ncu matches a function's bare name. A name with other characters becomes a pattern, so that
@@ -173,10 +171,8 @@ void find_exposed_communication(Evidence *evidence)
         .id = "exposed_communication",
         .title = "Communication is not overlapped",
         .fix = "Start transfers early on their own stream and compute meanwhile (in PyTorch: "
-               "async_op=True, "
-               "DDP's buckets, FSDP's prefetching), or send less. A collective also waits for its "
-               "slowest "
-               "rank, so check that the GPUs have equal work.",
+               "async_op=True, DDP's buckets, FSDP's prefetching), or send less. A collective also "
+               "waits for its slowest rank, so check that the GPUs have equal work.",
     };
     int64_t device = 0;
     for (size_t i = 0, gpu = 0; i < index->overview.shown_lanes; i++) {

@@ -189,16 +189,14 @@ static const char *choose_fix(const NsysIndex *index, const Suspect *suspects)
         if (suspect->tally.lane &&
             g_regex_match_simple(fixes[i].pattern, name_short_text(index, suspect->name),
                                  G_REGEX_CASELESS, 0)) {
-            return fixes[i].fix
-                       ? fixes[i].fix
-                       : "Prepare batches while the GPU works: give the loader more workers "
-                         "(DataLoader(num_workers=..., pin_memory=True)), preprocess the data once "
-                         "ahead of time, or keep it on the GPU.";
+            return fixes[i].fix ? fixes[i].fix
+                                : "Prepare batches while the GPU works: give the loader more "
+                                  "workers (DataLoader(num_workers=..., pin_memory=True)), "
+                                  "preprocess the data once ahead of time, or keep it on the GPU.";
         }
     }
     return "Find the CPU work in the gaps: profile with --python-sampling=true, or wrap each step "
-           "in "
-           "nvtx.annotate(\"name\"). Then speed it up, or overlap it with GPU work.";
+           "in nvtx.annotate(\"name\"). Then speed it up, or overlap it with GPU work.";
 }
 
 void find_gpu_idle(Evidence *evidence)

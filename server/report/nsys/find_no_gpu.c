@@ -35,8 +35,7 @@ void find_hot_line(Evidence *evidence)
         .id = "hot_line",
         .title = "One line takes much of the time",
         .fix = "Start with that line. If it computes, work on whole arrays (NumPy, or CuPy or "
-               "PyTorch on a GPU) "
-               "or compile it with Numba. If it waits, do other work meanwhile.",
+               "PyTorch on a GPU) or compile it with Numba. If it waits, do other work meanwhile.",
         .tally = tally_name(index, top),
     };
     /* One sample is too small a place: show from the line's first to its last. */
@@ -84,8 +83,7 @@ static char *explain(const Draft *draft, const char **fix)
     }
     if (calls_launch_work(&draft->index)) {
         *fix = "Wait for the GPU before the capture ends. Use an nsys at least as new as the "
-               "driver; for "
-               "forked workers add --trace-fork-before-exec=true; on WSL set "
+               "driver; for forked workers add --trace-fork-before-exec=true; on WSL set "
                "CuptiUseRawGpuTimestamps=false in the file that `nsys -z` names.";
         return g_strdup_printf("The code launched some, but nsys did not record it.%s%s",
                                warning ? " nsys says: " : "", warning ? warning : "");
@@ -96,8 +94,7 @@ static char *explain(const Draft *draft, const char **fix)
     }
     if (!draft->recording.machine_has_gpu) {
         *fix = "If there should be one, check that `nvidia-smi` lists it, and that a container was "
-               "started "
-               "with `--gpus all`.";
+               "started with `--gpus all`.";
         return g_strdup("nsys saw no NVIDIA GPU on the machine.");
     }
     if (draft->recording.cuda_not_traced) {
@@ -106,8 +103,7 @@ static char *explain(const Draft *draft, const char **fix)
         return g_strdup("CUDA tracing was off.");
     }
     *fix = "Check that the code runs on the GPU during the capture. If forked workers do the work, "
-           "add "
-           "--trace-fork-before-exec=true. `cellsight doctor` checks nsys against the driver.";
+           "add --trace-fork-before-exec=true. `cellsight doctor` checks nsys against the driver.";
     return warning ? g_strconcat("nsys says: ", warning, NULL)
                    : g_strdup("The code made no CUDA call while nsys was collecting.");
 }
