@@ -53,9 +53,8 @@ json_t *nsys_used_sources(const NsysIndex *index);
 const char *const *nsys_table_names(void);
 
 /* A table's rows, as an array, the costliest first; a negative `limit` for all of them.
- * Fails only with "unknown_table". */
-json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, int64_t limit,
-                   Error **error);
+ * NULL for a name that it does not know. */
+json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, int64_t limit);
 
 /* NsysLanes: the timeline's layout. */
 json_t *nsys_lanes(const NsysIndex *index);

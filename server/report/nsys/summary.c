@@ -57,8 +57,7 @@ static json_t *list_tables(const NsysIndex *index, bool has_cells)
     for (const char *const *name = nsys_table_names(); *name; name++) {
         /* The cells' table is as dear as all the GPU work, and already made. */
         bool cells = g_str_equal(*name, "cells");
-        g_autoptr(json_t) rows =
-            cells ? NULL : nsys_table(index, *name, NSYS_WHOLE_REPORT, 1, NULL);
+        g_autoptr(json_t) rows = cells ? NULL : nsys_table(index, *name, NSYS_WHOLE_REPORT, 1);
         if (cells ? has_cells : json_array_size(rows) > 0) {
             json_array_append_new(list, json_string(*name));
         }

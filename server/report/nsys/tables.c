@@ -111,8 +111,7 @@ static json_t *own_rows(const NsysIndex *index, const TableRule *rule, NsysWindo
     return array;
 }
 
-json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, int64_t limit,
-                   Error **error)
+json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, int64_t limit)
 {
     size_t row_limit = limit < 0 ? SIZE_MAX : (size_t)limit;
     for (size_t i = 0; names[i]; i++) {
@@ -121,9 +120,5 @@ json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, 
                                  : statistics(index, &rules[i], window, row_limit);
         }
     }
-    g_autofree char *known = g_strjoinv(", ", (char **)names);
-    g_autofree char *hint = g_strdup_printf("Use one of %s.", known);
-    error_set(error, ERROR_NOT_FOUND, "unknown_table", hint,
-              "A Nsight Systems report has no table named \"%s\".", name);
     return NULL;
 }

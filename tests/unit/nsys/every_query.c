@@ -12,7 +12,7 @@ void run_every_query(const NsysIndex *index)
     json_decref(nsys_lanes(index));
     for (size_t i = 0; i < G_N_ELEMENTS(windows); i++) {
         for (const char *const *name = nsys_table_names(); *name; name++) {
-            json_decref(nsys_table(index, *name, windows[i], -1, NULL));
+            json_decref(nsys_table(index, *name, windows[i], -1));
         }
         g_free(nsys_timeline(index, windows[i], 1 + (20 * (int64_t)i), NULL, NULL));
         for (int64_t lane = 0; lane < LANES_TRIED; lane++) {
