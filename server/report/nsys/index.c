@@ -118,3 +118,22 @@ const Projection *event_projection(const NsysIndex *index, uint32_t range)
     const uint32_t *links = index->sections[SECTION_LINKS].items;
     return item_at(index, SECTION_PROJECTIONS, links[range]);
 }
+
+/* The JSON in a section, or a new `fallback` if it is damaged. */
+static json_t *load_section(const NsysIndex *index, SectionId id, json_t *(*fallback)(void))
+{
+    g_autoptr(json_t) value =
+        json_loadb(index->sections[id].items, index_count(index, id), 0, NULL);
+    g_autoptr(json_t) blank = fallback();
+    return json_incref(value && json_typeof(value) == json_typeof(blank) ? value : blank);
+}
+
+json_t *nsys_summary(const NsysIndex *index)
+{
+    return load_section(index, SECTION_SUMMARY, json_object);
+}
+
+json_t *nsys_used_sources(const NsysIndex *index)
+{
+    return load_section(index, SECTION_USED_SOURCES, json_array);
+}

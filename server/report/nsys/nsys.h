@@ -1,6 +1,9 @@
 /* The Nsight Systems engine: imports a SQLite export into an index file, and answers queries on it.
  * schema/api/nsys.yaml describes the replies. An open index never changes, so any number of
- * threads may query it. */
+ * threads may query it.
+ *
+ * This folder holds the index and its queries. import/ builds one, starting in import.c, and runs
+ * the rules of findings/ for its summary. */
 #pragma once
 
 #include <stdint.h>

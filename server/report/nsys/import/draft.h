@@ -2,9 +2,9 @@
  * into lanes; the later steps add sections, and see those before them through `index`. */
 #pragma once
 
-#include "report/nsys/export_db.h"
+#include "report/nsys/import/export_db.h"
+#include "report/nsys/import/memo.h"
 #include "report/nsys/index.h"
-#include "report/nsys/memo.h"
 #include "report/nsys/spans.h"
 
 /* A globalTid is the machine, then 24 bits each for the process and the thread. */

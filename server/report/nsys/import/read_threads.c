@@ -1,7 +1,7 @@
 /* Reads what threads did, apart from NVTX: their calls, context switches and CPU samples. */
 #include <string.h>
 
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 typedef struct {
     Draft *draft;

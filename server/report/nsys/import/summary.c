@@ -1,7 +1,7 @@
 /* The summary, which an import computes and the index stores as JSON. */
 #include "base/json.h"
 #include "report/format.h"
-#include "report/nsys/findings.h"
+#include "report/nsys/findings/findings.h"
 #include "report/nsys/runs.h"
 #include "report/nsys/tables.h"
 
@@ -97,23 +97,4 @@ json_t *draft_summarize(const Draft *draft)
     json_object_set_new(summary, "dropped", list_losses(draft));
     json_object_set(summary, "diagnostics", draft->recording.diagnostics);
     return summary;
-}
-
-/* The JSON in a section, or a new `fallback` if it is damaged. */
-static json_t *load_section(const NsysIndex *index, SectionId id, json_t *(*fallback)(void))
-{
-    g_autoptr(json_t) value =
-        json_loadb(index->sections[id].items, index_count(index, id), 0, NULL);
-    g_autoptr(json_t) blank = fallback();
-    return json_incref(value && json_typeof(value) == json_typeof(blank) ? value : blank);
-}
-
-json_t *nsys_summary(const NsysIndex *index)
-{
-    return load_section(index, SECTION_SUMMARY, json_object);
-}
-
-json_t *nsys_used_sources(const NsysIndex *index)
-{
-    return load_section(index, SECTION_USED_SOURCES, json_array);
 }

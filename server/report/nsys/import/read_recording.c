@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 #define SEVERITY_WARNING 2
 #define SEVERITY_ERROR 3

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/limits.h"
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 #include "report/nsys/runs.h"
 #include "report/nsys/stats.h"
 

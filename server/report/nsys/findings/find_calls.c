@@ -1,7 +1,7 @@
 /* Findings about the CUDA calls that block. Waiting on a busy GPU is not waste, so a call costs
  * only the time for which it leaves the GPU idle. */
 #include "base/limits.h"
-#include "report/nsys/findings.h"
+#include "report/nsys/findings/findings.h"
 #include "report/nsys/runs.h"
 
 #define SYNC_SHARE 0.1

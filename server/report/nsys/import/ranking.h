@@ -1,7 +1,7 @@
 /* The order in which threads are shown, and which of them only waited. */
 #pragma once
 
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 /* A thread, with what decides its place: the busiest process first, and in it the busiest thread.
  */

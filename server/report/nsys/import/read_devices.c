@@ -1,6 +1,6 @@
 /* Tells which of the machine's GPUs each stream ran on. An event has only its process's CUDA number
  * for the device, and CUDA_VISIBLE_DEVICES gives each process a numbering of its own. */
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 #define ANY_PROCESS (-1)
 

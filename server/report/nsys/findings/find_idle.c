@@ -1,7 +1,7 @@
 /* The GPU's idle time, and what the CPU was doing then. */
 #include <string.h>
 
-#include "report/nsys/findings.h"
+#include "report/nsys/findings/findings.h"
 
 #define IDLE_SHARE 0.2
 /* Of the idle time: a range that covers this much is blamed rather than the ranges around it. */

@@ -1,4 +1,4 @@
-#include "report/nsys/findings.h"
+#include "report/nsys/findings/findings.h"
 
 #include "base/json.h"
 #include "report/nsys/tables.h"

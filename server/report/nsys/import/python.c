@@ -1,9 +1,9 @@
-#include "report/nsys/python.h"
+#include "report/nsys/import/python.h"
 
 #include <string.h>
 
 #include "base/json.h"
-#include "report/nsys/cell_files.h"
+#include "report/nsys/import/cell_files.h"
 
 /* Most samples repeat an earlier stack, and so need no parsing. */
 #define STACKS_REMEMBERED 4096

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/nsys/draft.h"
-#include "report/nsys/python.h"
+#include "report/nsys/import/draft.h"
+#include "report/nsys/import/python.h"
 
 #define COLUMNS                                                                                    \
     "start end eventType globalTid endGlobalTid domainId textId text jsonText jsonTextId"

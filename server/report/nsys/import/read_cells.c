@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 #define TITLE_CHARACTERS_MAX 60
 

@@ -1,4 +1,4 @@
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 #include <string.h>
 

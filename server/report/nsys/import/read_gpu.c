@@ -1,6 +1,6 @@
 /* Reads the GPU's work: kernels, copies, fills and graphs. */
 #include "report/names.h"
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 #define COMMON_COLUMNS "start end globalPid deviceId streamId correlationId "
 enum {

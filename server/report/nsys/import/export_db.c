@@ -1,4 +1,4 @@
-#include "report/nsys/export_db.h"
+#include "report/nsys/import/export_db.h"
 
 #include "base/files.h"
 #include "base/limits.h"

@@ -1,7 +1,7 @@
 /* Turns Python samples into lines of the user's own code. */
 #pragma once
 
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 /* The name of the samples' NVTX domain, and the key of their JSON. */
 #define PYTHON_SAMPLE_KEY "Python Periodic Sampling"

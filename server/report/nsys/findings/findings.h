@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "report/format.h"
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 
 /* No finding costs less. */
 #define MATERIAL_NS NS_PER_MS

@@ -1,7 +1,7 @@
 /* Findings about the GPU's own work. */
 #include <string.h>
 
-#include "report/nsys/findings.h"
+#include "report/nsys/findings/findings.h"
 
 /* A launch costs the CPU 5 to 20 µs, and more from Python. A longer gap has some other cause. */
 #define TINY_KERNEL_NS (20 * NS_PER_US)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "report/nsys/findings.h"
+#include "report/nsys/findings/findings.h"
 #include "report/nsys/runs.h"
 #include "report/nsys/tables.h"
 

@@ -1,4 +1,4 @@
-#include "report/nsys/memo.h"
+#include "report/nsys/import/memo.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Replaces the correlation ids in SECTION_LINKS with the links that layout.h describes. */
-#include "report/nsys/draft.h"
+#include "report/nsys/import/draft.h"
 #include "report/nsys/runs.h"
 
 static const Projection no_work = {INT64_MAX, INT64_MIN, 0};

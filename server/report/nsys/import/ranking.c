@@ -1,4 +1,4 @@
-#include "report/nsys/ranking.h"
+#include "report/nsys/import/ranking.h"
 
 /* A thread with nothing but OS runtime calls is idle below this share of a core. */
 #define IDLE_CPU_SHARE 0.05

@@ -1,5 +1,5 @@
 /* Lays a draft's tracks out as lanes: the cells, then each GPU, then each process. */
-#include "report/nsys/ranking.h"
+#include "report/nsys/import/ranking.h"
 
 /* Bare intervals go behind all events, so they wait here with the runs that will point at them. */
 typedef struct {

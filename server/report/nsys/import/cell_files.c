@@ -1,4 +1,4 @@
-#include "report/nsys/cell_files.h"
+#include "report/nsys/import/cell_files.h"
 
 #include <string.h>
 

@@ -1,0 +1,18 @@
+sources += files(
+  'arrange.c',
+  'cell_files.c',
+  'draft.c',
+  'export_db.c',
+  'import.c',
+  'link.c',
+  'memo.c',
+  'python.c',
+  'ranking.c',
+  'read_cells.c',
+  'read_devices.c',
+  'read_gpu.c',
+  'read_nvtx.c',
+  'read_recording.c',
+  'read_threads.c',
+  'summary.c',
+)
