@@ -1,15 +1,13 @@
 """Profiling cells from the menu and the toolbar, on the real nsys."""
 
-import csv
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from support.captures import nvtx_counts
 from support.faults import ARGS
 from support.lab import Lab
 from support.ncu_stand_in import PLUG_IN
@@ -64,12 +62,22 @@ def result(lab, index):
     return report
 
 
+def follow(lab, index, label, destination):
+    """Presses a button of a cell's summary, and expects it to show `destination`."""
+    output(lab, index).get_by_role("button", name=label).click()
+    # Recent versions of JupyterLab ask first, in a notebook that is not trusted.
+    expect(destination.or_(lab.dialog)).to_be_visible()
+    if lab.dialog.count():
+        lab.answer("Run Once")
+    expect(destination).to_be_visible()
+
+
 def gate(path):
     """Code that runs until the test makes `path`."""
     return f"import os, time\nwhile not os.path.exists({str(path)!r}): time.sleep(0.05)"
 
 
-def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
+def test_enable_profile_reload_disable(lab):
     path = lab.open_notebook("kept = 6 * 7", "kept", RANGES)
     kernel_id = lab.wait_for_kernel()
     expect_tool(lab, "")
@@ -98,11 +106,8 @@ def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
     lab.menu("Show reports")
     expect(lab.page.locator(".cs-Report", has_text=report["name"])).to_contain_text(path)
 
-    copy = shutil.copy(report["file"], tmp_path)
-    command = [nsys, "stats", "-q", "--report=nvtx_sum", "--format=csv", copy]
-    table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    counts = {row["Range"]: row["Instances"] for row in csv.DictReader(table.strip().splitlines())}
-    assert (counts[":outer"], counts[":inner"]) == ("3", "12")
+    counts = nvtx_counts(report["file"])
+    assert (counts["outer"], counts["inner"]) == (3, 12)
 
     lab.menu("Disable profiling…")
     lab.answer("Restart Kernel")
@@ -111,13 +116,7 @@ def test_enable_profile_reload_disable(lab, server, nsys, tmp_path):
     lab.run(1)
     expect(output(lab, 1)).to_contain_text("NameError")
 
-    output(lab, 2).get_by_role("button", name="Open report").click()
-    viewer = lab.page.locator(".jp-mod-current", has_text=report["name"])
-    # Recent versions of JupyterLab ask first, in a notebook that is not trusted.
-    expect(viewer.or_(lab.dialog)).to_be_visible()
-    if lab.dialog.count():
-        lab.answer("Run Once")
-    expect(viewer).to_be_visible()
+    follow(lab, 2, "Open report", lab.page.locator(".jp-mod-current", has_text=report["name"]))
 
 
 def test_nsight_compute_from_the_menu_and_the_button(lab, use_stand_in, sample):
@@ -232,12 +231,8 @@ def test_a_second_capture_is_compared_with_the_first(cells):
     profile(lab, 0)
     result(lab, 0)
     profile(lab, 0)
-    output(lab, 0).get_by_role("button", name="Compare with previous").click()
     comparison = lab.page.locator(".cs-viewer:visible", has_text="inner")
-    expect(comparison.or_(lab.dialog)).to_be_visible()
-    if lab.dialog.count():
-        lab.answer("Run Once")
-    expect(comparison).to_be_visible()
+    follow(lab, 0, "Compare with previous", comparison)
     lab.command("application:close")
 
 

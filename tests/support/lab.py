@@ -117,8 +117,14 @@ class Lab:
 
     def reload(self):
         """Reloads once JupyterLab has stored its layout, which it does a moment after a change."""
-        self.page.evaluate("jupyterapp.shell.layoutModified.emit()")
-        self.page.wait_for_timeout(1500)
+        self.page.evaluate(
+            """() => new Promise(resolve => {
+                const {workspaces} = jupyterapp.serviceManager;
+                const save = workspaces.save.bind(workspaces);
+                workspaces.save = (...args) => save(...args).then(resolve);
+                jupyterapp.shell.layoutModified.emit();
+            })"""
+        )
         self.page.reload()
         self._wait_until_restored()
 
