@@ -72,6 +72,14 @@ def follow(lab, index, label, destination):
     expect(destination).to_be_visible()
 
 
+def report_ids(lab):
+    return [report["id"] for report in lab.server.get("reports")["reports"]]
+
+
+def prompt(lab, index):
+    return lab.cell(index).locator(".jp-InputPrompt")
+
+
 def gate(path):
     """Code that runs until the test makes `path`."""
     return f"import os, time\nwhile not os.path.exists({str(path)!r}): time.sleep(0.05)"
@@ -200,7 +208,128 @@ def test_failed_interrupted_and_fatal_cells_give_reports(cells, tmp_path):
     assert result(lab, 2)["state"] == "ready"
     lab.run(3)
     expect(output(lab, 3)).to_contain_text("42")
+    lab.wait_for_kernel()
     expect_tool(lab, "nsys")
+
+
+def test_cells_run_in_the_order_they_were_asked_for(cells, tmp_path):
+    steps = [f"order.append({index})" for index in range(1, 4)]
+    lab = cells(f"order = [0]\n{gate(tmp_path / 'go')}", *steps, "order")
+    lab.run(0)
+    profile(lab, 1)
+    lab.run(2)
+    profile(lab, 3)
+    lab.run(4)
+    expect(prompt(lab, 4)).to_have_text("[*]:")
+    (tmp_path / "go").touch()
+    expect(output(lab, 4)).to_contain_text("[0, 1, 2, 3]")
+    assert [result(lab, index)["source"] for index in (1, 3)] == [steps[0], steps[2]]
+
+
+def test_a_failed_cell_cancels_a_capture_and_the_cells_behind_it(cells, tmp_path):
+    steps = [f"ran.append({index})" for index in range(1, 4)]
+    lab = cells(f"ran = []\n{gate(tmp_path / 'go')}\n1 / 0", *steps, "print('ran', ran)")
+    lab.run(0)
+    profile(lab, 1)
+    profile(lab, 2)
+    lab.run(3)
+    expect(prompt(lab, 3)).to_have_text("[*]:")
+    (tmp_path / "go").touch()
+    expect(prompt(lab, 3)).to_have_text("[ ]:")
+    expect(lab.notebook.locator(".cs-CellProgress")).to_have_count(0)
+    lab.run(4)
+    expect(output(lab, 4)).to_contain_text("ran []")
+
+
+def test_waiting_cells_run_as_asked_though_edited_or_moved(cells, tmp_path):
+    steps = [f"ran.append({index})" for index in range(1, 4)]
+    lab = cells(f"ran = []\n{gate(tmp_path / 'go')}", *steps, "print('ran', ran)")
+    lab.run(0)
+    profile(lab, 1)
+    for index in 2, 3, 4:
+        lab.run(index)
+    lab.cell(4).get_by_role("textbox").fill("half typed(")
+    for index in 1, 3:
+        lab.select(index)
+        lab.command("notebook:move-cell-up")
+    expect(lab.cell(2)).to_contain_text(steps[2])
+    (tmp_path / "go").touch()
+    expect(output(lab, 4)).to_contain_text("ran [1, 2, 3]")
+    assert result(lab, 0)["source"] == steps[0]
+    assert lab.save().cells[4].source == "half typed("
+
+
+def test_cells_go_on_behind_a_capture_that_is_cancelled_or_deleted(cells, tmp_path):
+    steps = [f"ran.append({index})" for index in range(1, 4)]
+    lab = cells(f"ran = []\n{gate(tmp_path / 'go')}", *steps, "print('ran', ran)")
+    before = report_ids(lab)
+    lab.run(0)
+    profile(lab, 1)
+    lab.run(2)
+    profile(lab, 3)
+    lab.run(4)
+    progress(lab, 1).get_by_role("button", name="Cancel").click()
+    expect(progress(lab, 1)).to_have_count(0)
+    lab.select(3)
+    lab.command("notebook:delete-cell")
+    (tmp_path / "go").touch()
+    expect(output(lab, 3)).to_contain_text("ran [2]")
+    assert report_ids(lab) == before
+
+
+def test_a_refused_capture_cancels_the_cells_behind_it_and_no_later_one(cells, tmp_path):
+    lab = cells(f"ran = []\n{gate(tmp_path / 'go')}", "ran.append(1)", "print('ran', ran)")
+    lab.allow("status of 400.*/start")
+    lab.run(0)
+    lab.select(1)
+    lab.menu("Run and profile selected cells…")
+    lab.dialog.get_by_label("Flags for nsys").fill("--trace=osrt")
+    lab.answer("Profile")
+    expect(progress(lab, 1)).to_contain_text("Waiting")
+    lab.run(2)
+    expect(prompt(lab, 2)).to_have_text("[*]:")
+    (tmp_path / "go").touch()
+    expect(lab.dialog.get_by_role("alert")).to_contain_text("--trace")
+    lab.answer("Cancel")
+    expect(prompt(lab, 2)).to_have_text("[ ]:")
+    lab.run(2)
+    expect(output(lab, 2)).to_contain_text("ran []")
+
+
+def test_a_restart_cancels_waiting_captures_and_cells(cells, tmp_path):
+    lab = cells(gate(tmp_path / "never"), "ran = 1", "ran = 2", "print('ran', 'ran' in dir())")
+    profile(lab, 0)
+    expect(progress(lab, 0)).to_contain_text("Recording")
+    profile(lab, 1)
+    lab.run(2)
+    expect(prompt(lab, 2)).to_have_text("[*]:")
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(prompt(lab, 2)).to_have_text("[ ]:")
+    assert result(lab, 0)["state"] == "ready"
+    expect(progress(lab, 1)).to_have_count(0)
+    lab.run(3)
+    expect(output(lab, 3)).to_contain_text("ran False")
+
+
+def test_widgets_and_displays_update_during_a_capture_and_after_it(cells, tmp_path):
+    code = f"""import ipywidgets
+label, press = ipywidgets.Label("widget 1"), ipywidgets.Button(description="Press")
+handle = display("display 1", display_id=True)
+display(label, press)
+press.on_click(lambda _: (setattr(label, "value", "widget 3"), handle.update("display 3")))
+label.value = "widget 2"
+handle.update("display 2")
+{gate(tmp_path / "go")}"""
+    lab = cells(code)
+    shown = output(lab, 0)
+    profile(lab, 0)
+    expect(shown).to_contain_text(re.compile("display 2.*widget 2", re.DOTALL))
+    expect(progress(lab, 0)).to_contain_text("Recording")
+    (tmp_path / "go").touch()
+    report = result(lab, 0)
+    shown.get_by_role("button", name="Press").click()
+    expect(shown).to_contain_text(re.compile("display 3.*widget 3", re.DOTALL))
+    expect(shown).to_contain_text(report["name"])
 
 
 def test_reload_and_second_tab_during_a_capture(cells, new_lab, server, tmp_path):

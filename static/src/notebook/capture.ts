@@ -4,6 +4,7 @@ import { NotebookActions, type Notebook, type NotebookPanel } from '@jupyterlab/
 
 import { ApiError, request, type Kernel } from '../api';
 import { connectionOf, stopCapture, waitForTurn, type Connection } from './kernel';
+import { Place } from './order';
 import { CellProgress } from './progress';
 import type { CellResults } from './results';
 
@@ -26,10 +27,16 @@ export class Captures {
   /** Profiles the cells that are selected now. Resolves once the kernel is free again. */
   profile(args?: string): Promise<void> {
     const cells = selected(this.panel.content);
-    const waiting = new CellProgress(cells.filter(hasCode).at(-1)!);
-    const turn = this.queue.then(() => this.capture(cells, args, waiting));
+    const ids = cells.map(cell => cell.model.id);
+    const place = new Place(this.panel.sessionContext, () => waiting.dispose());
+    const waiting = new CellProgress(cells.filter(hasCode).at(-1)!, {
+      cancel: () => place.withdraw(),
+    });
+    const turn = this.queue
+      .then(() => this.capture(ids, args, place, waiting))
+      .finally(() => place.fail());
     this.queue = turn.catch(() => undefined);
-    return turn.finally(() => waiting.dispose());
+    return turn;
   }
 
   /** Ends the capture that this browser tab began before it was reloaded, if there is one. */
@@ -42,13 +49,18 @@ export class Captures {
     await turn;
   }
 
-  private async capture(cells: Cell[], args: string | undefined, waiting: CellProgress) {
-    const connection = connectionOf(this.panel);
+  private async capture(
+    ids: string[],
+    args: string | undefined,
+    place: Place,
+    waiting: CellProgress,
+  ) {
     // Like any queued cell, these do not run after an earlier one has failed or been interrupted.
-    if (!connection || !(await waitForTurn(connection))) return;
-    const code = cells.filter(cell => !cell.isDisposed && hasCode(cell));
+    const connection = (await place.ahead) && place.waiting && connectionOf(this.panel);
+    if (!connection || !(await waitForTurn(connection)) || !place.waiting) return;
+    const code = this.cellsOf(ids).filter(hasCode);
     const cellId = code.at(-1)?.model.id;
-    if (!cellId) return;
+    if (!cellId) return place.withdraw();
 
     const source = code.map(cell => cell.model.sharedModel.getSource()).join('\n\n');
     const body = { args, notebook: this.panel.context.path, cell_id: cellId, source };
@@ -61,7 +73,8 @@ export class Captures {
     try {
       sessionStorage.setItem(storageKey(connection), reportId);
       this.results.expect(reportId, cellId);
-      await this.run(cells.filter(cell => !cell.isDisposed));
+      const cells = this.cellsOf(ids);
+      if (place.waiting) await place.send(cells, () => this.run(cells));
     } finally {
       // Closing the notebook ends the wait for its cells, but not the cells.
       if (this.panel.isDisposed) await waitOnClone(connection);
@@ -69,9 +82,15 @@ export class Captures {
     }
   }
 
+  /** Those that are still in the notebook. Moving a cell replaces its widget, but keeps its id. */
+  private cellsOf(ids: string[]): Cell[] {
+    if (this.panel.isDisposed) return [];
+    return this.panel.content.widgets.filter(cell => ids.includes(cell.model.id));
+  }
+
   /** JupyterLab 4.0 can run only the selection, which may have moved on while we waited. */
-  private async run(cells: Cell[]): Promise<void> {
-    if (cells.length === 0) return;
+  private async run(cells: Cell[]): Promise<boolean> {
+    if (cells.length === 0) return true;
     const { content: notebook, sessionContext } = this.panel;
     const { activeCellIndex, mode } = notebook;
     const moved = !cells.includes(notebook.activeCell!);
@@ -83,7 +102,7 @@ export class Captures {
       notebook.activeCellIndex = activeCellIndex;
       notebook.mode = mode;
     }
-    await running;
+    return running;
   }
 }
 

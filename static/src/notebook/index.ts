@@ -15,6 +15,7 @@ import { Captures, selectedCode } from './capture';
 import { disable, enable } from './enable';
 import { askFlags } from './flags';
 import { connectionOf, kernelOf, stopCapture } from './kernel';
+import { keepCellsInOrder } from './order';
 import { CellResults } from './results';
 import { createToolbarItem } from './toolbar';
 
@@ -146,6 +147,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
   activate: (app, live: Live, notebooks: INotebookTracker, toolbars: IToolbarWidgetRegistry) => {
     const profiling = new Profiling(app, notebooks, live);
     profiling.addCommands();
+    keepCellsInOrder();
     notebooks.forEach(panel => profiling.adopt(panel));
     notebooks.widgetAdded.connect((_, panel) => profiling.adopt(panel));
     toolbars.addFactory<NotebookPanel>('Notebook', 'cellsight', panel =>

@@ -17,11 +17,15 @@ interface Subject {
   reportId: string;
 }
 
+/** A capture that has yet to begin. */
+interface Queued {
+  cancel: () => void;
+}
+
 export class CellProgress extends ReactWidget {
-  /** Without a subject, the capture has yet to begin. */
   constructor(
     cell: Cell,
-    private readonly subject?: Subject,
+    private readonly subject: Subject | Queued,
   ) {
     super();
     this.addClass('cs-CellProgress');
@@ -31,12 +35,22 @@ export class CellProgress extends ReactWidget {
   }
 
   render(): JSX.Element {
-    return this.subject ? <ReportProgress {...this.subject} /> : <Waiting />;
+    const { subject } = this;
+    return 'cancel' in subject ? <Waiting {...subject} /> : <ReportProgress {...subject} />;
   }
 }
 
-function Waiting(): JSX.Element {
-  return <ActivityView text="Waiting to profile…" />;
+function Waiting({ cancel }: Partial<Queued>): JSX.Element {
+  return (
+    <>
+      <ActivityView text="Waiting to profile…" />
+      {cancel && (
+        <button className="cs-Link" onClick={cancel}>
+          Cancel
+        </button>
+      )}
+    </>
+  );
 }
 
 function ReportProgress({ live, reportId }: Subject): JSX.Element {

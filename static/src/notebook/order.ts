@@ -1,0 +1,117 @@
+/**
+ * Keeps cells in the order in which they were asked for.
+ *
+ * A capture has to start before its cells go to the kernel, and a cell that is run meanwhile would
+ * overtake them. JupyterLab has no hook that can delay a cell, so `CodeCell.execute` is wrapped.
+ */
+import type { ISessionContext } from '@jupyterlab/apputils';
+import { CodeCell, type Cell } from '@jupyterlab/cells';
+import { PromiseDelegate } from '@lumino/coreutils';
+import { Signal } from '@lumino/signaling';
+
+type Execute = typeof CodeCell.execute;
+
+/** The kernel's states in which Jupyter drops the cells that are queued. */
+const ENDED = ['restarting', 'autorestarting', 'dead'];
+
+/** Each session's newest place, while cells have to wait for it. */
+const lastPlaces = new WeakMap<ISessionContext, Place>();
+/** The cells that a place is sending at this moment, each with what to call as it goes. */
+const admitted = new WeakMap<Cell, () => void>();
+
+/** A capture's place in line. Cells that are run after it was taken wait behind it. */
+export class Place {
+  private readonly outcome = new PromiseDelegate<boolean>();
+  /** Resolves when the cells behind it need wait no longer: to false if they are cancelled. */
+  readonly passed = this.outcome.promise;
+  /** The same, of the place before it. */
+  readonly ahead: Promise<boolean>;
+  /** False once its cells were sent, or it was given up. */
+  waiting = true;
+
+  constructor(
+    private readonly session: ISessionContext,
+    private readonly onLeave: () => void,
+  ) {
+    this.ahead = lastPlaces.get(session)?.passed ?? Promise.resolve(true);
+    lastPlaces.set(session, this);
+    void this.passed.then(() => lastPlaces.get(session) === this && lastPlaces.delete(session));
+    session.statusChanged.connect((_, status) => ENDED.includes(status) && this.fail(), this);
+    session.kernelChanged.connect(() => this.fail(), this);
+  }
+
+  /** Calls `run`, which runs `cells`. Those behind follow once all of these are with the kernel. */
+  async send(cells: Cell[], run: () => Promise<boolean>): Promise<void> {
+    const unsent = new Set(cells.filter(cell => cell instanceof CodeCell));
+    for (const cell of unsent) {
+      admitted.set(cell, () => {
+        admitted.delete(cell);
+        unsent.delete(cell);
+        if (unsent.size === 0) this.leave(true);
+      });
+    }
+    try {
+      // Another extension may run cells without `CodeCell.execute`.
+      this.leave(await run());
+    } finally {
+      unsent.forEach(cell => admitted.delete(cell));
+    }
+  }
+
+  /** Gives the place up. The cells behind it go on as if it had not been taken. */
+  withdraw(): void {
+    this.leave(true);
+  }
+
+  /** Cancels the cells that still wait behind it, as a failed cell does. */
+  fail(): void {
+    this.leave(false);
+  }
+
+  private leave(proceed: boolean): void {
+    if (!this.waiting) return;
+    this.waiting = false;
+    Signal.disconnectBetween(this.session, this);
+    void this.ahead.then(ahead => this.outcome.resolve(ahead && proceed));
+    this.onLeave();
+  }
+}
+
+/** Makes cells wait behind places. Without a place, a cell goes straight to JupyterLab. */
+export function keepCellsInOrder(): void {
+  const { execute } = CodeCell;
+  CodeCell.execute = (...args) => {
+    const [cell, session] = args;
+    const onSent = admitted.get(cell);
+    const place = lastPlaces.get(session);
+    if (place && !onSent) return executeBehind(place, execute, args);
+    onSent?.();
+    return execute(...args);
+  };
+}
+
+/** As in the kernel's own queue, the code that was asked for runs, whatever befalls its cell. */
+async function executeBehind(
+  place: Place,
+  execute: Execute,
+  args: Parameters<Execute>,
+): ReturnType<Execute> {
+  const [cell, session] = args;
+  const { sharedModel } = cell.model;
+  const code = sharedModel.getSource();
+  cell.setPrompt('*');
+  const proceed = await place.passed;
+  if (!cell.isDisposed) cell.setPrompt(`${cell.model.executionCount ?? ''}`);
+  // JupyterLab knows a cell that was not run by this first word.
+  if (!proceed) throw new Error('Canceled behind a capture');
+  if (cell.isDisposed) return session.session?.kernel?.requestExecute({ code }).done;
+  if (sharedModel.getSource() === code) return execute(...args);
+
+  // `execute` takes no code: it reads the cell's, before it first waits.
+  sharedModel.getSource = () => code;
+  try {
+    return execute(...args);
+  } finally {
+    Reflect.deleteProperty(sharedModel, 'getSource');
+  }
+}
