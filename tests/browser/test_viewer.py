@@ -360,6 +360,27 @@ def test_the_timeline_follows_the_theme(viewer, api):
         viewer.lab.set_theme("Light")
 
 
+def test_the_timeline_is_sharp_at_a_fractional_pixel_ratio(new_lab, server, training):
+    ratio = 1.25
+    lab = new_lab(server, device_scale_factor=ratio, viewport={"width": 1401, "height": 901})
+    viewer = Viewer(lab.open())
+    viewer.run("cellsight:open-report", id=training["id"])
+    box = viewer.canvas.bounding_box()
+    shown_size = [box["width"] * ratio, box["height"] * ratio]
+    size = viewer.canvas.evaluate("canvas => [canvas.width, canvas.height]")
+    assert size == pytest.approx(shown_size, abs=0.05)
+
+    def colors(x, y, step_x, step_y, count):
+        step = step_x / ratio, step_y / ratio
+        return {tuple(viewer.pixel(x + i * step[0], y + i * step[1])) for i in range(count)}
+
+    left, ruler = viewer.point(90 * MS)[0], box["y"] + 23
+    assert len(colors(left, ruler, 1, 0, 200)) == 2, "the ruler has its ground and its ticks"
+    lane = server.get(f"reports/{training['id']}/search", q="gemm")["event"]["lane"]
+    x, y = viewer.point(80 * MS, lane)
+    assert {color[3] for color in colors(x, y, 0, 1, 13)} == {0, OPAQUE}
+
+
 def test_a_broken_file_says_why_and_refresh_reads_it_again(server, viewer):
     file = server.root / "viewer-rewritten.sqlite"
     file.touch()

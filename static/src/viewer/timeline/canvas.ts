@@ -1,6 +1,7 @@
+import type { Frame } from './frame';
 import { Hit, hitTest } from './hit';
 import { listenToKeys } from './keys';
-import { Frame, LanePainter } from './lanes';
+import { LanePainter } from './lanes';
 import type { TimelineModel, TimelineState } from './model';
 import {
   Band,
@@ -115,10 +116,12 @@ export class TimelineCanvas implements PointerListener {
     ];
     if (canvas.width !== width || canvas.height !== height)
       Object.assign(canvas, { width, height });
+    // Any other size would make the browser resample the picture.
+    Object.assign(canvas.style, { width: `${width / ratio}px`, height: `${height / ratio}px` });
     const palette = (this.palette ??= new Palette(canvas));
     const context = canvas.getContext('2d')!;
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
-    context.clearRect(0, 0, model.state.width_px, height_px);
+    context.clearRect(0, 0, width / ratio, height / ratio);
     context.font = palette.font;
     context.textBaseline = 'middle';
     return {

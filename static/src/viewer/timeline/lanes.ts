@@ -4,9 +4,10 @@
  */
 
 import type { GraphLane, ItemLane } from '../nsys/types';
+import { Frame, snap } from './frame';
 import { Palette, withAlpha } from './palette';
 import type { Row } from './rows';
-import { contains, lengthOf, Scale } from './span';
+import { contains, lengthOf } from './span';
 import type { Tile, Tiles } from './tiles';
 
 const MIN_LABEL_PX = 28;
@@ -14,17 +15,6 @@ const LABEL_PAD_PX = 4;
 /** Opacities: of a pixel that its events hardly fill, and of what a search does not match. */
 const FAINTEST = 160;
 const DIMMED = 45;
-
-/** One frame. The context draws in CSS pixels; `ratio` device pixels make one. */
-export interface Frame {
-  context: CanvasRenderingContext2D;
-  palette: Palette;
-  scale: Scale;
-  ratio: number;
-  height_px: number;
-  /** Where the top of the first row is. */
-  origin_px: number;
-}
 
 /** A tile, and the device pixels between which it is drawn. */
 interface Piece {
@@ -57,7 +47,7 @@ function piecesOf(tiles: Tiles, lane: number, { scale, ratio }: Frame): Piece[] 
 
 function drawGraph(frame: Frame, row: Row, { tile, from, to }: Piece, { levels }: GraphLane): void {
   const { context, scale, ratio } = frame;
-  const bottom_px = frame.origin_px + row.top_px + row.height_px - 1;
+  const bottom_px = snap(frame, frame.origin_px + row.top_px + row.height_px - 1);
   const perPixel = tile.reply.width / lengthOf(tile.reply) / scale.px_per_ns / ratio;
   const atZero =
     ((scale.view.start_ns - tile.reply.start_ns) / lengthOf(tile.reply)) * tile.reply.width;
@@ -110,7 +100,9 @@ export class LanePainter {
     this.strips.putImageData(this.image, 0, 0);
     frame.context.imageSmoothingEnabled = false;
     for (const index of filled) {
-      const { top_px, height_px } = rows[index];
+      const row = rows[index];
+      const top_px = snap(frame, frame.origin_px + row.top_px + 1);
+      const bottom_px = snap(frame, frame.origin_px + row.top_px + row.height_px - 1);
       frame.context.drawImage(
         this.strips.canvas,
         0,
@@ -118,9 +110,9 @@ export class LanePainter {
         width,
         1,
         0,
-        frame.origin_px + top_px + 1,
+        top_px,
         width / frame.ratio,
-        height_px - 2,
+        bottom_px - top_px,
       );
     }
     labels.forEach(draw => draw());
@@ -198,7 +190,7 @@ export class LanePainter {
       const text = fits >= name.length ? name : `${name.slice(0, Math.max(1, fits - 2))}…`;
       context.fillText(
         text,
-        left_px,
+        snap(frame, left_px),
         frame.origin_px + row.top_px + row.height_px / 2 + 0.5,
         room_px,
       );

@@ -2,7 +2,7 @@
 
 import { formatDuration, formatMoment } from '../common/format';
 import type { EventRef } from '../nsys/types';
-import type { Frame } from './lanes';
+import { fillBox, Frame, snap, thickness } from './frame';
 import type { TimelineModel } from './model';
 import { Row, RULER_PX } from './rows';
 import { lengthOf, Scale, Span } from './span';
@@ -30,14 +30,14 @@ export function drawGrid(frame: Frame, rows: Row[]): void {
   const { context, palette, scale, origin_px } = frame;
   context.fillStyle = palette.color('band');
   for (const row of rows.filter(({ level }) => level === 0)) {
-    context.fillRect(0, origin_px + row.top_px, scale.width_px, row.height_px);
+    fillBox(frame, 0, origin_px + row.top_px, scale.width_px, row.height_px);
   }
   context.fillStyle = palette.color('grid');
   for (const row of rows.filter(({ node }) => node.isGroup)) {
-    context.fillRect(0, origin_px + row.top_px, scale.width_px, 1);
+    fillBox(frame, 0, origin_px + row.top_px, scale.width_px, 1);
   }
   for (const time_ns of ticksOf(scale).times_ns) {
-    context.fillRect(Math.round(scale.x(time_ns)), 0, 1, frame.height_px);
+    fillBox(frame, Math.round(scale.x(time_ns)), 0, 1, frame.height_px);
   }
 }
 
@@ -60,7 +60,7 @@ function tagOf(frame: Frame, band: Band): { text: string; x_px: number; width_px
 export function drawTint(frame: Frame, band: Band): void {
   const [left_px, right_px] = edgesOf(frame, band);
   frame.context.fillStyle = frame.palette.color(`${band.color}-tint`);
-  frame.context.fillRect(left_px, 0, right_px - left_px, frame.height_px);
+  fillBox(frame, left_px, 0, right_px - left_px, frame.height_px);
 }
 
 export function drawTag(frame: Frame, band: Band): void {
@@ -68,9 +68,9 @@ export function drawTag(frame: Frame, band: Band): void {
   const [left_px, right_px] = edgesOf(frame, band);
   const { text, x_px, width_px } = tagOf(frame, band);
   context.fillStyle = palette.color(band.color);
-  context.fillRect(left_px, 6, 1, height_px);
-  context.fillRect(right_px - 1, 6, 1, height_px);
-  context.fillRect(x_px, 6, width_px, RULER_PX - 8);
+  fillBox(frame, left_px, 6, 1, height_px);
+  fillBox(frame, right_px - 1, 6, 1, height_px);
+  fillBox(frame, x_px, 6, width_px, RULER_PX - 8);
   context.fillStyle = palette.color('surface');
   context.fillText(text, x_px + 6, 15.5);
 }
@@ -82,9 +82,9 @@ export function drawRuler(frame: Frame, bounds: Span, bands: Band[]): void {
   const furthest_ns = Math.max(Math.abs(scale.view.start_ns), Math.abs(scale.view.end_ns));
   const tags = bands.map(band => tagOf(frame, band));
   context.fillStyle = palette.color('surface');
-  context.fillRect(0, 0, scale.width_px, RULER_PX);
+  fillBox(frame, 0, 0, scale.width_px, RULER_PX);
   context.fillStyle = palette.color('line');
-  context.fillRect(0, RULER_PX - 1, scale.width_px, 1);
+  fillBox(frame, 0, RULER_PX - 1, scale.width_px, 1);
   for (const time_ns of times_ns) {
     const [x_px, text] = [
       Math.round(scale.x(time_ns)),
@@ -92,7 +92,7 @@ export function drawRuler(frame: Frame, bounds: Span, bands: Band[]): void {
     ];
     const end_px = x_px + 4 + context.measureText(text).width;
     context.fillStyle = palette.color('line');
-    context.fillRect(x_px, 8, 1, RULER_PX - 8);
+    fillBox(frame, x_px, 8, 1, RULER_PX - 8);
     context.fillStyle = palette.color('muted');
     if (tags.every(tag => end_px < tag.x_px || x_px > tag.x_px + tag.width_px)) {
       context.fillText(text, x_px + 4, 16);
@@ -101,14 +101,9 @@ export function drawRuler(frame: Frame, bounds: Span, bands: Band[]): void {
   if (lengthOf(scale.view) < 0.9 * lengthOf(bounds)) {
     const whole = new Scale(bounds, scale.width_px - 8);
     context.fillStyle = palette.color('grid');
-    context.fillRect(0, 0, scale.width_px, 3);
+    fillBox(frame, 0, 0, scale.width_px, 3);
     context.fillStyle = palette.color('accent');
-    context.fillRect(
-      whole.x(scale.view.start_ns),
-      0,
-      8 + lengthOf(scale.view) * whole.px_per_ns,
-      3,
-    );
+    fillBox(frame, whole.x(scale.view.start_ns), 0, 8 + lengthOf(scale.view) * whole.px_per_ns, 3);
   }
 }
 
@@ -116,12 +111,14 @@ export function drawOutline(frame: Frame, row: Row, span: Span, line_px: number)
   const { context } = frame;
   const [left_px, right_px] = edgesOf(frame, span);
   context.strokeStyle = frame.palette.color('text');
-  context.lineWidth = line_px;
+  const width_px = (context.lineWidth = thickness(frame, line_px));
+  const top_px = frame.origin_px + row.top_px;
+  const [x_px, y_px] = [snap(frame, left_px), snap(frame, top_px + 1)];
   context.strokeRect(
-    left_px - line_px / 2,
-    frame.origin_px + row.top_px + 1 - line_px / 2,
-    right_px - left_px + line_px - 1,
-    row.height_px - 2 + line_px,
+    x_px - width_px / 2,
+    y_px - width_px / 2,
+    snap(frame, right_px - 1) - x_px + width_px,
+    snap(frame, top_px + row.height_px - 1) - y_px + width_px,
   );
 }
 

@@ -37,13 +37,7 @@ function Plot({ model }: { model: TimelineModel }): JSX.Element {
   );
   return (
     <div ref={box} className="cs-plot">
-      <canvas
-        ref={canvas}
-        tabIndex={0}
-        role="application"
-        aria-label={`Timeline. ${HELP}`}
-        style={{ width, height }}
-      />
+      <canvas ref={canvas} tabIndex={0} role="application" aria-label={`Timeline. ${HELP}`} />
       <div ref={tooltip} className="cs-tooltip" role="tooltip" hidden>
         <strong />
         <span />
