@@ -4,6 +4,12 @@ export type Tool = 'nsys' | 'ncu';
 
 export const TOOL_NAMES: Record<Tool, string> = { nsys: 'Nsight Systems', ncu: 'Nsight Compute' };
 
+/** The file names of each tool's finished reports end in these. */
+export const REPORT_EXTENSIONS: Record<Tool, string[]> = {
+  nsys: ['.nsys-rep', '.qdrep'],
+  ncu: ['.ncu-rep', '.ncu-repz'],
+};
+
 export interface Failure {
   message: string;
   reason: string;

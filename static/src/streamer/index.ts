@@ -8,7 +8,7 @@ import { WidgetTracker } from '@jupyterlab/apputils';
 import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
 import { refreshIcon } from '@jupyterlab/ui-components';
 
-import { ILive, request, type Live, type Report } from '../api';
+import { ILive, REPORT_EXTENSIONS, request, type Live, type Report } from '../api';
 import { Commands } from '../commands';
 import { guiIcon } from '../icons';
 import { showFailure } from '../ui/failure';
@@ -16,7 +16,10 @@ import { GuiSession } from './session';
 import { GuiTab, TAB_TYPE } from './tab';
 
 const REFRESH_COMMAND = 'cellsight:refresh-gui';
-const REPORT_FILE = /\.(nsys-rep|qdrep|ncu-repz?)$/;
+
+function isReport(path: string): boolean {
+  return Object.values(REPORT_EXTENSIONS).some(endings => endings.some(end => path.endsWith(end)));
+}
 
 function activate(
   app: JupyterFrontEnd,
@@ -52,7 +55,7 @@ function activate(
 
   function selectedFiles(): string[] {
     const items = Array.from(browsers?.tracker.currentWidget?.selectedItems() ?? []);
-    return items.map(item => item.path).filter(path => REPORT_FILE.test(path));
+    return items.map(item => item.path).filter(isReport);
   }
 
   app.commands.addCommand(Commands.openGui, {

@@ -10,6 +10,7 @@ import {
 import type { Contents } from '@jupyterlab/services';
 import { fileIcon } from '@jupyterlab/ui-components';
 
+import { REPORT_EXTENSIONS } from '../api';
 import { TOOL_ICONS } from '../icons';
 import { ReportTab } from './tabs';
 import type { Services } from './services';
@@ -20,13 +21,14 @@ const REPORT_TYPES = [
   {
     name: 'cellsight-nsys',
     displayName: 'Nsight Systems report',
-    extensions: ['.nsys-rep', '.qdrep', '.qdstrm'],
+    // The daemon also reads a stream that nsys left unconverted.
+    extensions: [...REPORT_EXTENSIONS.nsys, '.qdstrm'],
     icon: TOOL_ICONS.nsys,
   },
   {
     name: 'cellsight-ncu',
     displayName: 'Nsight Compute report',
-    extensions: ['.ncu-rep', '.ncu-repz'],
+    extensions: REPORT_EXTENSIONS.ncu,
     icon: TOOL_ICONS.ncu,
   },
 ];
