@@ -162,6 +162,16 @@ def test_doctor_from_the_palette(lab):
     lab.answer("Close")
 
 
+def test_dialogs_fit_a_narrow_window(new_lab, server):
+    lab = new_lab(server, viewport={"width": 480, "height": 900})
+    lab.open_notebook("")
+    for command, content in ("doctor", "table"), ("enable", "input"):
+        lab.command(f"cellsight:{command}")
+        box = lab.dialog.locator(content).bounding_box()
+        assert 0 < box["x"] < box["x"] + box["width"] < 480
+        lab.dialog.locator(".jp-Dialog-button").first.click()
+
+
 def test_the_list_is_live_again_after_the_daemon_dies(lab, server):
     search(lab, "")
     lab.allow("WebSocket connection|status of 503")
