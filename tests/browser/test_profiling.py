@@ -212,6 +212,15 @@ def test_failed_interrupted_and_fatal_cells_give_reports(cells, tmp_path):
     expect_tool(lab, "nsys")
 
 
+def test_the_progress_and_summary_of_a_long_cell_come_into_view(cells, tmp_path):
+    lab = cells("pass\n" * 80 + gate(tmp_path / "go"))
+    lab.cell(0).locator(".cm-line").first.click()
+    button(lab).click()
+    expect(progress(lab, 0).filter(has_text="Recording")).to_be_in_viewport(ratio=1)
+    (tmp_path / "go").touch()
+    expect(output(lab, 0).get_by_text(result(lab, 0)["name"])).to_be_in_viewport()
+
+
 def test_cells_run_in_the_order_they_were_asked_for(cells, tmp_path):
     steps = [f"order.append({index})" for index in range(1, 4)]
     lab = cells(f"order = [0]\n{gate(tmp_path / 'go')}", *steps, "order")

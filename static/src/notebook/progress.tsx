@@ -30,7 +30,10 @@ export class CellProgress extends ReactWidget {
     super();
     this.addClass('cs-CellProgress');
     void cell.ready.then(() => {
-      if (!this.isDisposed && !cell.isDisposed) (cell.layout as PanelLayout).addWidget(this);
+      if (this.isDisposed || cell.isDisposed) return;
+      (cell.layout as PanelLayout).addWidget(this);
+      // The user has just asked for it, and a long cell would hide all that follows.
+      if ('cancel' in subject) this.node.scrollIntoView({ block: 'nearest' });
     });
   }
 
