@@ -8,6 +8,7 @@ import { doctorIcon } from './icons';
 import { FailureView } from './ui/failure';
 import { useReply } from './ui/hooks';
 import { ActivityView } from './ui/progress';
+import { Prose } from './ui/prose';
 
 interface Check {
   id: string;
@@ -34,7 +35,7 @@ function Checks(): JSX.Element {
               {detail}
               {fix && (
                 <div className="cs-Doctor-fix">
-                  <b>Fix:</b> {fix}
+                  <b>Fix:</b> <Prose text={fix} />
                 </div>
               )}
             </td>

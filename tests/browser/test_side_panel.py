@@ -158,7 +158,9 @@ def test_doctor_from_the_palette(lab):
     for check in reply.value.json()["checks"]:
         row = lab.dialog.get_by_role("row").filter(has_text=check["detail"]).first
         expect(row).to_have_attribute("data-status", check["status"])
-        expect(row).to_contain_text(check["fix"] or check["title"])
+        fix = check["fix"] or ""
+        expect(row).to_contain_text(fix.replace("`", "") or check["title"])
+        expect(row.locator("code")).to_have_text(fix.split("`")[1::2])
     lab.answer("Close")
 
 

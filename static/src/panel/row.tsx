@@ -10,6 +10,7 @@ import { guiIcon, TOOL_ICONS, trashIcon } from '../icons';
 import { showFailure } from '../ui/failure';
 import { formatBytes } from '../ui/format';
 import { activityOf, ActivityView } from '../ui/progress';
+import { Prose } from '../ui/prose';
 import { deleteReport, revealCell } from './actions';
 
 interface Props {
@@ -66,7 +67,7 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
         {isBusy(report) && <ActivityView {...activityOf(report, live)} />}
         {error && !isBusy(report) && (
           <div className="cs-Report-error">
-            {error.message} {error.hint}
+            {error.message} <Prose text={error.hint} />
           </div>
         )}
       </div>

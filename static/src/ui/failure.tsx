@@ -3,12 +3,17 @@ import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
 import React from 'react';
 
 import { toFailure, type Failure } from '../api';
+import { Prose } from './prose';
 
 export function FailureView({ failure }: { failure: Failure }): JSX.Element {
   return (
     <div className="cs-Failure" role="alert">
       <div className="cs-Failure-message">{failure.message}</div>
-      {failure.hint && <div className="cs-Failure-hint">{failure.hint}</div>}
+      {failure.hint && (
+        <div className="cs-Failure-hint">
+          <Prose text={failure.hint} />
+        </div>
+      )}
     </div>
   );
 }

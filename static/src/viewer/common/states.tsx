@@ -3,8 +3,9 @@
 import React, { ReactNode } from 'react';
 
 import type { Failure } from '../../api';
-import { formatCount } from './format';
 import type { Reply } from '../../ui/hooks';
+import { Prose } from '../../ui/prose';
+import { formatCount } from './format';
 
 export function Notice({
   title,
@@ -43,7 +44,11 @@ export function Failed({
   return (
     <Notice title={title} role="alert">
       <p>{failure.message}</p>
-      {failure.hint && <p className="cs-muted">{failure.hint}</p>}
+      {failure.hint && (
+        <p className="cs-muted">
+          <Prose text={failure.hint} />
+        </p>
+      )}
       <Action label="Try again" onClick={onRetry} />
     </Notice>
   );
@@ -53,7 +58,7 @@ export function Failed({
 export function FailureNote({ failure }: { failure: Failure }): JSX.Element {
   return (
     <p className="cs-failure-note" role="alert">
-      {failure.message} {failure.hint}
+      {failure.message} <Prose text={failure.hint} />
     </p>
   );
 }

@@ -4,6 +4,7 @@ import { Clipboard } from '@jupyterlab/apputils';
 import { copyIcon } from '@jupyterlab/ui-components';
 import React, { useState } from 'react';
 
+import { Prose } from '../../ui/prose';
 import { Figure } from '../common/bar';
 import { IconButton } from '../common/controls';
 import { formatCount, formatDuration, formatPercent, percentOf } from '../common/format';
@@ -46,17 +47,17 @@ function Fix({ finding: { fix, code } }: { finding: Finding }): JSX.Element {
       <strong>Try: </strong>
       {code && at >= 0 ? (
         <>
-          {fix.slice(0, at)}
-          <code>{code}</code>
+          <Prose text={fix.slice(0, at)} />
+          <code className="cs-Code">{code}</code>
           <IconButton
             icon={copyIcon}
             label="Copy this line"
             onClick={() => Clipboard.copyToSystem(code)}
           />
-          {fix.slice(at + code.length)}
+          <Prose text={fix.slice(at + code.length)} />
         </>
       ) : (
-        fix
+        <Prose text={fix} />
       )}
     </p>
   );
