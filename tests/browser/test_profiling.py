@@ -374,6 +374,16 @@ def test_a_second_capture_is_compared_with_the_first(cells):
     lab.command("application:close")
 
 
+def test_a_report_leads_back_to_its_cell(cells):
+    lab = cells("1", "2", "3")
+    profile(lab, 1)
+    report = result(lab, 1)
+    lab.select(0)
+    lab.command("cellsight:open-report", id=report["id"])
+    lab.page.locator(".cs-viewer:visible").get_by_role("button", name=report["notebook"]).click()
+    expect(lab.cell(1)).to_have_class(re.compile("jp-mod-active"))
+
+
 def test_the_example_shows_its_cause_and_its_magic_is_announced(cells):
     code = [cell.source for cell in nbformat.read(EXAMPLE, 4).cells if cell.cell_type == "code"]
     lab = cells(*code)

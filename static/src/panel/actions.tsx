@@ -1,7 +1,6 @@
 /** What can be done to a report, other than viewing it. */
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { Dialog, showDialog } from '@jupyterlab/apputils';
-import { NotebookPanel } from '@jupyterlab/notebook';
 import React from 'react';
 
 import { ApiError, request, type Report } from '../api';
@@ -51,17 +50,4 @@ export async function deleteReport({ id, name, origin }: Report): Promise<void> 
   });
   if (!answer.button.accept) return;
   await request(`reports/${id}`, { method: 'DELETE', query: { file: !!answer.isChecked } });
-}
-
-/** Opens the report's notebook, at its cell if that is still there. */
-export async function revealCell(app: JupyterFrontEnd, report: Report): Promise<void> {
-  const panel: unknown = await app.commands.execute('docmanager:open', { path: report.notebook });
-  if (!(panel instanceof NotebookPanel)) return;
-  await panel.revealed;
-  const notebook = panel.content;
-  const index = notebook.widgets.findIndex(cell => cell.model.id === report.cell_id);
-  if (index < 0) return;
-  notebook.activeCellIndex = index;
-  notebook.deselectAll();
-  await notebook.scrollToItem(index);
 }

@@ -7,11 +7,12 @@ import React from 'react';
 import { isBusy, TOOL_NAMES, type Live, type Report } from '../api';
 import { Commands } from '../commands';
 import { guiIcon, TOOL_ICONS, trashIcon } from '../icons';
+import { revealCell } from '../notebook/reveal';
 import { showFailure } from '../ui/failure';
 import { formatBytes } from '../ui/format';
 import { activityOf, ActivityView } from '../ui/progress';
 import { Prose } from '../ui/prose';
-import { deleteReport, revealCell } from './actions';
+import { deleteReport } from './actions';
 
 interface Props {
   app: JupyterFrontEnd;
@@ -83,7 +84,7 @@ function Origin({ app, report }: Pick<Props, 'app' | 'report'>): JSX.Element {
         <button
           className="cs-Link cs-Report-line"
           title={`Go to the cell in ${notebook}`}
-          onClick={() => void revealCell(app, report)}
+          onClick={() => void revealCell(app.commands, report)}
         >
           {PathExt.basename(notebook)}
         </button>

@@ -6,10 +6,11 @@ import React, { useCallback, useEffect } from 'react';
 import { isBusy, Report, request, TOOL_NAMES } from '../api';
 import { Commands } from '../commands';
 import { compareIcon, guiIcon } from '../icons';
+import { revealCell } from '../notebook/reveal';
 import { showFailure } from '../ui/failure';
+import { useLoad, useSignal } from '../ui/hooks';
 import { IconButton } from './common/controls';
 import { formatSize } from './common/format';
-import { useLoad, useSignal } from '../ui/hooks';
 import { Failed } from './common/states';
 import type { Launch, NcuSummary } from './ncu/types';
 import { NcuView } from './ncu/view';
@@ -62,7 +63,8 @@ function Heading({ report, onRefresh }: { report: Report; onRefresh: () => void 
         {notebook && (
           <button
             className="cs-Link"
-            onClick={() => void commands.execute('docmanager:open', { path: notebook })}
+            title={`Go to the cell in ${notebook}`}
+            onClick={() => void revealCell(commands, report)}
           >
             {notebook}
           </button>
