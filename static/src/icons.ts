@@ -23,12 +23,12 @@ export const stopCaptureIcon = icon('stop', `${DIAL}M8.5 10h7v7h-7z`);
 /** A stopwatch, struck through. */
 export const disableIcon = icon('disable', `${DIAL}M7.4 7.5l10.6 10.6-1.4 1.4L6 8.9z`);
 /** Lanes of a timeline. */
-export const timelineIcon = icon(
+const timelineIcon = icon(
   'timeline',
   'M2 4h20v4H2zM2 10h8v4H2zM12 10h10v4H12zM5 16h5v4H5zM14 16h5v4h-5z',
 );
 /** A chip. */
-export const chipIcon = icon(
+const chipIcon = icon(
   'chip',
   'M5 5h3V2h2v3h4V2h2v3h3v3h3v2h-3v4h3v2h-3v3h-3v3h-2v-3h-4v3H8v-3H5v-3H2v-2h3v-4H2V8h3zM7 7v10h10V7zM9.5 9.5h5v5h-5z',
 );

@@ -4,6 +4,7 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import React from 'react';
 
 import { ApiError, request, type Report } from '../api';
+import { download } from '../ui/download';
 
 export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<void> {
   const { name, path, file } = await request<Report>(`reports/${id}`);
@@ -28,10 +29,7 @@ export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<
     buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Download' })],
   });
   if (!answer.button.accept) return;
-  const link = document.createElement('a');
-  link.href = await app.serviceManager.contents.getDownloadUrl(path);
-  link.download = name;
-  link.click();
+  download(await app.serviceManager.contents.getDownloadUrl(path), name);
 }
 
 export async function deleteReport({ id, name, origin }: Report): Promise<void> {

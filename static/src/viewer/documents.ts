@@ -12,8 +12,8 @@ import { fileIcon } from '@jupyterlab/ui-components';
 
 import { REPORT_EXTENSIONS } from '../api';
 import { TOOL_ICONS } from '../icons';
-import { ReportTab } from './tabs';
 import type { Services } from './services';
+import { ReportTab } from './widgets';
 
 export const FACTORY = 'Cellsight Viewer';
 const MODEL = 'cellsight-report';

@@ -13,7 +13,7 @@ import { ILive, Live, Report, request } from '../api';
 import { Commands, PALETTE_CATEGORY } from '../commands';
 import { FACTORY, registerDocuments, ReportDocument } from './documents';
 import type { Services } from './services';
-import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './tabs';
+import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './widgets';
 
 const REFRESH = 'cellsight:refresh-tab';
 

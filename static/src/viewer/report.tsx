@@ -12,11 +12,11 @@ import { useLoad, useSignal } from '../ui/hooks';
 import { IconButton } from './common/controls';
 import { formatSize } from './common/format';
 import { Failed } from './common/states';
+import { Working } from './common/working';
 import type { Launch, NcuSummary } from './ncu/types';
 import { NcuView } from './ncu/view';
 import type { Layout, NsysSummary } from './nsys/types';
 import { NsysView } from './nsys/view';
-import { Working } from './progress';
 import { useServices } from './services';
 
 /** A file under Jupyter's root, or a report that the daemon already knows. */

@@ -2,6 +2,7 @@ import { downloadIcon, LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { Query, requestRaw } from '../../api';
+import { download } from '../../ui/download';
 import { showFailure } from '../../ui/failure';
 
 interface IconButtonProps {
@@ -59,7 +60,7 @@ export function CsvButton({
   const save = async (): Promise<void> => {
     const response = await requestRaw(route, { query: { ...query, format: 'csv' } });
     const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement('a'), { href, download: name }).click();
+    download(href, name);
     URL.revokeObjectURL(href);
   };
   return (

@@ -8,7 +8,7 @@ import { IconButton } from '../common/controls';
 import { formatDuration, percentOf } from '../common/format';
 import { useLoad } from '../../ui/hooks';
 import { Failed } from '../common/states';
-import { Working } from '../progress';
+import { Working } from '../common/working';
 import { useServices } from '../services';
 import { Changes, describe, toneOf } from './changes';
 import type { Comparison, Measure } from './types';

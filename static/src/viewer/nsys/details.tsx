@@ -4,7 +4,7 @@ import React from 'react';
 import { IconButton } from '../common/controls';
 import { formatDuration, formatMoment } from '../common/format';
 import { useWatch } from '../../ui/hooks';
-import { fitIcon } from '../icons';
+import { fitIcon } from '../timeline/icons';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf } from '../timeline/span';
 import { EVENT_KINDS } from './types';

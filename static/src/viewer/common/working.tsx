@@ -1,9 +1,9 @@
 import React, { ReactNode } from 'react';
 
-import { isBusy, useLive } from '../api';
-import { activityOf } from '../ui/progress';
-import { Notice } from './common/states';
-import { useServices } from './services';
+import { isBusy, useLive } from '../../api';
+import { activityOf } from '../../ui/progress';
+import { useServices } from '../services';
+import { Notice } from './states';
 
 /** The progress of whichever of the reports `ids` is being recorded or read. */
 export function Working({

@@ -1,4 +1,4 @@
-import { icon } from '../icons';
+import { icon } from '../../icons';
 
 export const zoomInIcon = icon('zoom-in', 'M11 5h2v6h6v2h-6v6h-2v-6H5v-2h6z');
 export const zoomOutIcon = icon('zoom-out', 'M5 11h14v2H5z');
