@@ -208,8 +208,7 @@ json_t *report_table(const Report *report, const char *name, ReportWindow window
         return NULL;
     }
     if (report->nsys != NULL) {
-        NsysWindow bounds = {window.start_ns, window.end_ns};
-        return nsys_table(report->nsys, name, bounds, limit);
+        return nsys_table(report->nsys, name, window, limit);
     }
     if (window.start_ns != REPORT_WHOLE.start_ns || window.end_ns != REPORT_WHOLE.end_ns) {
         error_set(error, ERROR_INVALID, "invalid_window", "Leave out start_ns and end_ns.",

@@ -140,7 +140,7 @@ json_t *nsys_event(const NsysIndex *index, int64_t id, Error **error)
     return event;
 }
 
-json_t *nsys_event_at(const NsysIndex *index, int64_t lane, NsysWindow window, Error **error)
+json_t *nsys_event_at(const NsysIndex *index, int64_t lane, ReportWindow window, Error **error)
 {
     Run run = {0, 0};
     if (lane >= 0 && lane < index->overview.shown_lanes &&

@@ -99,9 +99,9 @@ static inline int64_t event_end(const NsysIndex *index, uint32_t event)
     return time_clamp(((const int64_t *)index->sections[SECTION_ENDS].items)[event]);
 }
 
-static inline NsysWindow event_window(const NsysIndex *index, uint32_t event)
+static inline ReportWindow event_window(const NsysIndex *index, uint32_t event)
 {
-    return (NsysWindow){event_start(index, event), event_end(index, event)};
+    return (ReportWindow){event_start(index, event), event_end(index, event)};
 }
 
 static inline int64_t event_duration(const NsysIndex *index, uint32_t event)
@@ -145,7 +145,7 @@ static inline const Detail *event_detail(const NsysIndex *index, uint32_t event)
 }
 
 /* How much of `span`, whose bounds are clamped times, lies in `window`. */
-static inline int64_t window_overlap(NsysWindow window, NsysWindow span)
+static inline int64_t window_overlap(ReportWindow window, ReportWindow span)
 {
     int64_t start_ns = MAX(window.start_ns, span.start_ns);
     int64_t end_ns = MIN(window.end_ns, span.end_ns);
@@ -153,7 +153,7 @@ static inline int64_t window_overlap(NsysWindow window, NsysWindow span)
 }
 
 /* Whether `span` counts in `window`. An instant does where it lies. */
-static inline bool window_meets(NsysWindow window, NsysWindow span)
+static inline bool window_meets(ReportWindow window, ReportWindow span)
 {
     return window.start_ns < window.end_ns && span.start_ns < window.end_ns &&
            (span.end_ns > window.start_ns || span.start_ns >= window.start_ns);

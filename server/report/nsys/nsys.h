@@ -12,14 +12,6 @@
 
 typedef struct NsysIndex NsysIndex;
 
-/* Half-open. NSYS_WHOLE_REPORT's bounds also stand alone, for a side that the caller leaves open.
- */
-typedef struct {
-    int64_t start_ns;
-    int64_t end_ns;
-} NsysWindow;
-#define NSYS_WHOLE_REPORT ((NsysWindow){INT64_MIN, INT64_MAX})
-
 /* The flags that `nsys export` needs beside its input and output, NULL-terminated. */
 const char *const *nsys_export_flags(void);
 
@@ -57,7 +49,7 @@ const char *const *nsys_table_names(void);
 
 /* A table's rows, as an array, the costliest first; a negative `limit` for all of them.
  * NULL for a name that it does not know. */
-json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, int64_t limit);
+json_t *nsys_table(const NsysIndex *index, const char *name, ReportWindow window, int64_t limit);
 
 /* NsysLanes: the timeline's layout. */
 json_t *nsys_lanes(const NsysIndex *index);
@@ -66,15 +58,15 @@ json_t *nsys_lanes(const NsysIndex *index);
  * An open side of `window` becomes that of the events. `lanes` lists ids and inclusive ranges, as
  * "0-3,7", or is NULL for all. Fails with "invalid_window", "invalid_width", "invalid_lanes", or
  * "too_many_items" if the lanes would need an outsize reply. */
-char *nsys_timeline(const NsysIndex *index, NsysWindow window, int64_t width_px, const char *lanes,
-                    Error **error);
+char *nsys_timeline(const NsysIndex *index, ReportWindow window, int64_t width_px,
+                    const char *lanes, Error **error);
 
 /* NsysEvent, by its id. Fails with "event_not_found". */
 json_t *nsys_event(const NsysIndex *index, int64_t id, Error **error);
 
 /* NsysEvent: the longest event of a lane that overlaps `window`, such as one pixel.
  * Fails with "event_not_found". */
-json_t *nsys_event_at(const NsysIndex *index, int64_t lane, NsysWindow window, Error **error);
+json_t *nsys_event_at(const NsysIndex *index, int64_t lane, ReportWindow window, Error **error);
 
 typedef struct {
     const char *text;   /* A part of a name, in any case. */

@@ -24,7 +24,7 @@ static json_t *line_row(const NsysIndex *index, uint32_t label, LineCost cost, i
         (double)cost.total_ns / (double)MAX(all_ns, 1), "total_ns", cost.total_ns);
 }
 
-json_t *table_python_lines(const NsysIndex *index, NsysWindow window)
+json_t *table_python_lines(const NsysIndex *index, ReportWindow window)
 {
     size_t labels = index_count(index, SECTION_LABELS);
     g_autofree LineCost *costs = g_new0(LineCost, labels + 1);
@@ -49,11 +49,11 @@ json_t *table_python_lines(const NsysIndex *index, NsysWindow window)
     return rows;
 }
 
-json_t *table_threads(const NsysIndex *index, NsysWindow window)
+json_t *table_threads(const NsysIndex *index, ReportWindow window)
 {
     const Overview *overview = &index->overview;
-    NsysWindow whole = {MIN(overview->start_ns, 0),
-                        MAX(overview->end_ns, time_clamp(overview->duration_ns))};
+    ReportWindow whole = {MIN(overview->start_ns, 0),
+                          MAX(overview->end_ns, time_clamp(overview->duration_ns))};
     double length_ns = (double)MAX(window_overlap(window, whole), 1);
     const Thread *threads = index->sections[SECTION_THREADS].items;
     json_t *rows = json_array();
@@ -95,7 +95,7 @@ static uint32_t cell_at(const NsysIndex *index, Run cells, int64_t time_ns)
 }
 
 /* For each cell, the time in `window` in which some work that it launched ran. */
-static int64_t *cells_gpu_time(const NsysIndex *index, Run cells, NsysWindow window)
+static int64_t *cells_gpu_time(const NsysIndex *index, Run cells, ReportWindow window)
 {
     g_autoptr(GArray) work = spans_create();
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
@@ -121,20 +121,20 @@ static int64_t *cells_gpu_time(const NsysIndex *index, Run cells, NsysWindow win
         const Span *piece = spans_at(work, i);
         int64_t *until_ns = &counted_until[piece->label];
         gpu_ns[piece->label] +=
-            window_overlap(window, (NsysWindow){MAX(piece->start_ns, *until_ns), piece->end_ns});
+            window_overlap(window, (ReportWindow){MAX(piece->start_ns, *until_ns), piece->end_ns});
         *until_ns = MAX(*until_ns, piece->end_ns);
     }
     return gpu_ns;
 }
 
-json_t *table_cells(const NsysIndex *index, NsysWindow window)
+json_t *table_cells(const NsysIndex *index, ReportWindow window)
 {
     json_t *rows = json_array();
     Run cells = index_cells(index);
     g_autofree int64_t *gpu_ns = cells.count > 0 ? cells_gpu_time(index, cells, window) : NULL;
     for (uint32_t i = 0; i < cells.count; i++) {
         uint32_t cell = cells.first + i;
-        NsysWindow span = event_window(index, cell);
+        ReportWindow span = event_window(index, cell);
         if (!window_meets(window, span) && gpu_ns[i] == 0) {
             continue;
         }

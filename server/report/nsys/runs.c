@@ -87,7 +87,7 @@ void index_prefetch(const NsysIndex *index, uint32_t position)
     }
 }
 
-Run run_within(const NsysIndex *index, Run run, NsysWindow window)
+Run run_within(const NsysIndex *index, Run run, ReportWindow window)
 {
     if (window.end_ns <= window.start_ns) {
         return (Run){run.first, 0};
@@ -128,7 +128,7 @@ uint64_t run_total(const NsysIndex *index, Run run)
     return index_busy_before(index, run_end(run)) - index_busy_before(index, run.first);
 }
 
-int64_t run_busy(const NsysIndex *index, Run run, NsysWindow window)
+int64_t run_busy(const NsysIndex *index, Run run, ReportWindow window)
 {
     run = run_within(index, run, window);
     if (run.count == 0) {
@@ -225,10 +225,10 @@ GArray *index_compute_longest(const NsysIndex *index)
     return all;
 }
 
-NsysWindow index_bounds(const NsysIndex *index, bool with_cells)
+ReportWindow index_bounds(const NsysIndex *index, bool with_cells)
 {
     bool has_events = index_count(index, SECTION_EVENT_LABELS) > 0;
-    NsysWindow bounds = {INT64_MAX, INT64_MIN};
+    ReportWindow bounds = {INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
         bool counts = lane->kind == LANE_CELL ? with_cells : !lane_is_graph(lane) || !has_events;
@@ -237,5 +237,5 @@ NsysWindow index_bounds(const NsysIndex *index, bool with_cells)
             bounds.end_ns = MAX(bounds.end_ns, event_end(index, run_end(lane->run) - 1));
         }
     }
-    return bounds.start_ns <= bounds.end_ns ? bounds : (NsysWindow){0, 0};
+    return bounds.start_ns <= bounds.end_ns ? bounds : (ReportWindow){0, 0};
 }

@@ -4,7 +4,7 @@
 #include "report/nsys/index.h"
 
 /* The events of `run` that count in `window`. */
-Run run_within(const NsysIndex *index, Run run, NsysWindow window);
+Run run_within(const NsysIndex *index, Run run, ReportWindow window);
 
 /* The first event of `run` that starts at or after `time_ns`, or the run's end. The search begins
  * `guess` events into the run, and is the quicker the better that is. */
@@ -24,7 +24,7 @@ uint64_t index_busy_before(const NsysIndex *index, uint32_t position);
 uint64_t run_total(const NsysIndex *index, Run run);
 
 /* How much of `window` the run covers. */
-int64_t run_busy(const NsysIndex *index, Run run, NsysWindow window);
+int64_t run_busy(const NsysIndex *index, Run run, ReportWindow window);
 
 /* The longest event of a run that is not empty; the first among equals. */
 Longest run_longest(const NsysIndex *index, Run run);
@@ -35,4 +35,4 @@ GArray *index_compute_longest(const NsysIndex *index);
 
 /* The bounds of all events, with or without the cells. A report with no events has those of its
  * CPU activity, or else zeros. */
-NsysWindow index_bounds(const NsysIndex *index, bool with_cells);
+ReportWindow index_bounds(const NsysIndex *index, bool with_cells);

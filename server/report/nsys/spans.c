@@ -84,12 +84,12 @@ GArray *spans_subtract(const GArray *spans, const GArray *holes)
     return rest;
 }
 
-NsysWindow spans_bounds(const GArray *spans)
+ReportWindow spans_bounds(const GArray *spans)
 {
     if (spans->len == 0) {
-        return (NsysWindow){0, 0};
+        return (ReportWindow){0, 0};
     }
-    return (NsysWindow){spans_at(spans, 0)->start_ns, spans_at(spans, spans->len - 1)->end_ns};
+    return (ReportWindow){spans_at(spans, 0)->start_ns, spans_at(spans, spans->len - 1)->end_ns};
 }
 
 void cover_init(Cover *cover, GArray *spans)
@@ -128,7 +128,7 @@ const Span *cover_next(const Cover *cover, int64_t time_ns, const Span *from)
     return low < cover->spans->len ? spans_at(cover->spans, low) : NULL;
 }
 
-int64_t cover_within(const Cover *cover, NsysWindow window, const Span **cursor)
+int64_t cover_within(const Cover *cover, ReportWindow window, const Span **cursor)
 {
     const Span *first = cover_next(cover, window.start_ns, *cursor);
     *cursor = first ? first : *cursor;

@@ -32,7 +32,7 @@ int64_t spans_unite(GArray *spans);
 GArray *spans_subtract(const GArray *spans, const GArray *holes);
 
 /* The bounds of united spans; zeros if there are none. */
-NsysWindow spans_bounds(const GArray *spans);
+ReportWindow spans_bounds(const GArray *spans);
 
 /* United spans, prepared to say how much of any window they cover. */
 typedef struct {
@@ -51,4 +51,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cover, cover_finish)
 const Span *cover_next(const Cover *cover, int64_t time_ns, const Span *from);
 
 /* How much of `window` is covered. `cursor` starts as NULL, and serves windows in time order. */
-int64_t cover_within(const Cover *cover, NsysWindow window, const Span **cursor);
+int64_t cover_within(const Cover *cover, ReportWindow window, const Span **cursor);

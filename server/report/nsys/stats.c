@@ -12,7 +12,7 @@ typedef struct {
     const NsysIndex *index;
     Measure measure;
     unsigned int kinds;
-    NsysWindow window;
+    ReportWindow window;
     uint32_t *next;  /* By name: first its count, then where its next value goes. */
     int64_t *gpu_ns; /* By name. */
     int64_t *values; /* NULL in the first pass. */
@@ -48,7 +48,7 @@ static bool measure_event(const Gatherer *gatherer, uint32_t event, int64_t *val
     if (!projection || projection->start_ns > projection->end_ns) {
         return false;
     }
-    NsysWindow span = {time_clamp(projection->start_ns), time_clamp(projection->end_ns)};
+    ReportWindow span = {time_clamp(projection->start_ns), time_clamp(projection->end_ns)};
     *value = window_overlap(gatherer->window, span);
     return window_meets(gatherer->window, span);
 }
@@ -154,7 +154,7 @@ static int compare_rows(const void *left, const void *right)
 }
 
 GArray *stats_compute(const NsysIndex *index, Measure measure, unsigned int kinds,
-                      NsysWindow window)
+                      ReportWindow window)
 {
     size_t names = index_count(index, SECTION_NAMES);
     g_autofree uint32_t *next = g_new0(uint32_t, names);

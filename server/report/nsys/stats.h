@@ -8,4 +8,4 @@
 
 /* An array of Row, the largest total first, for the events whose KIND_BIT is in `kinds`. */
 GArray *stats_compute(const NsysIndex *index, Measure measure, unsigned int kinds,
-                      NsysWindow window);
+                      ReportWindow window);

@@ -8,7 +8,7 @@ typedef struct {
     Measure measure;
     unsigned int kinds;
     /* or rows of our own, with the columns to sort them by. */
-    json_t *(*rows)(const NsysIndex *index, NsysWindow window);
+    json_t *(*rows)(const NsysIndex *index, ReportWindow window);
     const char *order[4];
 } TableRule;
 
@@ -64,7 +64,7 @@ static json_t *row_json(const NsysIndex *index, const Row *row, Measure measure)
     return object;
 }
 
-static json_t *statistics(const NsysIndex *index, const TableRule *rule, NsysWindow window,
+static json_t *statistics(const NsysIndex *index, const TableRule *rule, ReportWindow window,
                           size_t limit)
 {
     Section rows = index->sections[SECTION_ROWS + rule->measure];
@@ -95,7 +95,7 @@ static int compare_own_rows(const void *left, const void *right, void *data)
     return 0;
 }
 
-static json_t *own_rows(const NsysIndex *index, const TableRule *rule, NsysWindow window,
+static json_t *own_rows(const NsysIndex *index, const TableRule *rule, ReportWindow window,
                         size_t limit)
 {
     g_autoptr(json_t) all = rule->rows(index, window);
@@ -111,7 +111,7 @@ static json_t *own_rows(const NsysIndex *index, const TableRule *rule, NsysWindo
     return array;
 }
 
-json_t *nsys_table(const NsysIndex *index, const char *name, NsysWindow window, int64_t limit)
+json_t *nsys_table(const NsysIndex *index, const char *name, ReportWindow window, int64_t limit)
 {
     size_t row_limit = limit < 0 ? SIZE_MAX : (size_t)limit;
     for (size_t i = 0; names[i]; i++) {

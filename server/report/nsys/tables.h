@@ -4,9 +4,9 @@
 
 #include "report/nsys/index.h"
 
-json_t *table_python_lines(const NsysIndex *index, NsysWindow window);
-json_t *table_threads(const NsysIndex *index, NsysWindow window);
-json_t *table_cells(const NsysIndex *index, NsysWindow window);
+json_t *table_python_lines(const NsysIndex *index, ReportWindow window);
+json_t *table_threads(const NsysIndex *index, ReportWindow window);
+json_t *table_cells(const NsysIndex *index, ReportWindow window);
 
 /* The events of the cells' lane; none if there is no such lane. */
 Run index_cells(const NsysIndex *index);

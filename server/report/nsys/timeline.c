@@ -59,7 +59,7 @@ enum {
 
 typedef struct {
     const NsysIndex *index;
-    NsysWindow window;
+    ReportWindow window;
     size_t width_px;
     int64_t *edges_ns;              /* Where each pixel starts, and the last one ends. */
     uint32_t *firsts;               /* In one lane, the first event at or after each of those. */
@@ -218,7 +218,7 @@ static void paint_graph(Painter *painter, Run lane)
                                 : percentage(until_ns - before_ns, end_ns - edges_ns[pixel]);
         } else {
             /* Several pixels share one nanosecond. */
-            levels[pixel] = PERCENT * run_busy(index, lane, (NsysWindow){end_ns, end_ns + 1});
+            levels[pixel] = PERCENT * run_busy(index, lane, (ReportWindow){end_ns, end_ns + 1});
         }
         before_ns = until_ns;
     }
@@ -253,7 +253,7 @@ static void put_names(Painter *painter)
     g_string_append_printf(painter->out, ",\"names\":%s,\"kinds\":%s", names_text, kinds_text);
 }
 
-static void painter_init(Painter *painter, const NsysIndex *index, NsysWindow window,
+static void painter_init(Painter *painter, const NsysIndex *index, ReportWindow window,
                          size_t width_px)
 {
     *painter = (Painter){
@@ -314,14 +314,15 @@ static bool choose_lanes(const char *list, bool *chosen, size_t count, Error **e
     return true;
 }
 
-static bool check_view(const NsysIndex *index, NsysWindow *window, int64_t width_px, Error **error)
+static bool check_view(const NsysIndex *index, ReportWindow *window, int64_t width_px,
+                       Error **error)
 {
     if (width_px < 1 || width_px > LIMIT_TIMELINE_WIDTH_PX) {
         return error_set(error, ERROR_INVALID, "invalid_width", "Ask for the width of the view.",
                          "The width must be from 1 to %d pixels.", LIMIT_TIMELINE_WIDTH_PX);
     }
-    NsysWindow asked = *window;
-    *window = (NsysWindow){time_clamp(asked.start_ns), time_clamp(asked.end_ns)};
+    ReportWindow asked = *window;
+    *window = (ReportWindow){time_clamp(asked.start_ns), time_clamp(asked.end_ns)};
     if (asked.start_ns == INT64_MIN) {
         window->start_ns = MIN(index->overview.start_ns, window->end_ns - 1);
     }
@@ -334,8 +335,8 @@ static bool check_view(const NsysIndex *index, NsysWindow *window, int64_t width
                      "The window is empty.");
 }
 
-char *nsys_timeline(const NsysIndex *index, NsysWindow window, int64_t width_px, const char *lanes,
-                    Error **error)
+char *nsys_timeline(const NsysIndex *index, ReportWindow window, int64_t width_px,
+                    const char *lanes, Error **error)
 {
     size_t lane_count = index->overview.shown_lanes;
     g_autofree bool *chosen = g_new0(bool, lane_count + 1);

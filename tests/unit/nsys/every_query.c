@@ -6,7 +6,7 @@
 
 void run_every_query(const NsysIndex *index)
 {
-    const NsysWindow windows[] = {NSYS_WHOLE_REPORT, {500, 4000}};
+    const ReportWindow windows[] = {REPORT_WHOLE, {500, 4000}};
     json_decref(nsys_summary(index));
     json_decref(nsys_used_sources(index));
     json_decref(nsys_lanes(index));

@@ -35,7 +35,7 @@ static void test_gpu_time_goes_to_the_cell_that_launched_it(void **state G_GNUC_
     assert_json(summary, "focus", "{\"start_ns\":100000000,\"end_ns\":900000000}");
 
     g_autoptr(json_t) rows =
-        nsys_table(index, "cells", (NsysWindow){150 * NS_PER_MS, 300 * NS_PER_MS}, -1);
+        nsys_table(index, "cells", (ReportWindow){150 * NS_PER_MS, 300 * NS_PER_MS}, -1);
     assert_int_equal(json_array_size(rows), 1);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "total_ns"), 50 * NS_PER_MS);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "gpu_ns"), 150 * NS_PER_MS);
@@ -75,7 +75,7 @@ static void test_samples_count_for_the_innermost_line_of_a_cell(void **state G_G
                 SAMPLES(9, FRAME("/start.py", 1, "hook") "," FRAME(
                                "/env/site-packages/ipykernel/app.py", 1, "run")),
         two_cells, "[\"unused = 1\", " EARLIER_SOURCE "]");
-    g_autoptr(json_t) rows = nsys_table(index, "python_lines", NSYS_WHOLE_REPORT, -1);
+    g_autoptr(json_t) rows = nsys_table(index, "python_lines", REPORT_WHOLE, -1);
     g_autofree char *table = json_to_text(rows);
     assert_string_equal(
         table,

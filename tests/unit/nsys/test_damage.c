@@ -106,7 +106,7 @@ static void test_generated_columns_are_not_computed(void **state G_GNUC_UNUSED)
     g_autoptr(NsysIndex) index = sample_open(
         "CREATE TABLE OSRT_API (start, end AS (start + 5)); INSERT INTO OSRT_API VALUES (1)", NULL,
         NULL);
-    g_autoptr(json_t) rows = nsys_table(index, "osrt_sum", NSYS_WHOLE_REPORT, -1);
+    g_autoptr(json_t) rows = nsys_table(index, "osrt_sum", REPORT_WHOLE, -1);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "count"), 1);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "total_ns"), 0);
 }

@@ -59,7 +59,7 @@ static Tally tally_syncs(const Evidence *evidence, const Lane *lane, const bool 
     int64_t counted_until_ns = -TIME_MAX_NS;
     int64_t last_work_ns = evidence->work.end_ns;
     for (uint32_t call = lane->run.first; call < run_end(lane->run); call++) {
-        NsysWindow wait = event_window(index, call);
+        ReportWindow wait = event_window(index, call);
         if (wait.end_ns >= last_work_ns ||
             !(names[0][event_name(index, call)] || reads_back(index, call))) {
             continue;
@@ -71,7 +71,7 @@ static Tally tally_syncs(const Evidence *evidence, const Lane *lane, const bool 
         int64_t from_ns = MAX(gap->start_ns, counted_until_ns);
         int64_t cost_ns = MIN(gap->end_ns - from_ns, wait.end_ns - wait.start_ns);
         if (gap->start_ns <= wait.end_ns && cost_ns > 0) {
-            tally_add(&tally, cost_ns, (NsysWindow){wait.start_ns, gap->end_ns}, lane);
+            tally_add(&tally, cost_ns, (ReportWindow){wait.start_ns, gap->end_ns}, lane);
             counted_until_ns = from_ns + cost_ns;
         }
     }
@@ -119,7 +119,7 @@ static Tally tally_allocations(const Evidence *evidence, const Lane *lane, const
         if (!names[FREES][name] && !(names[ALLOCATES][name] && tally.count > 0)) {
             continue;
         }
-        NsysWindow span = event_window(evidence->index, call);
+        ReportWindow span = event_window(evidence->index, call);
         tally_add(&tally, cover_within(&evidence->idle, span, &cursor), span, lane);
         if (freed && names[ALLOCATES][name]) {
             rounds++;

@@ -23,9 +23,9 @@ static void tally_launch_gaps(const Evidence *evidence, const Lane *lane, Tally 
 {
     const NsysIndex *index = evidence->index;
     const Span *gap = NULL;
-    NsysWindow burst = {-TIME_MAX_NS, -TIME_MAX_NS};
+    ReportWindow burst = {-TIME_MAX_NS, -TIME_MAX_NS};
     for (uint32_t event = lane->run.first; event < run_end(lane->run); event++) {
-        NsysWindow kernel = event_window(index, event);
+        ReportWindow kernel = event_window(index, event);
         if (kernel.end_ns - kernel.start_ns >= TINY_KERNEL_NS ||
             event_kind(index, event) != KIND_KERNEL) {
             continue;
@@ -34,7 +34,7 @@ static void tally_launch_gaps(const Evidence *evidence, const Lane *lane, Tally 
         if (gap && gap->end_ns == kernel.start_ns && gap->end_ns - gap->start_ns <= LAUNCH_GAP_NS) {
             tally_add(gaps, gap->end_ns - gap->start_ns, kernel, lane);
             bool continues = gap->start_ns - burst.end_ns <= LAUNCH_GAP_NS;
-            burst = (NsysWindow){continues ? burst.start_ns : gap->start_ns, kernel.end_ns};
+            burst = (ReportWindow){continues ? burst.start_ns : gap->start_ns, kernel.end_ns};
             tally_add(bursts, burst.end_ns - burst.start_ns, burst, lane);
         }
     }
@@ -157,8 +157,8 @@ static Tally tally_exposed(const NsysIndex *index, size_t graph, const bool *col
     Tally tally = {0};
     for (guint i = 0; i < exposed->len; i++) {
         const Span *span = spans_at(exposed, i);
-        tally_add(&tally, span->end_ns - span->start_ns, (NsysWindow){span->start_ns, span->end_ns},
-                  index_lane(index, span->label));
+        tally_add(&tally, span->end_ns - span->start_ns,
+                  (ReportWindow){span->start_ns, span->end_ns}, index_lane(index, span->label));
     }
     return tally;
 }

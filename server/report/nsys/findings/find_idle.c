@@ -63,7 +63,7 @@ static Suspect examine_lane(const Evidence *evidence, const Lane *lane, const ui
             suspect->name = name;
             g_ptr_array_add(seen, suspect);
         }
-        NsysWindow span = event_window(index, event);
+        ReportWindow span = event_window(index, event);
         suspect->numbered |= name != suspect->name;
         suspect->total_ns += span.end_ns - span.start_ns;
         tally_add(&suspect->tally, cover_within(&evidence->idle, span, &cursor), span, lane);
@@ -237,10 +237,10 @@ void find_gpu_idle(Evidence *evidence)
         }
     }
     /* The place is the longest gap, within the worst event of the first suspect if there is one. */
-    NsysWindow within = first ? first->tally.place : NSYS_WHOLE_REPORT;
+    ReportWindow within = first ? first->tally.place : REPORT_WHOLE;
     for (guint i = 0; i < evidence->idle.spans->len; i++) {
         const Span *span = spans_at(evidence->idle.spans, i);
-        NsysWindow gap = {span->start_ns, span->end_ns};
+        ReportWindow gap = {span->start_ns, span->end_ns};
         tally_add(&finding.tally, window_overlap(within, gap), gap,
                   first ? first->tally.lane : NULL);
     }

@@ -85,7 +85,7 @@ Cost describe_cost(const Evidence *evidence, int64_t cost_ns)
     return cost;
 }
 
-void tally_add(Tally *tally, int64_t cost_ns, NsysWindow place, const Lane *lane)
+void tally_add(Tally *tally, int64_t cost_ns, ReportWindow place, const Lane *lane)
 {
     if (tally->count == 0 || cost_ns > tally->largest_ns) {
         tally->largest_ns = cost_ns;

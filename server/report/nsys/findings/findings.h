@@ -17,7 +17,7 @@ typedef struct {
     Cover periods;
     Cover idle;              /* The parts of it in which no GPU worked. */
     int64_t busy_ns;         /* The rest. */
-    NsysWindow work;         /* From the first GPU work to the last. */
+    ReportWindow work;       /* From the first GPU work to the last. */
     int64_t launch_bound_ns; /* The idle time that find_tiny_kernels has explained. */
     GPtrArray *findings;
 } Evidence;
@@ -43,10 +43,10 @@ typedef struct {
     int64_t cost_ns;
     int64_t count;
     int64_t largest_ns;
-    NsysWindow place;
+    ReportWindow place;
     const Lane *lane;
 } Tally;
-void tally_add(Tally *tally, int64_t cost_ns, NsysWindow place, const Lane *lane);
+void tally_add(Tally *tally, int64_t cost_ns, ReportWindow place, const Lane *lane);
 
 typedef struct {
     const char *id;

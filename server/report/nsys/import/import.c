@@ -53,7 +53,7 @@ static void check_size(Draft *draft)
 static void aggregate(Draft *draft)
 {
     Overview *overview = &draft->index.overview;
-    NsysWindow bounds = index_bounds(&draft->index, true);
+    ReportWindow bounds = index_bounds(&draft->index, true);
     overview->start_ns = bounds.start_ns;
     overview->end_ns = bounds.end_ns;
     overview->duration_ns =
@@ -66,7 +66,7 @@ static void tabulate(Draft *draft)
 {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         draft_set_section(draft, SECTION_ROWS + measure,
-                          stats_compute(&draft->index, measure, ALL_KINDS, NSYS_WHOLE_REPORT));
+                          stats_compute(&draft->index, measure, ALL_KINDS, REPORT_WHOLE));
     }
 }
 

@@ -57,7 +57,7 @@ static json_t *list_tables(const NsysIndex *index, bool has_cells)
     for (const char *const *name = nsys_table_names(); *name; name++) {
         /* The cells' table is as dear as all the GPU work, and already made. */
         bool cells = g_str_equal(*name, "cells");
-        g_autoptr(json_t) rows = cells ? NULL : nsys_table(index, *name, NSYS_WHOLE_REPORT, 1);
+        g_autoptr(json_t) rows = cells ? NULL : nsys_table(index, *name, REPORT_WHOLE, 1);
         if (cells ? has_cells : json_array_size(rows) > 0) {
             json_array_append_new(list, json_string(*name));
         }
@@ -65,7 +65,7 @@ static json_t *list_tables(const NsysIndex *index, bool has_cells)
     return list;
 }
 
-static void set_window(json_t *object, NsysWindow window)
+static void set_window(json_t *object, ReportWindow window)
 {
     json_object_set_new(object, "start_ns", json_integer(window.start_ns));
     json_object_set_new(object, "end_ns", json_integer(window.end_ns));
@@ -77,7 +77,7 @@ json_t *draft_summarize(const Draft *draft)
     g_auto(Evidence) evidence;
     evidence_init(&evidence, draft);
     size_t cells = index_cells(index).count;
-    NsysWindow events = index_bounds(index, false);
+    ReportWindow events = index_bounds(index, false);
     json_t *focus = json_object();
     set_window(focus, cells > 0 ? spans_bounds(evidence.periods.spans) : events);
 
@@ -90,7 +90,7 @@ json_t *draft_summarize(const Draft *draft)
         json_integer((json_int_t)(index_count(index, SECTION_EVENT_LABELS) - cells)));
     json_object_set_new(summary, "gpu_busy_ns", json_integer(evidence.busy_ns));
     json_object_set_new(summary, "gpus", list_gpus(draft));
-    json_object_set_new(summary, "cells", table_cells(index, NSYS_WHOLE_REPORT));
+    json_object_set_new(summary, "cells", table_cells(index, REPORT_WHOLE));
     json_object_set(summary, "sources", draft->sampled_cells);
     json_object_set_new(summary, "findings", evidence_findings(&evidence));
     json_object_set_new(summary, "tables", list_tables(index, cells > 0));
