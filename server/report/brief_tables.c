@@ -57,7 +57,7 @@ static void add_range(PageTable *table, const json_t *row, double share)
 {
     const Formatted values[] = {
         format_ns(time_of(row)),
-        format_optional_ns(json_object_get(row, "gpu_ns"), (Formatted){"–"}),
+        format_optional_ns(json_object_get(row, "gpu_ns"), (Formatted){PAGE_BLANK}),
         format_count(json_get_int(row, "count")),
     };
     add_values(table, named_row(row, share), values, G_N_ELEMENTS(values));
@@ -67,7 +67,7 @@ static void add_cell(PageTable *table, const json_t *row, double share)
 {
     const Formatted values[] = {
         format_ns(time_of(row)),
-        format_optional_ns(json_object_get(row, "gpu_ns"), (Formatted){"–"}),
+        format_optional_ns(json_object_get(row, "gpu_ns"), (Formatted){PAGE_BLANK}),
         format_share(share, 1),
     };
     add_values(table, named_row(row, share), values, G_N_ELEMENTS(values));
@@ -180,8 +180,8 @@ static void add_change(PageTable *table, const json_t *row, double share)
     };
     const json_t *base = json_object_get(row, "base_ns");
     const json_t *new = json_object_get(row, "new_ns");
-    Formatted before = format_optional_ns(base, (Formatted){"–"});
-    Formatted after = format_optional_ns(new, (Formatted){"–"});
+    Formatted before = format_optional_ns(base, (Formatted){PAGE_BLANK});
+    Formatted after = format_optional_ns(new, (Formatted){PAGE_BLANK});
     Formatted ratio = format_change(json_integer_value(base), json_integer_value(new));
     PageRow shown = named_row(row, share);
     g_autofree char *was = name_shorten(json_get_text(row, "base_name"));

@@ -19,7 +19,7 @@
 #define BAR "rgba(33,150,243,0.75)"
 #define QUIET "opacity:0.72"
 #define CELL "padding:2px 0 2px 16px;border:none;white-space:nowrap;vertical-align:middle"
-#define NAME_CELL "padding:2px 0;border:none;text-align:left;overflow:hidden;white-space:nowrap"
+#define NAME_CELL "padding:2px 0;border:none;text-align:left;overflow:hidden"
 /* Only JupyterLab defines the variable. Its value is no `display`, which leaves the default. */
 #define ONLY_IN_JUPYTERLAB "display:var(--jp-statusbar-height,none)"
 
@@ -279,10 +279,28 @@ static void add_table(Page *page, const PageRow *rows, size_t count, size_t omit
     }
 }
 
+static void drop_column_if_blank(PageRow *rows, size_t count, size_t column)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (g_strcmp0(rows[i].values[column], PAGE_BLANK) != 0) {
+            return;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = column; j < PAGE_COLUMNS_MAX; j++) {
+            rows[i].values[j] = j + 1 < PAGE_COLUMNS_MAX ? rows[i].values[j + 1] : NULL;
+        }
+    }
+}
+
 void page_table(Page *page, PageTable *table, size_t omitted)
 {
     if (table->rows->len > 1) {
-        add_table(page, &g_array_index(table->rows, PageRow, 0), table->rows->len, omitted);
+        PageRow *rows = &g_array_index(table->rows, PageRow, 0);
+        for (size_t column = PAGE_COLUMNS_MAX; column-- > 0;) {
+            drop_column_if_blank(rows, table->rows->len, column);
+        }
+        add_table(page, rows, table->rows->len, omitted);
     }
     g_array_unref(table->rows);
     g_string_chunk_free(table->texts);

@@ -9,6 +9,8 @@
 #include <jansson.h>
 
 #define PAGE_COLUMNS_MAX 5
+/* Stands for no value. A column with nothing else is left out. */
+#define PAGE_BLANK "–"
 
 typedef struct {
     GString *text;

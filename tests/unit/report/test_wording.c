@@ -112,6 +112,17 @@ static void a_text_table_lines_up(void **state G_GNUC_UNUSED)
                                         "  and 2 more\n");
 }
 
+static void a_column_of_blanks_is_left_out(void **state G_GNUC_UNUSED)
+{
+    g_auto(Page) page = {0};
+    page_init(&page, "run", "tool");
+    PageTable *table = page_table_create((PageRow){.name = "Ranges", .values = {"A", "B", "C"}});
+    page_table_add(table, (PageRow){.name = "x", .values = {PAGE_BLANK, PAGE_BLANK, "1"}});
+    page_table_add(table, (PageRow){.name = "y", .values = {PAGE_BLANK, "2", "3"}});
+    page_table(&page, table, 0);
+    assert_string_equal(page.text->str, "run (tool)\n\n  B  C  Ranges\n  –  1  x\n  2  3  y\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +132,7 @@ int main(void)
         cmocka_unit_test(names_stay_text_on_a_page),
         cmocka_unit_test(a_fix_shows_its_code_as_code),
         cmocka_unit_test(a_text_table_lines_up),
+        cmocka_unit_test(a_column_of_blanks_is_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
