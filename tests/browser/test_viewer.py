@@ -99,6 +99,7 @@ def test_every_public_report_opens_without_its_bytes(server, viewer, shared_repo
             assert busy == about(100 * gpu["busy_ns"] / gpu["span_ns"])
         messages = [finding["message"] for finding in summary["findings"]]
         expect(viewer.root.get_by_label("Findings").locator("li")).to_contain_text(messages)
+        expect(viewer.root).not_to_contain_text("The GPU is idle The GPU")
         if summary["event_count"] == 0:
             expect(viewer.root).to_contain_text("This report has no events")
         else:

@@ -41,7 +41,7 @@ function Delta({ row, most_ns }: { row: Change; most_ns: number }): JSX.Element 
 
 function columnsFor(rows: Change[]): Column<Change>[] {
   const most_ns = largest(rows, row => Math.abs(row.delta_ns));
-  const calls = ({ base_count, new_count }: Change) =>
+  const counts = ({ base_count, new_count }: Change) =>
     base_count === new_count
       ? formatNumber(new_count)
       : `${formatNumber(base_count)} → ${formatNumber(new_count)}`;
@@ -66,8 +66,8 @@ function columnsFor(rows: Change[]): Column<Change>[] {
       label: 'Count',
       value: row => row.new_count,
       format: formatNumber,
-      render: row => <>{calls(row)}</>,
-      width: '130px',
+      render: row => <>{row.kind === 'line' ? `${counts(row)} samples` : counts(row)}</>,
+      width: '150px',
     },
     { label: 'Kind', value: row => CHANGE_KINDS[row.kind], width: '84px' },
   ];

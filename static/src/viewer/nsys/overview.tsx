@@ -44,7 +44,7 @@ function Fix({ finding: { fix, code } }: { finding: Finding }): JSX.Element {
   const at = code ? fix.indexOf(code) : -1;
   return (
     <p className="cs-fix">
-      <strong>Try: </strong>
+      <strong>Fix: </strong>
       {code && at >= 0 ? (
         <>
           <Prose text={fix.slice(0, at)} />
@@ -60,6 +60,16 @@ function Fix({ finding: { fix, code } }: { finding: Finding }): JSX.Element {
         <Prose text={fix} />
       )}
     </p>
+  );
+}
+
+/** The title leads, without saying again what the message says. */
+function Statement({ finding: { title, message } }: { finding: Finding }): JSX.Element {
+  return (
+    <span>
+      <strong>{title}</strong>{' '}
+      {message.startsWith(`${title} `) ? message.slice(title.length + 1) : message}
+    </span>
   );
 }
 
@@ -85,9 +95,7 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
             <span className="cs-cost" data-plain={finding.cost_ns === 0}>
               {finding.cost_ns ? formatDuration(finding.cost_ns) : 'Note'}
             </span>
-            <span>
-              <strong>{finding.title}</strong> {finding.message}
-            </span>
+            <Statement finding={finding} />
           </button>
           {index === open && <Fix finding={finding} />}
         </li>
