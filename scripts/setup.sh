@@ -28,7 +28,7 @@ as_root() {
 system_install() {
     local command
     if have apt-get; then
-        command="apt-get update -qq && apt-get install -y -qq --no-install-recommends $2"
+        command="apt-get update -qq && apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends $2"
     elif have dnf; then
         command="dnf install -y $3"
     else
