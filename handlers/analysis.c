@@ -32,9 +32,9 @@ static bool read_window(const Request *request, ReportWindow *window, Error **er
            request_query_int(request, "end_ns", INT64_MIN, INT64_MAX, &window->end_ns, error);
 }
 
-static NsysWindow to_nsys(ReportWindow window)
+static ReportWindow to_nsys(ReportWindow window)
 {
-    return (NsysWindow){window.start_ns, window.end_ns};
+    return (ReportWindow){window.start_ns, window.end_ns};
 }
 
 static bool read_id(const Request *request, const char *name, int64_t *id, Error **error)
