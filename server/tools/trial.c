@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/proc.h"
 #include "base/process.h"
 #include "tools/failure.h"
 #include "tools/rules.h"
@@ -12,6 +13,8 @@
 /* The last two: a flag that `nsys profile` lacks, and one whose partner may be given elsewhere. */
 #define NO_OBJECTION                                                                               \
     "Executable .*not found|" MISSING_PROGRAM "|unrecognised option|must be specified"
+/* On a busy machine, nsys can lose its agent before it misses the program. The agent then stays. */
+#define AGENT_LOST "(?m)^End of file$|Connection to Agent lost|Connection reset by peer|Broken pipe"
 
 typedef struct {
     GPtrArray *argv;
@@ -64,6 +67,15 @@ static bool explain(const Trial *trial, ToolKind kind, char *words, Error **erro
                      "%s does not accept these flags: %.2000s", tool_name(kind), g_strstrip(words));
 }
 
+/* The agent leaves nsys's process group, so only its environment shows whose it is. */
+static void end_strays(const char *mark)
+{
+    g_autoptr(GArray) found = proc_find(mark);
+    for (unsigned i = 0; i < found->len; i++) {
+        proc_kill(g_array_index(found, Proc, i));
+    }
+}
+
 bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
@@ -84,9 +96,14 @@ bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **e
     g_ptr_array_add(argv, (char *)(listing ? "--list-metrics" : MISSING_PROGRAM));
     g_ptr_array_add(argv, NULL);
 
-    ProcessSpec spec = {.argv = (const char *const *)argv->pdata, .timeout_ms = TRIAL_TIMEOUT_MS};
+    g_autofree char *id = g_uuid_string_random();
+    g_autofree char *mark = g_strconcat("CELLSIGHT_TRIAL=", id, NULL);
+    const char *const env[] = {mark, NULL};
+    ProcessSpec spec = {
+        .argv = (const char *const *)argv->pdata, .env = env, .timeout_ms = TRIAL_TIMEOUT_MS};
     g_auto(ProcessResult) result = {0};
     if (!process_run(&spec, &result, error)) {
+        end_strays(mark);
         return false;
     }
     g_autofree char *printed = process_result_text(&result);
@@ -95,6 +112,10 @@ bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **e
         return error_set(error, ERROR_INVALID, "invalid_flag_value",
                          "`ncu --list-sets` lists the sets, such as basic, detailed and full.",
                          "ncu finds no metrics in the given --set: %.2000s", words);
+    }
+    if (g_regex_match_simple(AGENT_LOST, words, 0, 0)) {
+        end_strays(mark);
+        return true;
     }
     bool accepted = listing ? result.status == 0 : g_regex_match_simple(NO_OBJECTION, words, 0, 0);
     return accepted || explain(&trial, tool->kind, words, error);

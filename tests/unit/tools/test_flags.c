@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "../unit.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/proc.h"
 #include "tools/flags.h"
 
 #define ENABLE FLAGS_FOR_ENABLE
@@ -164,6 +166,26 @@ static void nsys_flags_are_read_as_nsys_reads_them(void **state G_GNUC_UNUSED)
     assert_false(flags_supported(nsys, "--python"));
 }
 
+static void a_lost_agent_refuses_no_flag_and_is_ended(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Tool) nsys = installed(TOOL_NSYS);
+    g_autofree char *folder = g_dir_make_tmp("flags-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(folder, "nsys", NULL);
+    g_autofree char *real = g_shell_quote(nsys->path);
+    g_autofree char *script = g_strdup_printf(
+        "#!/bin/sh\n[ $1 = profile ] || exec %s \"$@\"\n"
+        "sleep 60 >/dev/null 2>&1 &\necho $! >$0.pid\necho 'End of file' >&2\nexit 1\n",
+        real);
+    assert_true(g_file_set_contents_full(path, script, -1, 0, 0700, NULL));
+    Tool faulty = {.kind = TOOL_NSYS, .path = path, .version = nsys->version};
+    expect(&faulty, NULL, ENABLE, "-tnvtx", "--trace=nvtx||");
+    g_autofree char *pid_file = g_strconcat(path, ".pid", NULL);
+    g_autofree char *pid = NULL;
+    assert_true(g_file_get_contents(pid_file, &pid, NULL, NULL));
+    assert_true(proc_wait(proc_identify((pid_t)g_ascii_strtoll(pid, NULL, 10)), 10000));
+    folder_remove(folder);
+}
+
 static void ncu_judges_the_values(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Tool) ncu = installed(TOOL_NCU);
@@ -220,6 +242,7 @@ int main(void)
         cmocka_unit_test(refused_flags_say_why),
         cmocka_unit_test(misplaced_flags_say_where_they_belong),
         cmocka_unit_test(nsys_flags_are_read_as_nsys_reads_them),
+        cmocka_unit_test(a_lost_agent_refuses_no_flag_and_is_ended),
         cmocka_unit_test(ncu_judges_the_values),
         cmocka_unit_test(args_are_text_of_bounded_size),
         cmocka_unit_test(chosen_flags_replace_defaults),
