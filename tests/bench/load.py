@@ -52,7 +52,7 @@ def measure_listing():
 
 
 def capture_many(kernel, refusals):
-    """{report id: the ranges that it should hold}. A kernel whose nsys has died is restarted."""
+    """{report id: the ranges that it should hold}. A kernel that refuses one is restarted."""
     expected = {}
     while (count := len(expected) + 1) <= CAPTURES // KERNELS:
         body = {"code": ranges_code(kernel.id, count), "wait": False}
