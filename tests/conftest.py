@@ -8,6 +8,7 @@ import pytest
 from support import ncu_stand_in
 from support.jupyter import Server
 from support.reports import ncu_sample
+from support.tool_crash import ToolCrashError, revive_kernels
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -97,14 +98,27 @@ def use_stand_in(server, ncu, tmp_path):
     server.patch("settings", {"ncu": None})
 
 
+def _server_of(item):
+    owners = (getattr(each, "server", each) for each in getattr(item, "funcargs", {}).values())
+    return next((each for each in owners if isinstance(each, Server)), None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Blames a failure on nsys if that has died, unless the test has a `subject` to harm."""
+    try:
+        return (yield)
+    except Exception as failure:
+        server = _server_of(item)
+        if server and "subject" not in item.funcargs and revive_kernels(server):
+            raise ToolCrashError("nsys died under a kernel") from failure
+        raise
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """Shows the end of Jupyter's log beside a failure."""
     report = yield
-    if report.failed:
-        for value in getattr(item, "funcargs", {}).values():
-            owner = getattr(value, "server", value)
-            if isinstance(owner, Server):
-                report.sections.append(("Jupyter's log", owner.log()[-4000:]))
-                break
+    if report.failed and (server := _server_of(item)):
+        report.sections.append(("Jupyter's log", server.log()[-4000:]))
     return report
