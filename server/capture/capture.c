@@ -247,6 +247,12 @@ static json_t *describe_outcome(const Launch *launch, const Capture *capture)
     json_t *fields = journal_read(launch->journal, capture->started_ns, capture->ended_ns);
     json_t *cells = json_object_get(fields, "cells");
     const json_t *ordered = json_object_get(capture->entry, "fields");
+    /* A cell can kill its kernel before that has announced it. */
+    if (json_array_size(cells) == 0 && json_get_text(ordered, "source") != NULL &&
+        !proc_is_alive(launch->kernel)) {
+        json_array_append_new(cells,
+                              journal_describe(ordered, capture->started_ns, capture->ended_ns));
+    }
     if (json_array_size(cells) == 1) {
         json_object_set(json_array_get(cells, 0), "cell_id", json_object_get(ordered, "cell_id"));
     }

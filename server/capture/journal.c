@@ -56,7 +56,7 @@ static json_t *read_cells(const char *path)
     return cells;
 }
 
-static json_t *describe(const json_t *cell, int64_t started_ns, int64_t ended_ns)
+json_t *journal_describe(const json_t *cell, int64_t started_ns, int64_t ended_ns)
 {
     g_autofree char *started = clock_format(started_ns);
     g_autofree char *ended = clock_format(ended_ns);
@@ -80,8 +80,8 @@ json_t *journal_read(const char *path, int64_t from_ns, int64_t to_ns)
             break;
         }
         if (ended_ns > from_ns) {
-            json_array_append_new(cells,
-                                  describe(cell, MAX(started_ns, from_ns), MIN(ended_ns, to_ns)));
+            json_array_append_new(
+                cells, journal_describe(cell, MAX(started_ns, from_ns), MIN(ended_ns, to_ns)));
         } else if (g_hash_table_add(seen, (void *)json_get_text(cell, "source"))) {
             json_array_append(sources, json_object_get(cell, "source"));
         }

@@ -12,11 +12,13 @@ from support.waiting import wait_for
 
 def test_a_cell_that_kills_its_kernel_gives_its_report(server, kernel):
     kernel.enable(args=ARGS)
+    # Whether a dying kernel's announcement of its cell gets out is chance. Here it never does.
+    kernel.run("get_ipython().kernel._publish_execute_input = lambda *_, **__: None")
     reply = kernel.post("profile", code="import os; os._exit(1)")
     assert (reply["status"], reply["outputs"][-1]["ename"]) == ("error", "KernelDied")
     assert server.get(f"reports/{reply['report']['id']}/summary")["duration_ns"] > 0
     assert "The kernel ended during the capture" in reply["tool_output"]
-    assert "os._exit" in reply["report"]["cells"][0]["source"]
+    assert [cell["source"] for cell in reply["report"]["cells"]] == ["import os; os._exit(1)"]
     wait_for(lambda: "restarting kernel" in server.log().partition(kernel.id)[2])
     wait_for(lambda: any("ipykernel_launcher" in each.cmdline() for each in tool_processes(kernel)))
     assert kernel.get()["state"] == "ready"
