@@ -4,6 +4,7 @@ import contextlib
 
 import requests
 
+from support.jupyter import Kernel
 from support.waiting import wait_for
 
 # A request can fail a moment before the daemon learns why.
@@ -22,8 +23,9 @@ def revive_kernels(server):
         return [each for each in kernels if (each["error"] or {}).get("reason") == "tool_died"]
 
     with contextlib.suppress(AssertionError, requests.RequestException):
-        for kernel in wait_for(bereft, NOTICE_SECONDS):
-            server.jupyter("POST", f"api/kernels/{kernel['id']}/restart")
-            wait_for(lambda id_=kernel["id"]: server.get(f"kernels/{id_}")["state"] == "ready")
+        for each in wait_for(bereft, NOTICE_SECONDS):
+            kernel = Kernel(server, each["id"])
+            kernel.restart()
+            wait_for(lambda kernel=kernel: kernel.get()["state"] == "ready")
         return True
     return False
