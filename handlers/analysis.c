@@ -2,10 +2,10 @@
 
 #include "base/limits.h"
 #include "handlers/services.h"
-#include "report/brief.h"
-#include "report/compare.h"
-#include "report/csv.h"
-#include "report/nsys/nsys.h"
+#include "report/analysis/compare.h"
+#include "report/nsys.h"
+#include "report/present/brief.h"
+#include "report/present/csv.h"
 
 #define DEFAULT_WIDTH_PX 1000
 #define ABSENT (-1)

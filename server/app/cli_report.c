@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "report/brief.h"
-#include "report/compare.h"
-#include "report/csv.h"
-#include "report/import.h"
+#include "report/analysis/compare.h"
+#include "report/import/child.h"
+#include "report/present/brief.h"
+#include "report/present/csv.h"
 
 #define EXIT_SLOWER 1
 #define EXIT_TROUBLE 2

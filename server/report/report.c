@@ -4,9 +4,9 @@
 
 #include "base/json.h"
 #include "report/cache.h"
-#include "report/import.h"
+#include "report/import/child.h"
 #include "report/ncu/ncu.h"
-#include "report/nsys/nsys.h"
+#include "report/nsys.h"
 
 /* A file that keeps changing under its import is still being written. */
 #define IMPORT_ATTEMPTS 3

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/files.h"
-#include "report/hash.h"
+#include "report/index/hash.h"
 
 #define CHECKSUM_DIGITS 16
 

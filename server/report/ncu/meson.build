@@ -1,6 +1,6 @@
 sources += files(
-  'container.c',
   'details.c',
+  'framing.c',
   'index.c',
   'launches.c',
   'lines.c',

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "report/nsys/nsys.h"
+#include "report/nsys.h"
 
 /* The report starts at this second, and lasts for one. */
 #define SAMPLE_START "2023-11-14T22:13:20"

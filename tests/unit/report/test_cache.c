@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "report/cache.h"
-#include "report/import.h"
+#include "report/import/child.h"
 #include "tests/unit/unit.h"
 
 #define WAIT_US 100000

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "report/changes.h"
-#include "report/compare.h"
+#include "report/analysis/changes.h"
+#include "report/analysis/compare.h"
 #include "tests/unit/report/expect.h"
 
 /* A capture with no cell has `cell_ms` 0. Its events always span a second. */

@@ -1,8 +1,8 @@
 /* What people read: names, quantities, CSV and pages. */
-#include "report/csv.h"
 #include "report/format.h"
 #include "report/names.h"
-#include "report/page.h"
+#include "report/present/csv.h"
+#include "report/present/page.h"
 #include "tests/unit/report/expect.h"
 
 static void names_lose_their_types(void **state G_GNUC_UNUSED)

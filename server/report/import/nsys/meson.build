@@ -1,0 +1,17 @@
+sources += files(
+  'arrange.c',
+  'build.c',
+  'cell_files.c',
+  'correlate.c',
+  'draft.c',
+  'export_db.c',
+  'memo.c',
+  'python.c',
+  'ranking.c',
+  'read_cells.c',
+  'read_devices.c',
+  'read_gpu.c',
+  'read_nvtx.c',
+  'read_recording.c',
+  'read_threads.c',
+)

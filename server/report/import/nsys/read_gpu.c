@@ -1,0 +1,139 @@
+/* Reads the GPU's work: kernels, copies, fills and graphs. */
+#include "report/import/nsys/draft.h"
+#include "report/names.h"
+
+#define COMMON_COLUMNS "start end globalPid deviceId streamId correlationId "
+enum {
+    START,
+    END,
+    PROCESS,
+    DEVICE,
+    STREAM,
+    CORRELATION,
+    OWN_COLUMNS
+};
+#define OWN_COLUMNS_MAX 10
+
+/* Makes the label for the values of a table's own columns. */
+typedef uint32_t (*Labeller)(Draft *draft, Memo *names, const int64_t *values);
+
+typedef struct {
+    Draft *draft;
+    Labeller make_label;
+    size_t own_count;
+    Memo *labels; /* By those values. */
+    Memo *names;  /* The labeller's own. */
+} WorkReader;
+
+static uint32_t as_count(int64_t value)
+{
+    return (uint32_t)CLAMP(value, 0, INT32_MAX);
+}
+
+static uint32_t label_kernel(Draft *draft, Memo *names, const int64_t *values)
+{
+    uint32_t *name = memo_slot(names, &values[0], sizeof values[0]);
+    if (*name == NO_ID) {
+        g_autofree char *text = g_utf8_make_valid(draft_string(draft, values[0]), -1);
+        g_autofree char *short_text = name_shorten(text);
+        *name = draft_name(draft, KIND_KERNEL, text, short_text, false);
+    }
+    Detail detail = {.kernel = {.registers = as_count(values[7]),
+                                .shared_bytes = as_count(values[8]) + as_count(values[9])}};
+    for (size_t axis = 0; axis < 3; axis++) {
+        detail.kernel.grid[axis] = as_count(values[1 + axis]);
+        detail.kernel.block[axis] = as_count(values[4 + axis]);
+    }
+    return draft_label(draft, *name, &detail);
+}
+
+static uint32_t label_memory(Draft *draft, uint32_t name, int64_t bytes, int64_t from, int64_t to,
+                             uint32_t operation)
+{
+    Detail detail = {0};
+    detail.memory.bytes = CLAMP(bytes, 0, TIME_MAX_NS);
+    detail.memory.from = from < 0 ? NO_ID : as_count(from);
+    detail.memory.to = to < 0 ? NO_ID : as_count(to);
+    detail.memory.operation = operation;
+    return draft_label(draft, name, &detail);
+}
+
+static uint32_t label_copy(Draft *draft, Memo *names G_GNUC_UNUSED, const int64_t *values)
+{
+    /* By CUPTI's copy kind. */
+    static const char *const operations[] = {
+        "Unknown",
+        "Host-to-Device",
+        "Device-to-Host",
+        "Host-to-Array",
+        "Array-to-Host",
+        "Array-to-Array",
+        "Array-to-Device",
+        "Device-to-Array",
+        "Device-to-Device",
+        "Host-to-Host",
+        "Peer-to-Peer",
+        "Unified Host-to-Device",
+        "Unified Device-to-Host",
+        "Unified Device-to-Device",
+    };
+    uint32_t operation = (uint64_t)values[0] < G_N_ELEMENTS(operations) ? (uint32_t)values[0] : 0;
+    g_autofree char *text = g_strdup_printf("[CUDA memcpy %s]", operations[operation]);
+    uint32_t name = draft_name(draft, KIND_COPY, text, NULL, false);
+    return label_memory(draft, name, values[1], values[2], values[3], operation);
+}
+
+static uint32_t label_fill(Draft *draft, Memo *names G_GNUC_UNUSED, const int64_t *values)
+{
+    uint32_t name = draft_name(draft, KIND_FILL, "[CUDA memset]", NULL, false);
+    return label_memory(draft, name, values[0], -1, values[1], 0);
+}
+
+static uint32_t label_graph(Draft *draft, Memo *names G_GNUC_UNUSED, const int64_t *values)
+{
+    g_autofree char *text = g_strdup_printf("[CUDA graph %" G_GINT64_FORMAT "]", MAX(values[0], 0));
+    return draft_label(draft, draft_name(draft, KIND_GRAPH, text, NULL, false), NULL);
+}
+
+static void visit_work(void *data, sqlite3_value **row)
+{
+    WorkReader *reader = data;
+    Draft *draft = reader->draft;
+    Span span = {.link = (uint32_t)value_int(row[CORRELATION], NO_ID)};
+    if (!draft_times(draft, row[START], row[END], &span)) {
+        return;
+    }
+    int64_t values[OWN_COLUMNS_MAX] = {0};
+    for (size_t i = 0; i < reader->own_count; i++) {
+        values[i] = value_int(row[OWN_COLUMNS + i], -1);
+    }
+    uint32_t *label = memo_slot(reader->labels, values, reader->own_count * sizeof values[0]);
+    if (*label == NO_ID) {
+        *label = reader->make_label(draft, reader->names, values);
+    }
+    span.label = *label;
+    DraftStream *stream = draft_stream(draft, value_int(row[PROCESS], 0), value_int(row[DEVICE], 0),
+                                       value_int(row[STREAM], 0));
+    draft_add(draft, stream->work, span);
+}
+
+static void read_work(Draft *draft, const char *table, const char *own_columns, Labeller make_label)
+{
+    g_auto(GStrv) own = g_strsplit(own_columns, " ", OWN_COLUMNS_MAX);
+    g_autoptr(GHashTable) labels = memo_create();
+    g_autoptr(GHashTable) names = memo_create();
+    WorkReader reader = {draft, make_label, g_strv_length(own), labels, names};
+    g_autofree char *columns = g_strconcat(COMMON_COLUMNS, own_columns, NULL);
+    export_db_scan(draft->db, table, columns, visit_work, &reader);
+}
+
+void draft_read_gpu_work(Draft *draft)
+{
+    read_work(draft, "CUPTI_ACTIVITY_KIND_KERNEL",
+              "demangledName gridX gridY gridZ blockX blockY blockZ registersPerThread "
+              "staticSharedMemory dynamicSharedMemory",
+              label_kernel);
+    read_work(draft, "CUPTI_ACTIVITY_KIND_MEMCPY", "copyKind bytes srcKind dstKind", label_copy);
+    read_work(draft, "CUPTI_ACTIVITY_KIND_MEMSET", "bytes memKind", label_fill);
+    read_work(draft, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "graphId", label_graph);
+}

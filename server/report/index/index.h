@@ -1,0 +1,160 @@
+/* An index as queries see it, whether mapped from a file or still being imported.
+ * Its bytes may be damaged: nsys_open checks the lanes and the sections' sizes, and the accessors
+ * here check all else, so queries go through them. */
+#pragma once
+
+#include "report/index/layout.h"
+#include "report/nsys.h"
+
+typedef struct {
+    const void *items;
+    size_t count;
+} Section;
+
+struct NsysIndex {
+    Overview overview;
+    Section sections[SECTION_COUNT];
+    GBytes *bytes; /* The file; NULL during an import. */
+};
+
+/* Writes the index as a file. */
+bool index_write(const NsysIndex *index, const char *path, Error **error);
+
+/* The size of one of a section's items. */
+size_t section_item_size(SectionId id);
+
+/* How many items SECTION_LONGEST has for so many events. */
+size_t index_longest_count(size_t events);
+
+/* The API's words for the enumerations. */
+const char *event_kind_word(EventKind kind);
+const char *lane_kind_word(LaneKind kind);
+
+/* A text; "" for NO_ID. */
+const char *index_text(const NsysIndex *index, TextId id);
+
+/* A JSON string; null for NO_ID. */
+json_t *index_text_json(const NsysIndex *index, TextId id);
+
+/* These two never fail: an id out of range gives a blank. */
+const Name *index_name(const NsysIndex *index, uint32_t name);
+const Detail *label_detail(const NsysIndex *index, uint32_t label);
+
+/* The call that launched a piece of GPU work, or NO_ID. */
+uint32_t event_launcher(const NsysIndex *index, uint32_t event);
+
+/* The `nth` piece of GPU work that a call launched, or NO_ID after the last. */
+uint32_t event_launched(const NsysIndex *index, uint32_t call, size_t nth);
+
+/* What an NVTX range launched, or NULL. */
+const Projection *event_projection(const NsysIndex *index, uint32_t range);
+
+static inline size_t index_count(const NsysIndex *index, SectionId id)
+{
+    return index->sections[id].count;
+}
+
+/* `lane` must be below the count of SECTION_LANES. */
+static inline const Lane *index_lane(const NsysIndex *index, size_t lane)
+{
+    return (const Lane *)index->sections[SECTION_LANES].items + lane;
+}
+
+static inline bool lane_is_graph(const Lane *lane)
+{
+    return lane->kind == LANE_GPU_BUSY || lane->kind == LANE_CPU_BUSY;
+}
+
+static inline uint32_t run_end(Run run)
+{
+    return run.first + run.count;
+}
+
+static inline int64_t time_clamp(int64_t ns)
+{
+    return CLAMP(ns, -TIME_MAX_NS, TIME_MAX_NS);
+}
+
+/* For sorting: negative, zero or positive. */
+static inline int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* A sum that stops at the largest value rather than overflow. `more` is not negative. */
+static inline int64_t sum_capped(int64_t sum, int64_t more)
+{
+    int64_t result = 0;
+    return __builtin_add_overflow(sum, more, &result) ? INT64_MAX : result;
+}
+
+/* `event` must come from a lane's or a thread's run, or from a function above. */
+static inline int64_t event_start(const NsysIndex *index, uint32_t event)
+{
+    return time_clamp(((const int64_t *)index->sections[SECTION_STARTS].items)[event]);
+}
+
+static inline int64_t event_end(const NsysIndex *index, uint32_t event)
+{
+    return time_clamp(((const int64_t *)index->sections[SECTION_ENDS].items)[event]);
+}
+
+static inline ReportWindow event_window(const NsysIndex *index, uint32_t event)
+{
+    return (ReportWindow){event_start(index, event), event_end(index, event)};
+}
+
+static inline int64_t event_duration(const NsysIndex *index, uint32_t event)
+{
+    return event_end(index, event) - event_start(index, event);
+}
+
+static inline uint32_t event_label(const NsysIndex *index, uint32_t event)
+{
+    return ((const uint32_t *)index->sections[SECTION_EVENT_LABELS].items)[event];
+}
+
+/* Always below the count of SECTION_NAMES, which is never zero. */
+static inline uint32_t label_name(const NsysIndex *index, uint32_t label)
+{
+    const Label *labels = index->sections[SECTION_LABELS].items;
+    uint32_t name = label < index_count(index, SECTION_LABELS) ? labels[label].name : 0;
+    return name < index_count(index, SECTION_NAMES) ? name : 0;
+}
+
+static inline uint32_t event_name(const NsysIndex *index, uint32_t event)
+{
+    return label_name(index, event_label(index, event));
+}
+
+static inline EventKind name_kind(const NsysIndex *index, uint32_t name)
+{
+    const Name *names = index->sections[SECTION_NAMES].items;
+    bool sound = name < index_count(index, SECTION_NAMES) && names[name].kind < KIND_COUNT;
+    return sound ? (EventKind)names[name].kind : KIND_MARK;
+}
+
+static inline EventKind event_kind(const NsysIndex *index, uint32_t event)
+{
+    return name_kind(index, event_name(index, event));
+}
+
+static inline const Detail *event_detail(const NsysIndex *index, uint32_t event)
+{
+    return label_detail(index, event_label(index, event));
+}
+
+/* How much of `span`, whose bounds are clamped times, lies in `window`. */
+static inline int64_t window_overlap(ReportWindow window, ReportWindow span)
+{
+    int64_t start_ns = MAX(window.start_ns, span.start_ns);
+    int64_t end_ns = MIN(window.end_ns, span.end_ns);
+    return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+/* Whether `span` counts in `window`. An instant does where it lies. */
+static inline bool window_meets(ReportWindow window, ReportWindow span)
+{
+    return window.start_ns < window.end_ns && span.start_ns < window.end_ns &&
+           (span.end_ns > window.start_ns || span.start_ns >= window.start_ns);
+}

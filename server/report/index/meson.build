@@ -1,0 +1,7 @@
+sources += files(
+  'hash.c',
+  'index.c',
+  'index_file.c',
+  'runs.c',
+  'spans.c',
+)

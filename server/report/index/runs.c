@@ -1,0 +1,241 @@
+#include "report/index/runs.h"
+
+#define CACHE_LINE_BYTES 64
+#define SEEK_BATCH 32
+
+/* The first of [low, high) whose value is at least `time_ns`, or `high`. */
+static uint32_t bisect(const int64_t *column, uint32_t low, uint32_t high, int64_t time_ns)
+{
+    while (low < high) {
+        uint32_t middle = low + ((high - low) / 2);
+        if (column[middle] >= time_ns) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t guess)
+{
+    if (run.count == 0) {
+        return run.first;
+    }
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    uint32_t at = run.first + MIN(guess, run.count - 1);
+    uint64_t step = 1;
+    if (starts[at] < time_ns) {
+        for (; at + step < run_end(run) && starts[at + step] < time_ns; step *= 2) {
+            at += (uint32_t)step;
+        }
+        return bisect(starts, at + 1, (uint32_t)MIN(at + step, run_end(run)), time_ns);
+    }
+    for (; step <= at - run.first && starts[at - step] >= time_ns; step *= 2) {
+        at -= (uint32_t)step;
+    }
+    return bisect(starts, at - (uint32_t)MIN(step, at - run.first), at, time_ns);
+}
+
+/* The searches advance in step, so that their cache misses overlap. */
+static void seek_in_step(const int64_t *starts, Run run, const int64_t *times_ns, size_t count,
+                         uint32_t *found)
+{
+    for (size_t i = 0; i < count; i++) {
+        found[i] = run.first;
+    }
+    for (uint32_t left = run.count; left > 0; left /= 2) {
+        uint32_t probe = (left - 1) / 2;
+        for (size_t i = 0; i < count; i++) {
+            found[i] += (uint32_t)(starts[found[i] + probe] < times_ns[i]) * (left - (left / 2));
+        }
+    }
+}
+
+/* Each batch first finds its last time, and then searches only from the last batch's to there. */
+void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
+                  uint32_t *found)
+{
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    uint32_t stride = 0;
+    for (size_t first = 0; first < count; first += SEEK_BATCH) {
+        size_t size = MIN(SEEK_BATCH, count - first);
+        stride = run_seek(index, run, times_ns[first + size - 1], stride) - run.first;
+        seek_in_step(starts, (Run){run.first, stride}, times_ns + first, size, found + first);
+        run = (Run){run.first + stride, run.count - stride};
+    }
+}
+
+void index_prefetch(const NsysIndex *index, uint32_t position)
+{
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    const int64_t *ends = index->sections[SECTION_ENDS].items;
+    const Longest *longest = index->sections[SECTION_LONGEST].items;
+    size_t block = position / BLOCK_SIZE;
+    size_t blocks = index_count(index, SECTION_EVENT_LABELS) / BLOCK_SIZE;
+    __builtin_prefetch((const uint64_t *)index->sections[SECTION_BUSY_BEFORE].items + block);
+    for (size_t i = 0; i < BLOCK_SIZE; i += CACHE_LINE_BYTES / sizeof(Longest)) {
+        size_t event = (block * BLOCK_SIZE) + i;
+        size_t neighbour = (block / BLOCK_SIZE * BLOCK_SIZE) + i;
+        if (event < index_count(index, SECTION_STARTS)) {
+            __builtin_prefetch(starts + event);
+            __builtin_prefetch(ends + event);
+        }
+        if (neighbour < blocks) {
+            __builtin_prefetch(longest + neighbour);
+        }
+    }
+}
+
+Run run_within(const NsysIndex *index, Run run, ReportWindow window)
+{
+    if (window.end_ns <= window.start_ns) {
+        return (Run){run.first, 0};
+    }
+    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    uint32_t first = bisect(starts, run.first, run_end(run), window.start_ns);
+    uint32_t end = bisect(starts, first, run_end(run), window.end_ns);
+    if (first > run.first && event_end(index, first - 1) > window.start_ns) {
+        first--;
+    }
+    return (Run){first, end - first};
+}
+
+/* Unsigned, so that damaged times wrap around and do no harm. */
+static uint64_t sum_durations(const NsysIndex *index, size_t first, size_t end)
+{
+    const uint64_t *starts = index->sections[SECTION_STARTS].items;
+    const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    uint64_t sum = 0;
+    for (size_t i = first; i < end; i++) {
+        sum += ends[i] - starts[i];
+    }
+    return sum;
+}
+
+uint64_t index_busy_before(const NsysIndex *index, uint32_t position)
+{
+    const uint64_t *before = index->sections[SECTION_BUSY_BEFORE].items;
+    size_t block = position / BLOCK_SIZE;
+    return before[block] + sum_durations(index, block * BLOCK_SIZE, position);
+}
+
+uint64_t run_total(const NsysIndex *index, Run run)
+{
+    if (run.count <= BLOCK_SIZE) {
+        return sum_durations(index, run.first, run_end(run));
+    }
+    return index_busy_before(index, run_end(run)) - index_busy_before(index, run.first);
+}
+
+int64_t run_busy(const NsysIndex *index, Run run, ReportWindow window)
+{
+    run = run_within(index, run, window);
+    if (run.count == 0) {
+        return 0;
+    }
+    int64_t edges_ns = window_overlap(window, event_window(index, run.first));
+    if (run.count == 1) {
+        return edges_ns;
+    }
+    uint32_t last = run_end(run) - 1;
+    edges_ns += window_overlap(window, event_window(index, last));
+    uint64_t inner_ns = run_total(index, (Run){run.first + 1, run.count - 2});
+    return edges_ns + (int64_t)MIN(inner_ns, (uint64_t)(2 * TIME_MAX_NS));
+}
+
+/* Looks through [first, end) of a level of aggregates, or of the events themselves for NULL.
+ * The loop has no branch, as which entry wins cannot be predicted. */
+static void scan_longest(const NsysIndex *index, const Longest *level, size_t first, size_t end,
+                         Longest *best)
+{
+    const uint64_t *starts = index->sections[SECTION_STARTS].items;
+    const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    int64_t longest_ns = -1;
+    size_t winner = first;
+    for (size_t i = first; i < end; i++) {
+        int64_t duration_ns = level ? level[i].duration_ns : (int64_t)(ends[i] - starts[i]);
+        winner = duration_ns > longest_ns ? i : winner;
+        longest_ns = MAX(longest_ns, duration_ns);
+    }
+    if (longest_ns < 0 || longest_ns < best->duration_ns) {
+        return;
+    }
+    Longest found = level ? level[winner] : (Longest){longest_ns, (uint32_t)winner, NO_ID};
+    if (longest_ns > best->duration_ns || found.event < best->event) {
+        *best = found;
+    }
+}
+
+Longest run_longest(const NsysIndex *index, Run run)
+{
+    Longest best = {-1, run.first, NO_ID};
+    const Longest *level = NULL;
+    const Longest *above = index->sections[SECTION_LONGEST].items;
+    size_t above_count = index_count(index, SECTION_EVENT_LABELS) / BLOCK_SIZE;
+    size_t first = run.first;
+    size_t end = run_end(run);
+    while (end - first >= (size_t)2 * BLOCK_SIZE) {
+        size_t first_block = (first + BLOCK_SIZE - 1) / BLOCK_SIZE;
+        size_t end_block = end / BLOCK_SIZE;
+        scan_longest(index, level, first, first_block * BLOCK_SIZE, &best);
+        scan_longest(index, level, end_block * BLOCK_SIZE, end, &best);
+        first = first_block;
+        end = end_block;
+        level = above;
+        above += above_count;
+        above_count /= BLOCK_SIZE;
+    }
+    scan_longest(index, level, first, end, &best);
+    best.event = CLAMP(best.event, run.first, run_end(run) - 1);
+    if (best.label == NO_ID) {
+        best.label = event_label(index, best.event);
+    }
+    return best;
+}
+
+GArray *index_compute_busy_before(const NsysIndex *index)
+{
+    GArray *before = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    uint64_t sum = 0;
+    g_array_append_val(before, sum);
+    for (size_t end = BLOCK_SIZE; end <= index_count(index, SECTION_STARTS); end += BLOCK_SIZE) {
+        sum += sum_durations(index, end - BLOCK_SIZE, end);
+        g_array_append_val(before, sum);
+    }
+    return before;
+}
+
+GArray *index_compute_longest(const NsysIndex *index)
+{
+    size_t events = index_count(index, SECTION_EVENT_LABELS);
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Longest));
+    g_array_set_size(all, (guint)index_longest_count(events));
+    const Longest *below = NULL;
+    Longest *level = (Longest *)all->data;
+    for (size_t count = events / BLOCK_SIZE; count > 0; count /= BLOCK_SIZE) {
+        for (size_t i = 0; i < count; i++) {
+            level[i] = (Longest){-1, 0, NO_ID};
+            scan_longest(index, below, i * BLOCK_SIZE, (i + 1) * BLOCK_SIZE, &level[i]);
+            level[i].label = event_label(index, level[i].event);
+        }
+        below = level;
+        level += count;
+    }
+    return all;
+}
+
+ReportWindow index_bounds(const NsysIndex *index, bool with_cells)
+{
+    bool has_events = index_count(index, SECTION_EVENT_LABELS) > 0;
+    ReportWindow bounds = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
+        const Lane *lane = index_lane(index, i);
+        bool counts = lane->kind == LANE_CELL ? with_cells : !lane_is_graph(lane) || !has_events;
+        if (counts && lane->run.count > 0) {
+            bounds.start_ns = MIN(bounds.start_ns, event_start(index, lane->run.first));
+            bounds.end_ns = MAX(bounds.end_ns, event_end(index, run_end(lane->run) - 1));
+        }
+    }
+    return bounds.start_ns <= bounds.end_ns ? bounds : (ReportWindow){0, 0};
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'brief.c',
+  'brief_tables.c',
+  'csv.c',
+  'page.c',
+)
