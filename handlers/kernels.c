@@ -89,19 +89,19 @@ static bool start(Services *services, Request *request, Error **error)
         notebook = host->call(host->data, "find_notebook", json_pack("{s:s}", "id", id), NULL);
         order.notebook = json_get_text(notebook, "path");
     }
-    g_autoptr(Launch) launch = kernels_launch(services->kernels, id, error);
-    g_autofree char *report_id = launch != NULL ? capture_start(launch, &order, error) : NULL;
+    g_autoptr(Session) session = kernels_session(services->kernels, id, error);
+    g_autofree char *report_id = session != NULL ? capture_start(session, &order, error) : NULL;
     return report_id != NULL && get_kernel(services, request, error);
 }
 
 /* Replies with `reply`, which it takes, and the report. `launch` may be NULL. */
-static bool reply_report(Services *services, Request *request, Launch *launch, const char *id,
+static bool reply_report(Services *services, Request *request, Session *session, const char *id,
                          bool wait, json_t *reply, Error **error)
 {
     g_autoptr(json_t) owned = reply;
-    if (wait && launch != NULL) {
+    if (wait && session != NULL) {
         /* So that the kernel, too, is `ready` by the time we answer. */
-        capture_await_report(launch, id);
+        capture_await_report(session, id);
     }
     json_t *report = (wait ? library_wait : library_get)(services->library, id, error);
     if (report == NULL) {
@@ -133,18 +133,18 @@ static bool stop(Services *services, Request *request, Error **error)
         return false;
     }
     g_autoptr(Error) failure = NULL;
-    g_autoptr(Launch) launch = kernels_launch(services->kernels, kernel_id, &failure);
+    g_autoptr(Session) session = kernels_session(services->kernels, kernel_id, &failure);
     g_autofree char *stopped =
-        launch != NULL ? capture_stop(launch, named, request->kernel != NULL, &failure) : NULL;
+        session != NULL ? capture_stop(session, named, request->kernel != NULL, &failure) : NULL;
     if (stopped != NULL) {
-        return reply_report(services, request, launch, stopped, wait, json_object(), error);
+        return reply_report(services, request, session, stopped, wait, json_object(), error);
     }
     /* A capture that is named may have ended already, even with its kernel. */
     if (named == NULL || g_str_equal(failure->reason, "kernel_busy")) {
         return error_propagate(error, failure);
     }
     return check_report_of(services, kernel_id, named, error) &&
-           reply_report(services, request, launch, named, wait, json_object(), error);
+           reply_report(services, request, session, named, wait, json_object(), error);
 }
 
 static bool profile(Services *services, Request *request, Error **error)
@@ -157,15 +157,15 @@ static bool profile(Services *services, Request *request, Error **error)
         !request_body_bool(request, "wait", &wait, error)) {
         return false;
     }
-    g_autoptr(Launch) launch =
-        kernels_launch(services->kernels, request_param(request, "id"), error);
+    g_autoptr(Session) session =
+        kernels_session(services->kernels, request_param(request, "id"), error);
     g_autofree char *report_id = NULL;
-    json_t *result = launch != NULL ? profile_run(launch, &order, &report_id, error) : NULL;
+    json_t *result = session != NULL ? profile_run(session, &order, &report_id, error) : NULL;
     if (result == NULL) {
         return false;
     }
     g_autofree char *status = g_strdup(json_get_text(result, "status"));
-    return reply_report(services, request, launch, report_id, wait, result, error) ||
+    return reply_report(services, request, session, report_id, wait, result, error) ||
            error_prefix(error, "The cell ran (%s; see reports/%s/outputs). ", status, report_id);
 }
 

@@ -31,42 +31,42 @@ static Capture *capture_create(GStrv flags)
 }
 
 /* Takes `entry`. */
-static void capture_set_entry(Capture *capture, const Launch *launch, json_t *entry)
+static void capture_set_entry(Capture *capture, const Session *session, json_t *entry)
 {
     capture->entry = entry;
     capture->id = g_strdup(json_get_text(entry, "id"));
-    capture->folder = g_build_filename(launch->folder, capture->id, NULL);
+    capture->folder = g_build_filename(session->folder, capture->id, NULL);
 }
 
-static void tell_change(const Launch *launch)
+static void tell_change(const Session *session)
 {
-    launch->context->on_change(launch->context->data, launch->kernel_id);
+    session->context->on_change(session->context->data, session->kernel_id);
 }
 
-/* With the launch's lock held. */
-static void set_phase(Launch *launch, CapturePhase phase)
+/* With the session's lock held. */
+static void set_phase(Session *session, CapturePhase phase)
 {
-    launch->capture->phase = phase;
-    launch_save(launch);
-    g_cond_broadcast(&launch->changed);
+    session->capture->phase = phase;
+    session_save(session);
+    g_cond_broadcast(&session->changed);
 }
 
-static void enter_phase(Launch *launch, CapturePhase phase)
+static void enter_phase(Session *session, CapturePhase phase)
 {
-    g_mutex_lock(&launch->lock);
-    set_phase(launch, phase);
-    g_mutex_unlock(&launch->lock);
-    tell_change(launch);
+    g_mutex_lock(&session->lock);
+    set_phase(session, phase);
+    g_mutex_unlock(&session->lock);
+    tell_change(session);
 }
 
-static void drop_capture(Launch *launch)
+static void drop_capture(Session *session)
 {
-    g_mutex_lock(&launch->lock);
-    g_clear_pointer(&launch->capture, capture_destroy);
-    launch_save(launch);
-    g_cond_broadcast(&launch->changed);
-    g_mutex_unlock(&launch->lock);
-    tell_change(launch);
+    g_mutex_lock(&session->lock);
+    g_clear_pointer(&session->capture, capture_destroy);
+    session_save(session);
+    g_cond_broadcast(&session->changed);
+    g_mutex_unlock(&session->lock);
+    tell_change(session);
 }
 
 void capture_tell(Capture *capture, const char *text)
@@ -86,82 +86,82 @@ void capture_tell_warning(Capture *capture, const char *output)
     }
 }
 
-/* With the launch's lock held. */
-static bool check_free(const Launch *launch, Error **error)
+/* With the session's lock held. */
+static bool check_free(const Session *session, Error **error)
 {
-    if (launch->ended || !proc_is_alive(launch->kernel)) {
+    if (session->ended || !proc_is_alive(session->kernel)) {
         return error_set(error, ERROR_CONFLICT, "kernel_died", "Try again once it has restarted.",
                          "The kernel has ended.");
     }
     /* Given a session that has gone, nsys would quietly make a new one. */
-    if (!proc_is_alive(launch->launcher)) {
+    if (!proc_is_alive(session->launcher)) {
         return error_set(error, ERROR_CONFLICT, "tool_died", "Enable profiling again.",
                          "%s has ended. The kernel runs on without it.",
-                         tool_name(launch->tool->kind));
+                         tool_name(session->tool->kind));
     }
-    if (launch->barred) {
+    if (session->barred) {
         return error_set(error, ERROR_CONFLICT, "kernel_restarting",
                          "Try again once it has restarted.", "The kernel is being restarted.");
     }
-    return launch->capture == NULL || launch->capture->phase != CAPTURE_COLLECTING ||
+    return session->capture == NULL || session->capture->phase != CAPTURE_COLLECTING ||
            error_set(error, ERROR_CONFLICT, "already_collecting", "Stop that capture first.",
                      "This kernel is already being profiled.");
 }
 
-bool capture_check(Launch *launch, const CaptureOrder *order, Error **error)
+bool capture_check(Session *session, const CaptureOrder *order, Error **error)
 {
     g_auto(Flags) flags = {0};
-    if (!flags_parse(&flags, launch->tool, FLAGS_FOR_CAPTURE, order->args, error)) {
+    if (!flags_parse(&flags, session->tool, FLAGS_FOR_CAPTURE, order->args, error)) {
         return false;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    return check_free(launch, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    return check_free(session, error);
 }
 
-/* With the launch's lock held. Afterwards there is no capture, or one that is collecting. */
-static void await_turn(Launch *launch)
+/* With the session's lock held. Afterwards there is no capture, or one that is collecting. */
+static void await_turn(Session *session)
 {
-    while (launch->capture != NULL && launch->capture->phase != CAPTURE_COLLECTING) {
-        g_cond_wait(&launch->changed, &launch->lock);
+    while (session->capture != NULL && session->capture->phase != CAPTURE_COLLECTING) {
+        g_cond_wait(&session->changed, &session->lock);
     }
 }
 
-bool capture_bar(Launch *launch, Error **error)
+bool capture_bar(Session *session, Error **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    await_turn(launch);
-    launch->barred = launch->capture == NULL;
-    return launch->barred ||
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    await_turn(session);
+    session->barred = session->capture == NULL;
+    return session->barred ||
            error_set(error, ERROR_CONFLICT, "capture_in_progress", "Stop the capture first.",
                      "A restart would end the capture that is running.");
 }
 
-void capture_unbar(Launch *launch)
+void capture_unbar(Session *session)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    launch->barred = false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    session->barred = false;
 }
 
-static Capture *claim(Launch *launch, const Flags *flags, Error **error)
+static Capture *claim(Session *session, const Flags *flags, Error **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    await_turn(launch);
-    if (!check_free(launch, error)) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    await_turn(session);
+    if (!check_free(session, error)) {
         return NULL;
     }
-    g_clear_pointer(&launch->cut_short_id, g_free);
-    launch->capture = capture_create(flags_merge(launch->capture_flags, flags->capture));
-    return launch->capture;
+    g_clear_pointer(&session->cut_short_id, g_free);
+    session->capture = capture_create(flags_merge(session->capture_flags, flags->capture));
+    return session->capture;
 }
 
-static bool reserve(Launch *launch, Capture *capture, const CaptureOrder *order, const char *name,
+static bool reserve(Session *session, Capture *capture, const CaptureOrder *order, const char *name,
                     Error **error)
 {
-    g_autofree char *kernel_folder = proc_directory(launch->kernel);
-    g_auto(GStrv) args = flags_merge(launch->flags, capture->flags);
+    g_autofree char *kernel_folder = proc_directory(session->kernel);
+    g_auto(GStrv) args = flags_merge(session->flags, capture->flags);
     Reservation reservation = {
-        .tool = launch->tool->kind,
-        .kernel_id = launch->kernel_id,
+        .tool = session->tool->kind,
+        .kernel_id = session->kernel_id,
         .kernel_folder = kernel_folder,
         .origin = order->from_kernel ? "magic" : "api",
         .args = args,
@@ -170,86 +170,86 @@ static bool reserve(Launch *launch, Capture *capture, const CaptureOrder *order,
         .cell_id = order->cell_id,
         .source = order->source,
     };
-    json_t *entry = library_reserve(launch->context->library, &reservation, error);
+    json_t *entry = library_reserve(session->context->library, &reservation, error);
     if (entry == NULL) {
         return false;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    capture_set_entry(capture, launch, entry);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    capture_set_entry(capture, session, entry);
     capture->started_ns = clock_epoch_ns();
-    launch_save(launch);
+    session_save(session);
     return folder_make(capture->folder, error);
 }
 
 /* Takes `step`. False, with an error, only if the capture cannot do without it. */
-static bool run_step(const Launch *launch, char *step, bool *done, Error **error)
+static bool run_step(const Session *session, char *step, bool *done, Error **error)
 {
     g_autofree char *expression = step;
-    bool needed = backend_of(launch->tool->kind)->needs_steps;
-    *done = launch->python && wire_evaluate(launch->wire, expression, needed ? error : NULL);
+    bool needed = backend_of(session->tool->kind)->needs_steps;
+    *done = session->python && wire_evaluate(session->wire, expression, needed ? error : NULL);
     return *done || !needed;
 }
 
 /* A tool that needs its closing step cannot be stopped while a cell runs. */
-static void watch_room(Launch *launch, const char *report_id)
+static void watch_room(Session *session, const char *report_id)
 {
-    if (!backend_of(launch->tool->kind)->needs_steps) {
-        room_watch(launch, report_id);
+    if (!backend_of(session->tool->kind)->needs_steps) {
+        room_watch(session, report_id);
     }
 }
 
-char *capture_start(Launch *launch, const CaptureOrder *order, Error **error)
+char *capture_start(Session *session, const CaptureOrder *order, Error **error)
 {
     g_auto(Flags) flags = {0};
-    if (!flags_parse(&flags, launch->tool, FLAGS_FOR_CAPTURE, order->args, error)) {
+    if (!flags_parse(&flags, session->tool, FLAGS_FOR_CAPTURE, order->args, error)) {
         return NULL;
     }
-    Capture *capture = claim(launch, &flags, error);
+    Capture *capture = claim(session, &flags, error);
     if (capture == NULL) {
         return NULL;
     }
-    const Backend *backend = backend_of(launch->tool->kind);
+    const Backend *backend = backend_of(session->tool->kind);
     bool opened = false;
-    if (room_check(launch->folder, error) &&
-        reserve(launch, capture, order, order->name ? order->name : flags.name, error) &&
+    if (room_check(session->folder, error) &&
+        reserve(session, capture, order, order->name ? order->name : flags.name, error) &&
         (order->from_kernel ||
-         run_step(launch, backend->opening_step(launch, capture->id), &opened, error)) &&
-        backend->start(launch, capture, error)) {
+         run_step(session, backend->opening_step(session, capture->id), &opened, error)) &&
+        backend->start(session, capture, error)) {
         char *id = g_strdup(capture->id);
-        g_mutex_lock(&launch->lock);
+        g_mutex_lock(&session->lock);
         capture->started_ns = clock_epoch_ns();
-        g_mutex_unlock(&launch->lock);
-        enter_phase(launch, CAPTURE_COLLECTING);
-        watch_room(launch, id);
+        g_mutex_unlock(&session->lock);
+        enter_phase(session, CAPTURE_COLLECTING);
+        watch_room(session, id);
         return id;
     }
     if (opened) {
-        run_step(launch, backend->closing_step(launch, capture->id), &opened, NULL);
+        run_step(session, backend->closing_step(session, capture->id), &opened, NULL);
     }
     if (capture->id != NULL) {
-        library_withdraw(launch->context->library, capture->id);
+        library_withdraw(session->context->library, capture->id);
     }
-    drop_capture(launch);
+    drop_capture(session);
     return NULL;
 }
 
-void capture_release(Launch *launch, Capture *capture)
+void capture_release(Session *session, Capture *capture)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     if (capture->phase != CAPTURE_WRITING) {
-        set_phase(launch, CAPTURE_WRITING);
+        set_phase(session, CAPTURE_WRITING);
     }
 }
 
 /* The columns that are known only now. */
-static json_t *describe_outcome(const Launch *launch, const Capture *capture)
+static json_t *describe_outcome(const Session *session, const Capture *capture)
 {
-    json_t *fields = journal_read(launch->journal, capture->started_ns, capture->ended_ns);
+    json_t *fields = journal_read(session->journal, capture->started_ns, capture->ended_ns);
     json_t *cells = json_object_get(fields, "cells");
     const json_t *ordered = json_object_get(capture->entry, "fields");
     /* A cell can kill its kernel before that has announced it. */
     if (json_array_size(cells) == 0 && json_get_text(ordered, "source") != NULL &&
-        !proc_is_alive(launch->kernel)) {
+        !proc_is_alive(session->kernel)) {
         json_array_append_new(cells,
                               journal_describe(ordered, capture->started_ns, capture->ended_ns));
     }
@@ -263,143 +263,143 @@ static json_t *describe_outcome(const Launch *launch, const Capture *capture)
 
 static void finish_job(void *data)
 {
-    g_autoptr(Launch) launch = data;
-    Capture *capture = launch->capture;
+    g_autoptr(Session) session = data;
+    Capture *capture = session->capture;
     g_autoptr(Error) error = NULL;
-    g_autofree char *file = backend_of(launch->tool->kind)->finish(launch, capture, &error);
-    capture_release(launch, capture);
-    g_autoptr(json_t) fields = describe_outcome(launch, capture);
-    Library *library = launch->context->library;
+    g_autofree char *file = backend_of(session->tool->kind)->finish(session, capture, &error);
+    capture_release(session, capture);
+    g_autoptr(json_t) fields = describe_outcome(session, capture);
+    Library *library = session->context->library;
     if (file != NULL || !capture->resumed ||
         !library_finish_delivery(library, capture->entry, fields)) {
         library_deliver(library, capture->entry, file, error, fields);
     }
-    drop_capture(launch);
+    drop_capture(session);
 }
 
-/* With the launch's lock held. */
-static void begin_finishing(Launch *launch)
+/* With the session's lock held. */
+static void begin_finishing(Session *session)
 {
-    Capture *capture = launch->capture;
+    Capture *capture = session->capture;
     capture->ended_ns = capture->ended_ns != 0 ? capture->ended_ns : clock_epoch_ns();
-    library_set_collecting(launch->context->library, capture->id, false);
-    set_phase(launch, CAPTURE_STOPPING);
-    workers_run(launch->context->workers, finish_job, launch_ref(launch));
+    library_set_collecting(session->context->library, capture->id, false);
+    set_phase(session, CAPTURE_STOPPING);
+    workers_run(session->context->workers, finish_job, session_ref(session));
 }
 
-static bool is_in_phase(const Launch *launch, CapturePhase phase)
+static bool is_in_phase(const Session *session, CapturePhase phase)
 {
-    return launch->capture != NULL && launch->capture->phase == phase;
+    return session->capture != NULL && session->capture->phase == phase;
 }
 
-/* With the launch's lock held. */
-static void await_steady_phase(Launch *launch)
+/* With the session's lock held. */
+static void await_steady_phase(Session *session)
 {
-    while (is_in_phase(launch, CAPTURE_STARTING) || is_in_phase(launch, CAPTURE_CLOSING) ||
-           is_in_phase(launch, CAPTURE_STOPPING)) {
-        g_cond_wait(&launch->changed, &launch->lock);
+    while (is_in_phase(session, CAPTURE_STARTING) || is_in_phase(session, CAPTURE_CLOSING) ||
+           is_in_phase(session, CAPTURE_STOPPING)) {
+        g_cond_wait(&session->changed, &session->lock);
     }
 }
 
-void capture_await_report(Launch *launch, const char *report_id)
+void capture_await_report(Session *session, const char *report_id)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    while (launch->capture != NULL && launch->capture->phase >= CAPTURE_STOPPING &&
-           (report_id == NULL || g_str_equal(launch->capture->id, report_id))) {
-        g_cond_wait(&launch->changed, &launch->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    while (session->capture != NULL && session->capture->phase >= CAPTURE_STOPPING &&
+           (report_id == NULL || g_str_equal(session->capture->id, report_id))) {
+        g_cond_wait(&session->changed, &session->lock);
     }
 }
 
-char *capture_stop(Launch *launch, const char *report_id, bool from_kernel, Error **error)
+char *capture_stop(Session *session, const char *report_id, bool from_kernel, Error **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    await_steady_phase(launch);
-    if (launch->cut_short_id != NULL &&
-        (report_id == NULL || g_str_equal(report_id, launch->cut_short_id))) {
-        return g_steal_pointer(&launch->cut_short_id);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    await_steady_phase(session);
+    if (session->cut_short_id != NULL &&
+        (report_id == NULL || g_str_equal(report_id, session->cut_short_id))) {
+        return g_steal_pointer(&session->cut_short_id);
     }
-    if (!is_in_phase(launch, CAPTURE_COLLECTING) ||
-        (report_id != NULL && !g_str_equal(report_id, launch->capture->id))) {
+    if (!is_in_phase(session, CAPTURE_COLLECTING) ||
+        (report_id != NULL && !g_str_equal(report_id, session->capture->id))) {
         error_set(error, ERROR_CONFLICT, "not_collecting", "Start a capture first.",
                   "This kernel is not being profiled.");
         return NULL;
     }
-    g_autofree char *id = g_strdup(launch->capture->id);
-    launch->capture->phase = CAPTURE_CLOSING;
+    g_autofree char *id = g_strdup(session->capture->id);
+    session->capture->phase = CAPTURE_CLOSING;
     g_clear_pointer(&locker, g_mutex_locker_free);
 
     bool synced = from_kernel;
     g_autoptr(Error) refusal = NULL;
     if (!from_kernel) {
-        run_step(launch, backend_of(launch->tool->kind)->closing_step(launch, id), &synced,
+        run_step(session, backend_of(session->tool->kind)->closing_step(session, id), &synced,
                  &refusal);
     }
     if (refusal != NULL && g_str_equal(refusal->reason, "kernel_busy")) {
-        enter_phase(launch, CAPTURE_COLLECTING);
+        enter_phase(session, CAPTURE_COLLECTING);
         error_propagate(error, refusal);
         return NULL;
     }
 
-    g_mutex_lock(&launch->lock);
-    launch->capture->synced = synced;
-    begin_finishing(launch);
-    g_mutex_unlock(&launch->lock);
-    tell_change(launch);
+    g_mutex_lock(&session->lock);
+    session->capture->synced = synced;
+    begin_finishing(session);
+    g_mutex_unlock(&session->lock);
+    tell_change(session);
 
-    locker = g_mutex_locker_new(&launch->lock);
-    while (is_in_phase(launch, CAPTURE_STOPPING) && g_str_equal(launch->capture->id, id)) {
-        g_cond_wait(&launch->changed, &launch->lock);
+    locker = g_mutex_locker_new(&session->lock);
+    while (is_in_phase(session, CAPTURE_STOPPING) && g_str_equal(session->capture->id, id)) {
+        g_cond_wait(&session->changed, &session->lock);
     }
     return g_steal_pointer(&id);
 }
 
-/* With the launch's lock held. */
-static bool is_collecting(const Launch *launch, const char *report_id)
+/* With the session's lock held. */
+static bool is_collecting(const Session *session, const char *report_id)
 {
-    return (is_in_phase(launch, CAPTURE_COLLECTING) || is_in_phase(launch, CAPTURE_CLOSING)) &&
-           g_str_equal(launch->capture->id, report_id);
+    return (is_in_phase(session, CAPTURE_COLLECTING) || is_in_phase(session, CAPTURE_CLOSING)) &&
+           g_str_equal(session->capture->id, report_id);
 }
 
-bool capture_goes_on(Launch *launch, const char *report_id, int64_t wait_ms)
+bool capture_goes_on(Session *session, const char *report_id, int64_t wait_ms)
 {
     int64_t deadline = deadline_after_ms(wait_ms);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    while (is_collecting(launch, report_id) &&
-           g_cond_wait_until(&launch->changed, &launch->lock, deadline)) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    while (is_collecting(session, report_id) &&
+           g_cond_wait_until(&session->changed, &session->lock, deadline)) {
     }
-    return is_collecting(launch, report_id);
+    return is_collecting(session, report_id);
 }
 
-void capture_cut_short(Launch *launch, const char *report_id, const char *why)
+void capture_cut_short(Session *session, const char *report_id, const char *why)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    if (is_in_phase(launch, CAPTURE_COLLECTING) && g_str_equal(launch->capture->id, report_id)) {
-        g_warning("Kernel %s: %s", launch->kernel_id, why);
-        capture_tell(launch->capture, why);
-        launch->cut_short_id = g_strdup(report_id);
-        begin_finishing(launch);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    if (is_in_phase(session, CAPTURE_COLLECTING) && g_str_equal(session->capture->id, report_id)) {
+        g_warning("Kernel %s: %s", session->kernel_id, why);
+        capture_tell(session->capture, why);
+        session->cut_short_id = g_strdup(report_id);
+        begin_finishing(session);
         g_clear_pointer(&locker, g_mutex_locker_free);
-        tell_change(launch);
+        tell_change(session);
     }
 }
 
-void capture_close_all(Launch *launch)
+void capture_close_all(Session *session)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    launch->ended = true;
-    await_steady_phase(launch);
-    if (is_in_phase(launch, CAPTURE_COLLECTING)) {
-        begin_finishing(launch);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    session->ended = true;
+    await_steady_phase(session);
+    if (is_in_phase(session, CAPTURE_COLLECTING)) {
+        begin_finishing(session);
     }
-    while (launch->capture != NULL) {
-        g_cond_wait(&launch->changed, &launch->lock);
+    while (session->capture != NULL) {
+        g_cond_wait(&session->changed, &session->lock);
     }
 }
 
-json_t *capture_describe(Launch *launch)
+json_t *capture_describe(Session *session)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    const Capture *capture = launch->capture;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    const Capture *capture = session->capture;
     if (capture == NULL || capture->phase == CAPTURE_STARTING) {
         return json_pack("{s:s, s:n}", "state", "ready", "report_id");
     }
@@ -418,23 +418,23 @@ json_t *capture_to_json(const Capture *capture)
                            "synced", capture->synced);
 }
 
-void capture_resume(Launch *launch, const json_t *saved)
+void capture_resume(Session *session, const json_t *saved)
 {
     Capture *capture = capture_create(json_to_strv(json_object_get(saved, "flags")));
-    capture_set_entry(capture, launch, json_incref(json_object_get(saved, "entry")));
+    capture_set_entry(capture, session, json_incref(json_object_get(saved, "entry")));
     capture->resumed = true;
     capture->started_ns = json_get_int(saved, "started");
     capture->ended_ns = json_get_int(saved, "ended");
     capture->synced = json_get_bool(saved, "synced");
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    launch->capture = capture;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    session->capture = capture;
     /* Whoever started one that was still starting never learnt of it, and will not stop it. */
     if (json_get_int(saved, "phase") == CAPTURE_COLLECTING) {
         capture->phase = CAPTURE_COLLECTING;
-        library_set_collecting(launch->context->library, capture->id, true);
-        watch_room(launch, capture->id);
+        library_set_collecting(session->context->library, capture->id, true);
+        watch_room(session, capture->id);
     } else {
-        begin_finishing(launch);
+        begin_finishing(session);
     }
 }

@@ -1,7 +1,7 @@
-/* A launch's captures, one at a time. Each call blocks, and is safe on any thread. */
+/* A session's captures, one at a time. Each call blocks, and is safe on any thread. */
 #pragma once
 
-#include "capture/launch.h"
+#include "capture/session.h"
 
 typedef enum {
     CAPTURE_STARTING,
@@ -18,7 +18,7 @@ struct Capture {
     GString *tool_output; /* What a backend has to tell the user. */
     json_t *entry;        /* From library_reserve. */
     bool resumed;         /* An earlier daemon began it. */
-    /* Under the launch's lock. */
+    /* Under the session's lock. */
     CapturePhase phase;
     int64_t started_ns;
     int64_t ended_ns;
@@ -37,30 +37,30 @@ typedef struct {
 } CaptureOrder;
 
 /* Refuses a capture that could not start for its flags, or because another is collecting. */
-bool capture_check(Launch *launch, const CaptureOrder *order, Error **error);
+bool capture_check(Session *session, const CaptureOrder *order, Error **error);
 
 /* Starts collecting, once the last report is written. Returns the new report's id. */
-char *capture_start(Launch *launch, const CaptureOrder *order, Error **error);
+char *capture_start(Session *session, const CaptureOrder *order, Error **error);
 
 /* Stops the capture of that report (NULL: whichever is collecting), and returns its id once the
  * kernel is free. Fails with "not_collecting" if there is none. */
-char *capture_stop(Launch *launch, const char *report_id, bool from_kernel, Error **error);
+char *capture_stop(Session *session, const char *report_id, bool from_kernel, Error **error);
 
 /* Whether that capture is still collecting after `wait_ms`. Returns as soon as it is not. */
-bool capture_goes_on(Launch *launch, const char *report_id, int64_t wait_ms);
+bool capture_goes_on(Session *session, const char *report_id, int64_t wait_ms);
 
 /* Stops that capture unasked, if it is collecting, with `why` in its `tool_output`. The next
  * capture_stop gives its report as if it had stopped it. */
-void capture_cut_short(Launch *launch, const char *report_id, const char *why);
+void capture_cut_short(Session *session, const char *report_id, const char *why);
 
 /* Waits while that report (NULL: any) is being written. */
-void capture_await_report(Launch *launch, const char *report_id);
+void capture_await_report(Session *session, const char *report_id);
 
 /* `{state, report_id}` as the API shows them. */
-json_t *capture_describe(Launch *launch);
+json_t *capture_describe(Session *session);
 
 /* For backends: collection has ended. */
-void capture_release(Launch *launch, Capture *capture);
+void capture_release(Session *session, Capture *capture);
 
 /* For backends: adds a paragraph to `tool_output`. */
 void capture_tell(Capture *capture, const char *text);
@@ -70,12 +70,12 @@ void capture_tell_warning(Capture *capture, const char *output);
 
 /* For a restart: waits for the last report, and refuses new captures until capture_unbar. Fails if
  * one is collecting. */
-bool capture_bar(Launch *launch, Error **error);
-void capture_unbar(Launch *launch);
+bool capture_bar(Session *session, Error **error);
+void capture_unbar(Session *session);
 
 /* Refuses further captures, finishes the current one, and waits for its report. */
-void capture_close_all(Launch *launch);
+void capture_close_all(Session *session);
 
-/* For launch_save, and its reverse. */
+/* For session_save, and its reverse. */
 json_t *capture_to_json(const Capture *capture);
-void capture_resume(Launch *launch, const json_t *saved);
+void capture_resume(Session *session, const json_t *saved);

@@ -18,11 +18,11 @@ Kernels *kernels_create(const KernelsConfig *config)
 {
     Kernels *kernels = g_new0(Kernels, 1);
     kernels->config = *config;
-    kernels->context = (LaunchContext){.library = config->library,
-                                       .workers = workers_create(),
-                                       .scratch = config->scratch,
-                                       .on_change = on_change,
-                                       .data = kernels};
+    kernels->context = (SessionContext){.library = config->library,
+                                        .workers = workers_create(),
+                                        .scratch = config->scratch,
+                                        .on_change = on_change,
+                                        .data = kernels};
     kernels->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     kernels->order = g_ptr_array_new();
     return kernels;
@@ -138,15 +138,15 @@ json_t *kernels_get(Kernels *kernels, const char *id, Error **error)
     return kernel != NULL ? registry_describe(kernel) : NULL;
 }
 
-Launch *kernels_launch(Kernels *kernels, const char *id, Error **error)
+Session *kernels_session(Kernels *kernels, const char *id, Error **error)
 {
     g_autoptr(GMutexLocker) locker = lock_for(kernels, id);
     const Kernel *kernel = require_steady(kernels, id, error);
     if (kernel == NULL) {
         return NULL;
     }
-    if (kernel->launch != NULL) {
-        return launch_ref(kernel->launch);
+    if (kernel->session != NULL) {
+        return session_ref(kernel->session);
     }
     const char *cause = json_get_text(kernel->error, "message");
     error_set(error, ERROR_CONFLICT, "not_enabled",
@@ -157,14 +157,14 @@ Launch *kernels_launch(Kernels *kernels, const char *id, Error **error)
     return NULL;
 }
 
-/* Whether a kernel with that launch (or none) needs no restart to follow `plan`. */
-static bool already_runs(const Launch *launch, const Plan *plan)
+/* Whether a kernel with that session (or none) needs no restart to follow `plan`. */
+static bool already_runs(const Session *session, const Plan *plan)
 {
-    if (launch == NULL || plan->tool == NULL) {
-        return launch == NULL && plan->tool == NULL;
+    if (session == NULL || plan->tool == NULL) {
+        return session == NULL && plan->tool == NULL;
     }
-    return proc_is_alive(launch->launcher) && g_str_equal(launch->tool->path, plan->tool->path) &&
-           g_strv_equal((const char *const *)launch->flags,
+    return proc_is_alive(session->launcher) && g_str_equal(session->tool->path, plan->tool->path) &&
+           g_strv_equal((const char *const *)session->flags,
                         (const char *const *)plan->flags.launch);
 }
 
@@ -180,7 +180,7 @@ static bool restart(Kernels *kernels, const char *id, Error **error)
     return kernel != NULL;
 }
 
-static bool apply(Kernels *kernels, const json_t *spec, Launch *launch, const ToolChoice *choice,
+static bool apply(Kernels *kernels, const json_t *spec, Session *session, const ToolChoice *choice,
                   Error **error)
 {
     const char *id = json_get_text(spec, "id");
@@ -193,13 +193,13 @@ static bool apply(Kernels *kernels, const json_t *spec, Launch *launch, const To
     if (choice->tool != TOOL_NONE && !plan_init(&plan, &request, error)) {
         return false;
     }
-    bool runs = already_runs(launch, &plan);
+    bool runs = already_runs(session, &plan);
     bool restarts = choice->restart && !runs;
-    if (restarts && launch != NULL && !capture_bar(launch, error)) {
+    if (restarts && session != NULL && !capture_bar(session, error)) {
         return false;
     }
-    if (runs && launch != NULL) {
-        launch_set_args(launch, plan.args, &plan.flags);
+    if (runs && session != NULL) {
+        session_set_args(session, plan.args, &plan.flags);
     }
 
     g_mutex_lock(&kernels->lock);
@@ -222,12 +222,12 @@ bool kernels_choose(Kernels *kernels, const char *id, const ToolChoice *choice, 
     }
     kernel->changing = true;
     g_autoptr(json_t) spec = json_incref(kernel->spec);
-    g_autoptr(Launch) launch = kernel->launch != NULL ? launch_ref(kernel->launch) : NULL;
+    g_autoptr(Session) session = kernel->session != NULL ? session_ref(kernel->session) : NULL;
     g_clear_pointer(&locker, g_mutex_locker_free);
 
-    bool applied = apply(kernels, spec, launch, choice, error);
-    if (launch != NULL) {
-        capture_unbar(launch);
+    bool applied = apply(kernels, spec, session, choice, error);
+    if (session != NULL) {
+        capture_unbar(session);
     }
 
     locker = g_mutex_locker_new(&kernels->lock);

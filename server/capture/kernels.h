@@ -2,7 +2,7 @@
  * safe on any thread. */
 #pragma once
 
-#include "capture/launch.h"
+#include "capture/session.h"
 
 typedef struct Kernels Kernels;
 
@@ -38,5 +38,5 @@ typedef struct {
  * changes anything. */
 bool kernels_choose(Kernels *kernels, const char *id, const ToolChoice *choice, Error **error);
 
-/* The kernel's launch, after any restart under way. Fails with "not_enabled" if it has none. */
-Launch *kernels_launch(Kernels *kernels, const char *id, Error **error);
+/* The kernel's session, after any restart under way. Fails with "not_enabled" if it has none. */
+Session *kernels_session(Kernels *kernels, const char *id, Error **error);

@@ -26,8 +26,8 @@ static ToolKind tool_on_start(Kernels *kernels)
     return tool_from_name(settings_text(settings, NULL, "enableOnStart"));
 }
 
-static Launch *plan_launch(Kernels *kernels, const json_t *spec, ToolKind tool, char *const *args,
-                           Error **error)
+static Session *plan_session(Kernels *kernels, const json_t *spec, ToolKind tool, char *const *args,
+                             Error **error)
 {
     PlanRequest request = {.settings = kernels->config.settings,
                            .scratch = kernels->config.scratch,
@@ -36,7 +36,7 @@ static Launch *plan_launch(Kernels *kernels, const json_t *spec, ToolKind tool, 
                            .args = args};
     g_auto(Plan) plan = {0};
     return plan_init(&plan, &request, error)
-               ? launch_create(&kernels->context, spec, plan.tool, plan.args, &plan.flags, error)
+               ? session_create(&kernels->context, spec, plan.tool, plan.args, &plan.flags, error)
                : NULL;
 }
 
@@ -61,19 +61,19 @@ json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
     g_clear_pointer(&locker, g_mutex_locker_free);
 
     g_autoptr(Error) error = NULL;
-    Launch *launch = plan_launch(kernels, spec, tool, args, &error);
-    json_t *description = launch != NULL ? launch_describe(launch, spec) : json_object();
+    Session *session = plan_session(kernels, spec, tool, args, &error);
+    json_t *description = session != NULL ? session_describe(session, spec) : json_object();
 
     locker = g_mutex_locker_new(&kernels->lock);
     kernel = registry_find(kernels, json_get_text(spec, "id"));
     if (kernel == NULL) {
-        registry_end_later(launch, false);
+        registry_end_later(session, false);
         json_object_clear(description);
         return description;
     }
-    registry_want(kernels, kernel, tool, launch != NULL ? launch->args : NULL);
-    kernel->pending = launch;
-    if (launch == NULL) {
+    registry_want(kernels, kernel, tool, session != NULL ? session->args : NULL);
+    kernel->pending = session;
+    if (session == NULL) {
         fall_back(kernels, kernel, error);
         kernel->restarting_until = 0;
     }
@@ -86,20 +86,20 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
     const char *id = json_get_text(params, "id");
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
     Kernel *kernel = registry_find(kernels, id);
-    g_autoptr(Launch) launch = kernel != NULL ? g_steal_pointer(&kernel->pending) : NULL;
+    g_autoptr(Session) session = kernel != NULL ? g_steal_pointer(&kernel->pending) : NULL;
     g_clear_pointer(&locker, g_mutex_locker_free);
-    if (launch == NULL) {
+    if (session == NULL) {
         return json_object();
     }
     g_autoptr(Error) error = NULL;
-    bool attached = launch_attach(launch, (pid_t)json_get_int(params, "pid"), &error);
+    bool attached = session_attach(session, (pid_t)json_get_int(params, "pid"), &error);
 
     locker = g_mutex_locker_new(&kernels->lock);
     kernel = registry_find(kernels, id);
     if (kernel != NULL) {
         kernel->restarting_until = 0;
         if (attached) {
-            kernel->launch = launch_ref(launch);
+            kernel->session = session_ref(session);
         } else {
             fall_back(kernels, kernel, error);
         }
@@ -107,17 +107,17 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
     }
     g_clear_pointer(&locker, g_mutex_locker_free);
     if (kernel != NULL && attached) {
-        return json_pack("{s:i}", "pid", launch->kernel.pid);
+        return json_pack("{s:i}", "pid", session->kernel.pid);
     }
     /* Now, since the plain kernel needs the ports. */
-    launch_end(launch, false);
+    session_end(session, false);
     return json_object();
 }
 
-static bool is_capturing(Launch *launch)
+static bool is_capturing(Session *session)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
-    return launch->capture != NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    return session->capture != NULL;
 }
 
 json_t *lifecycle_ended(Kernels *kernels, const json_t *params)
@@ -128,9 +128,9 @@ json_t *lifecycle_ended(Kernels *kernels, const json_t *params)
         return json_object();
     }
     /* Jupyter waits until the tool has gone, but not for a report. */
-    g_autoptr(Launch) launch = kernel->launch != NULL && !is_capturing(kernel->launch)
-                                   ? g_steal_pointer(&kernel->launch)
-                                   : NULL;
+    g_autoptr(Session) session = kernel->session != NULL && !is_capturing(kernel->session)
+                                     ? g_steal_pointer(&kernel->session)
+                                     : NULL;
     if (json_get_bool(params, "restart")) {
         registry_retire(kernel, false);
         kernel->restarting_until = deadline_after_ms(RESTART_MS);
@@ -139,8 +139,8 @@ json_t *lifecycle_ended(Kernels *kernels, const json_t *params)
         registry_remove(kernels, kernel);
     }
     g_clear_pointer(&locker, g_mutex_locker_free);
-    if (launch != NULL) {
-        launch_end(launch, false);
+    if (session != NULL) {
+        session_end(session, false);
     }
     return json_object();
 }
@@ -152,7 +152,7 @@ static void lose_tool(Kernels *kernels, Kernel *kernel)
     error_set(&error, ERROR_CONFLICT, "tool_died",
               "Restart the kernel when you can spare its variables; it will be profiled again.",
               "%s ended unexpectedly. The kernel runs on without it.",
-              tool_name(kernel->launch->tool->kind));
+              tool_name(kernel->session->tool->kind));
     g_warning("Kernel %s: %s", kernel->id, error->message);
     json_decref(kernel->error);
     kernel->error = error_to_json(error);
@@ -160,43 +160,43 @@ static void lose_tool(Kernels *kernels, Kernel *kernel)
     registry_announce(kernels, kernel);
 }
 
-static bool runs_launch(const Kernel *kernel, const char *launch_id)
+static bool runs_session(const Kernel *kernel, const char *session_id)
 {
-    return kernel != NULL && kernel->launch != NULL &&
-           g_strcmp0(kernel->launch->id, launch_id) == 0;
+    return kernel != NULL && kernel->session != NULL &&
+           g_strcmp0(kernel->session->id, session_id) == 0;
 }
 
 json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
     Kernel *kernel = registry_find(kernels, json_get_text(params, "id"));
-    if (runs_launch(kernel, json_get_text(params, "launch"))) {
+    if (runs_session(kernel, json_get_text(params, "session"))) {
         lose_tool(kernels, kernel);
     }
     return json_object();
 }
 
 /* With the lock held. */
-static void resume_launch(Kernels *kernels, const char *folder)
+static void resume_session(Kernels *kernels, const char *folder)
 {
     g_autoptr(json_t) capture = NULL;
-    Launch *launch = launch_restore(&kernels->context, folder, &capture);
-    if (launch == NULL) {
+    Session *session = session_restore(&kernels->context, folder, &capture);
+    if (session == NULL) {
         folder_remove(folder);
         return;
     }
     if (capture != NULL) {
-        capture_resume(launch, capture);
+        capture_resume(session, capture);
     }
-    Kernel *kernel = registry_find(kernels, launch->kernel_id);
+    Kernel *kernel = registry_find(kernels, session->kernel_id);
     bool current =
-        kernel != NULL && g_strcmp0(json_get_text(kernel->spec, "launch"), launch->id) == 0;
-    if (!current || launch->wire == NULL) {
-        registry_end_later(launch, current);
+        kernel != NULL && g_strcmp0(json_get_text(kernel->spec, "session"), session->id) == 0;
+    if (!current || session->wire == NULL) {
+        registry_end_later(session, current);
         return;
     }
-    kernel->launch = launch;
-    if (!proc_is_alive(launch->launcher)) {
+    kernel->session = session;
+    if (!proc_is_alive(session->launcher)) {
         lose_tool(kernels, kernel);
     }
 }
@@ -206,7 +206,7 @@ static void resume_folder(Kernels *kernels, const char *scratch)
     g_auto(GStrv) folders = folder_list(scratch, "cellsight*");
     for (char **folder = folders; *folder != NULL; folder++) {
         if (g_file_test(*folder, G_FILE_TEST_IS_DIR)) {
-            resume_launch(kernels, *folder);
+            resume_session(kernels, *folder);
         }
     }
 }

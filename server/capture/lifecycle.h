@@ -4,7 +4,7 @@
 
 #include "capture/kernels.h"
 
-/* A kernel is about to start: {kernel, first}. Returns launch_describe's object, or `{}` for a
+/* A kernel is about to start: {kernel, first}. Returns session_describe's object, or `{}` for a
  * plain start. */
 json_t *lifecycle_prepare(Kernels *kernels, const json_t *params);
 
@@ -15,9 +15,9 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params);
 /* The kernel's process has ended: {id, restart}. */
 json_t *lifecycle_ended(Kernels *kernels, const json_t *params);
 
-/* The tool has ended, but its kernel runs on: {id, launch}. */
+/* The tool has ended, but its kernel runs on: {id, session}. */
 json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params);
 
-/* Picks up the kernels that the mount lists, with the launches that earlier daemons left. Those in
+/* Picks up the kernels that the mount lists, with the sessions that earlier daemons left. Those in
  * the scratch folders of dead servers are ended, and their reports delivered. */
 void lifecycle_resume(Kernels *kernels, const json_t *specs, char *const *abandoned);

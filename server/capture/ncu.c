@@ -46,23 +46,23 @@ static bool check(const Tool *tool, const Flags *flags G_GNUC_UNUSED, const json
            check_nvtx(kernel, error);
 }
 
-static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env)
+static void wrap(const Session *session, const json_t *kernel, json_t *argv, json_t *env)
 {
     /* The shared lock keeps two users' replays off one GPU, so it is given up only if need be. */
     const char *tmpdir = json_get_text(json_object_get(kernel, "env"), "TMPDIR");
     if (!machine_ncu_lock_usable(tmpdir ? tmpdir : g_get_tmp_dir())) {
-        json_object_set_new(env, "TMPDIR", json_text(launch->folder));
+        json_object_set_new(env, "TMPDIR", json_text(session->folder));
     }
-    g_autofree char *growing = ncu_growing_report(launch);
+    g_autofree char *growing = ncu_growing_report(session);
     g_autofree char *export = ncu_export_flag(growing);
-    g_autoptr(json_t) ours = json_pack("[o, s, s, s, o]", json_text(launch->tool->path),
+    g_autoptr(json_t) ours = json_pack("[o, s, s, s, o]", json_text(session->tool->path),
                                        NCU_NO_CONFIG, "--nvtx", INCLUDE_FLAG, json_text(export));
-    g_autoptr(json_t) flags = json_from_strv(launch->flags);
+    g_autoptr(json_t) flags = json_from_strv(session->flags);
     json_array_extend(argv, ours);
     json_array_extend(argv, flags);
 }
 
-static bool is_part_of_ncu(const Launch *launch G_GNUC_UNUSED, Proc proc)
+static bool is_part_of_ncu(const Session *session G_GNUC_UNUSED, Proc proc)
 {
     return proc_has_argument(proc, INCLUDE_FLAG);
 }
@@ -75,20 +75,20 @@ static bool runs_python(Proc proc)
     return is_python(program);
 }
 
-static char *opening_step(const Launch *launch G_GNUC_UNUSED, const char *report_id)
+static char *opening_step(const Session *session G_GNUC_UNUSED, const char *report_id)
 {
     return g_strdup_printf(STEPS ".synchronize() and " STEPS ".open_range('%s')", report_id);
 }
 
-static char *closing_step(const Launch *launch G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
+static char *closing_step(const Session *session G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
 {
     return g_strdup(STEPS ".synchronize() and " STEPS ".close_range()");
 }
 
-static char *finish(Launch *launch, Capture *capture, Error **error)
+static char *finish(Session *session, Capture *capture, Error **error)
 {
-    capture_release(launch, capture);
-    return ncu_cut(launch, capture, error);
+    capture_release(session, capture);
+    return ncu_cut(session, capture, error);
 }
 
 const Backend ncu_backend = {

@@ -22,9 +22,9 @@ static const char *const filter_prefixes[] = {
     "--devices", "--filter-mode", "--kernel-", "--launch-", "--nvtx-", NULL,
 };
 
-char *ncu_growing_report(const Launch *launch)
+char *ncu_growing_report(const Session *session)
 {
-    return g_build_filename(launch->folder, "growing.ncu-rep", NULL);
+    return g_build_filename(session->folder, "growing.ncu-rep", NULL);
 }
 
 char *ncu_export_flag(const char *file)
@@ -39,19 +39,19 @@ static char *mark_file(const Capture *capture)
     return g_build_filename(capture->folder, "log-offset", NULL);
 }
 
-bool ncu_mark_start(const Launch *launch, Capture *capture, Error **error)
+bool ncu_mark_start(const Session *session, Capture *capture, Error **error)
 {
     g_autofree char *file = mark_file(capture);
-    g_autofree char *offset = g_strdup_printf("%" G_GINT64_FORMAT, file_size(launch->log_file));
+    g_autofree char *offset = g_strdup_printf("%" G_GINT64_FORMAT, file_size(session->log_file));
     return file_replace(file, offset, error);
 }
 
-static char *read_log_since_start(const Launch *launch, const Capture *capture)
+static char *read_log_since_start(const Session *session, const Capture *capture)
 {
     g_autofree char *file = mark_file(capture);
     g_autofree char *offset = file_read_tail(file, KIB);
-    int64_t bytes = file_size(launch->log_file) - g_ascii_strtoll(offset, NULL, DECIMAL);
-    return file_read_tail(launch->log_file, CLAMP(bytes, 0, LIMIT_TOOL_OUTPUT_BYTES));
+    int64_t bytes = file_size(session->log_file) - g_ascii_strtoll(offset, NULL, DECIMAL);
+    return file_read_tail(session->log_file, CLAMP(bytes, 0, LIMIT_TOOL_OUTPUT_BYTES));
 }
 
 static GPtrArray *find_all(const char *pattern, const char *text)
@@ -82,11 +82,11 @@ static char *pick_complaints(const char *log)
 }
 
 /* Runs ncu on the report `from`; with `to`, exports what `flags` match. */
-static bool import(const Launch *launch, const char *from, char *const *flags, const char *to,
+static bool import(const Session *session, const char *from, char *const *flags, const char *to,
                    ProcessResult *result, Error **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(argv, g_strdup(launch->tool->path));
+    g_ptr_array_add(argv, g_strdup(session->tool->path));
     g_ptr_array_add(argv, g_strdup(NCU_NO_CONFIG));
     g_ptr_array_add(argv, g_strconcat("--import=", from, NULL));
     for (; *flags != NULL; flags++) {
@@ -107,15 +107,15 @@ static bool import(const Launch *launch, const char *from, char *const *flags, c
 }
 
 /* Exports the launches in the capture's range, once all of the `profiled` ones have arrived. */
-static bool export_range(const Launch *launch, Capture *capture, unsigned profiled, const char *to,
-                         Error **error)
+static bool export_range(const Session *session, Capture *capture, unsigned profiled,
+                         const char *to, Error **error)
 {
-    g_autofree char *growing = ncu_growing_report(launch);
+    g_autofree char *growing = ncu_growing_report(session);
     g_autofree char *include = g_strconcat("--nvtx-include=" NCU_DOMAIN "@", capture->id, NULL);
     for (int attempt = 1;; attempt++) {
         g_auto(ProcessResult) result = {0};
         g_autoptr(Error) failure = NULL;
-        bool written = import(launch, growing, (char *[]){include, NULL}, to, &result, &failure);
+        bool written = import(session, growing, (char *[]){include, NULL}, to, &result, &failure);
         unsigned exported = written ? count_matches("Exported launch", result.out) : 0;
         bool whole = exported >= profiled || result.truncated;
         if (whole || attempt == SETTLE_ATTEMPTS || (!written && failure->kind == ERROR_TIMEOUT)) {
@@ -152,13 +152,13 @@ static GStrv printing_flags(const Capture *capture)
 }
 
 /* A step of its own: beside our range, a second --nvtx-include would add launches, and the counts
- * of --launch-skip-before-match would begin at the launch's first capture. */
-static char *apply_filters(const Launch *launch, Capture *capture, const char *whole)
+ * of --launch-skip-before-match would begin at the session's first capture. */
+static char *apply_filters(const Session *session, Capture *capture, const char *whole)
 {
     g_autofree char *file = g_build_filename(capture->folder, "filtered.ncu-rep", NULL);
     g_auto(ProcessResult) result = {0};
     g_autoptr(Error) error = NULL;
-    if (import(launch, whole, capture->flags, file, &result, &error)) {
+    if (import(session, whole, capture->flags, file, &result, &error)) {
         unlink(whole);
         return g_steal_pointer(&file);
     }
@@ -171,12 +171,12 @@ static char *apply_filters(const Launch *launch, Capture *capture, const char *w
     return g_strdup(whole);
 }
 
-static void tell_printed(const Launch *launch, Capture *capture, char *const *flags,
+static void tell_printed(const Session *session, Capture *capture, char *const *flags,
                          const char *file)
 {
     g_auto(ProcessResult) result = {0};
     g_autoptr(Error) error = NULL;
-    bool printed = import(launch, file, flags, NULL, &result, &error);
+    bool printed = import(session, file, flags, NULL, &result, &error);
     capture_tell(capture, printed ? g_strchomp(result.out) : error->message);
     capture_tell(capture,
                  result.truncated ? "The rest is left out; `ncu --import` prints it." : "");
@@ -202,21 +202,21 @@ static bool explain_emptiness(const char *complaints, Error **error)
 }
 
 /* Exports the capture's range, or says why there is nothing in it. */
-static bool cut_whole(const Launch *launch, Capture *capture, const char *to, Error **error)
+static bool cut_whole(const Session *session, Capture *capture, const char *to, Error **error)
 {
-    g_autofree char *growing = ncu_growing_report(launch);
-    g_autofree char *log = read_log_since_start(launch, capture);
+    g_autofree char *growing = ncu_growing_report(session);
+    g_autofree char *log = read_log_since_start(session, capture);
     unsigned profiled = count_matches("==PROF== Profiling .*100%", log);
     if (profiled == 0 && file_size(growing) <= 0) {
         /* What has kept ncu from ever profiling, it may have said only once. */
-        g_autofree char *all = file_read_tail(launch->log_file, LIMIT_TOOL_OUTPUT_BYTES);
+        g_autofree char *all = file_read_tail(session->log_file, LIMIT_TOOL_OUTPUT_BYTES);
         g_autofree char *own = pick_complaints(log);
         g_autofree char *earlier = pick_complaints(all);
         return explain_emptiness(*own ? own : earlier, error);
     }
     g_autofree char *complaints = pick_complaints(log);
     g_autoptr(Error) failure = NULL;
-    if (!export_range(launch, capture, profiled, to, &failure)) {
+    if (!export_range(session, capture, profiled, to, &failure)) {
         bool empty = g_str_equal(failure->reason, "no_kernels") || strstr(complaints, "==ERROR==");
         return empty ? explain_emptiness(complaints, error) : error_propagate(error, failure);
     }
@@ -225,19 +225,19 @@ static bool cut_whole(const Launch *launch, Capture *capture, const char *to, Er
     return true;
 }
 
-char *ncu_cut(const Launch *launch, Capture *capture, Error **error)
+char *ncu_cut(const Session *session, Capture *capture, Error **error)
 {
     g_autofree char *whole = g_build_filename(capture->folder, "report.ncu-rep", NULL);
-    if (!cut_whole(launch, capture, whole, error)) {
+    if (!cut_whole(session, capture, whole, error)) {
         return NULL;
     }
     g_auto(GStrv) printing = printing_flags(capture);
     bool filtered = g_strv_length(printing) < g_strv_length(capture->flags);
-    char *file = filtered ? apply_filters(launch, capture, whole) : g_strdup(whole);
+    char *file = filtered ? apply_filters(session, capture, whole) : g_strdup(whole);
     if (printing[0] != NULL) {
-        tell_printed(launch, capture, printing, file);
+        tell_printed(session, capture, printing, file);
     }
-    g_autofree char *growing = ncu_growing_report(launch);
+    g_autofree char *growing = ncu_growing_report(session);
     tell_size(capture, MAX(file_size(growing), 0));
     return file;
 }

@@ -4,14 +4,14 @@
 #include "capture/capture.h"
 
 /* The report that ncu keeps adding to. */
-char *ncu_growing_report(const Launch *launch);
+char *ncu_growing_report(const Session *session);
 
 /* The flag that makes ncu write to `file`. */
 char *ncu_export_flag(const char *file);
 
-/* Notes where in the launch's log this capture begins. */
-bool ncu_mark_start(const Launch *launch, Capture *capture, Error **error);
+/* Notes where in the session's log this capture begins. */
+bool ncu_mark_start(const Session *session, Capture *capture, Error **error);
 
 /* Writes the capture's own report, filtered and printed as its flags say, and returns the file.
  * Fails with ncu's cause, or with "no_kernels", if nothing was profiled. */
-char *ncu_cut(const Launch *launch, Capture *capture, Error **error);
+char *ncu_cut(const Session *session, Capture *capture, Error **error);

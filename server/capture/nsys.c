@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "capture/nsys_session.h"
+#include "capture/nsys_commands.h"
 #include "tools/failure.h"
 
 /* nsys's own default adds opengl. With that, from a session's second capture on, all tracing begins
@@ -13,33 +13,33 @@
 #define OPENGL_LAG_US 600000
 #define SYNC_STEP "__import__('_cellsight_kernel').steps.synchronize()"
 
-static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_t *env)
+static void wrap(const Session *session, const json_t *kernel, json_t *argv, json_t *env)
 {
-    json_object_set_new(env, "TMPDIR", json_text(launch->folder));
-    json_array_append_new(argv, json_text(launch->tool->path));
+    json_object_set_new(env, "TMPDIR", json_text(session->folder));
+    json_array_append_new(argv, json_text(session->tool->path));
     json_array_append_new(argv, json_string("launch"));
-    json_array_append_new(argv, json_sprintf("--session-new=%s", launch->id));
+    json_array_append_new(argv, json_sprintf("--session-new=%s", session->id));
     /* Else a cell's background child makes a dead kernel look alive. */
     json_array_append_new(argv, json_string("--wait=primary"));
-    if (flags_value(launch->flags, "--trace") == NULL) {
+    if (flags_value(session->flags, "--trace") == NULL) {
         json_array_append_new(argv, json_string(DEFAULT_TRACE));
     }
-    if (launch->python && flags_value(launch->flags, "--python-sampling") == NULL &&
-        flags_supported(launch->tool, "--python-sampling")) {
+    if (session->python && flags_value(session->flags, "--python-sampling") == NULL &&
+        flags_supported(session->tool, "--python-sampling")) {
         json_array_append_new(argv, json_string("--python-sampling=true"));
     }
 
-    /* The kernel keeps the TMPDIR that it would have had: ours is removed with the launch. */
+    /* The kernel keeps the TMPDIR that it would have had: ours is removed with the session. */
     const char *tmpdir = json_get_text(json_object_get(kernel, "env"), "TMPDIR");
     tmpdir = tmpdir != NULL ? tmpdir : g_get_tmp_dir();
-    g_autoptr(GString) variables = g_string_new(flags_value(launch->flags, "--env-var"));
+    g_autoptr(GString) variables = g_string_new(flags_value(session->flags, "--env-var"));
     if (strchr(tmpdir, ',') == NULL && strstr(variables->str, "TMPDIR=") == NULL) {
         g_string_append_printf(variables, "%sTMPDIR=%s", variables->len > 0 ? "," : "", tmpdir);
     }
     if (variables->len > 0) {
         json_array_append_new(argv, json_sprintf("--env-var=%s", variables->str));
     }
-    for (char **flag = launch->flags; *flag != NULL; flag++) {
+    for (char **flag = session->flags; *flag != NULL; flag++) {
         if (!g_str_has_prefix(*flag, "--env-var=")) {
             json_array_append_new(argv, json_text(*flag));
         }
@@ -47,10 +47,10 @@ static void wrap(const Launch *launch, const json_t *kernel, json_t *argv, json_
 }
 
 /* The launcher, its agent and the kernel each lead a session. The first two name ours. */
-static bool is_part_of_nsys(const Launch *launch, Proc proc)
+static bool is_part_of_nsys(const Session *session, Proc proc)
 {
-    g_autofree char *launcher_word = g_strconcat("--session-new=", launch->id, NULL);
-    return proc_has_argument(proc, launcher_word) || proc_has_argument(proc, launch->id);
+    g_autofree char *launcher_word = g_strconcat("--session-new=", session->id, NULL);
+    return proc_has_argument(proc, launcher_word) || proc_has_argument(proc, session->id);
 }
 
 static bool leads_session(Proc proc)
@@ -58,7 +58,7 @@ static bool leads_session(Proc proc)
     return getsid(proc.pid) == proc.pid;
 }
 
-static char *sync_step(const Launch *launch G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
+static char *sync_step(const Session *session G_GNUC_UNUSED, const char *report_id G_GNUC_UNUSED)
 {
     return g_strdup(SYNC_STEP);
 }
@@ -78,15 +78,15 @@ static GStrv start_flags(const Capture *capture)
     return g_strv_builder_end(builder);
 }
 
-static bool start(const Launch *launch, Capture *capture, Error **error)
+static bool start(const Session *session, Capture *capture, Error **error)
 {
     g_auto(GStrv) flags = start_flags(capture);
-    g_autofree char *words = nsys_session_start(launch, capture, flags, error);
+    g_autofree char *words = nsys_start(session, capture, flags, error);
     if (words == NULL) {
         return false;
     }
     capture_tell_warning(capture, words);
-    const char *traced = flags_value(launch->flags, "--trace");
+    const char *traced = flags_value(session->flags, "--trace");
     if (traced != NULL && strstr(traced, "opengl") != NULL) {
         g_usleep(OPENGL_LAG_US);
     }
@@ -94,19 +94,19 @@ static bool start(const Launch *launch, Capture *capture, Error **error)
 }
 
 /* The first file that matches in the capture's folder, or else that strayed into TMPDIR. */
-static char *find_file(const Launch *launch, const Capture *capture, const char *pattern)
+static char *find_file(const Session *session, const Capture *capture, const char *pattern)
 {
     g_auto(GStrv) intended = folder_list(capture->folder, pattern);
-    g_auto(GStrv) strayed = folder_list(launch->folder, pattern);
+    g_auto(GStrv) strayed = folder_list(session->folder, pattern);
     const char *file = intended[0] != NULL ? intended[0] : strayed[0];
     return file != NULL && file_size(file) > 0 ? g_strdup(file) : NULL;
 }
 
 /* With a split install, a full disk or a killed agent, only the raw stream is there. */
-static char *rescue_stream(const Launch *launch, Capture *capture)
+static char *rescue_stream(const Session *session, Capture *capture)
 {
-    g_autofree char *stream = find_file(launch, capture, "*.qdstrm");
-    g_autofree char *importer = stream != NULL ? tool_find_importer(launch->tool, NULL) : NULL;
+    g_autofree char *stream = find_file(session, capture, "*.qdstrm");
+    g_autofree char *importer = stream != NULL ? tool_find_importer(session->tool, NULL) : NULL;
     if (stream == NULL) {
         return NULL;
     }
@@ -125,13 +125,13 @@ static char *rescue_stream(const Launch *launch, Capture *capture)
     return imported ? g_steal_pointer(&file) : g_steal_pointer(&stream);
 }
 
-static void tell_stats(const Launch *launch, Capture *capture, const char *file)
+static void tell_stats(const Session *session, Capture *capture, const char *file)
 {
     g_autofree char *export = g_build_filename(capture->folder, "stats.sqlite", NULL);
     g_auto(ProcessResult) result = {0};
     g_autoptr(Error) error = NULL;
-    if (!nsys_session_run(launch, (const char *[]){"stats", "--sqlite", export, file, NULL}, NULL,
-                          (ProcessSpec){.timeout_ms = NSYS_REPORT_MS}, &result, &error)) {
+    if (!nsys_run(session, (const char *[]){"stats", "--sqlite", export, file, NULL}, NULL,
+                  (ProcessSpec){.timeout_ms = NSYS_REPORT_MS}, &result, &error)) {
         capture_tell(capture, error->message);
         return;
     }
@@ -144,17 +144,17 @@ static void tell_stats(const Launch *launch, Capture *capture, const char *file)
     capture_tell(capture, *g_strchomp(tables) ? tables : "nsys has no tables for this capture.");
 }
 
-static char *finish(Launch *launch, Capture *capture, Error **error)
+static char *finish(Session *session, Capture *capture, Error **error)
 {
-    if (!proc_is_alive(launch->kernel)) {
+    if (!proc_is_alive(session->kernel)) {
         capture_tell(capture, "The kernel ended during the capture. If it crashed or was killed, "
                               "the report may lack events that nsys still held inside it.");
     }
     g_autoptr(Error) failure = NULL;
-    g_autofree char *words = nsys_session_stop(launch, capture, &failure);
-    g_autofree char *file = find_file(launch, capture, "*.nsys-rep");
+    g_autofree char *words = nsys_stop(session, capture, &failure);
+    g_autofree char *file = find_file(session, capture, "*.nsys-rep");
     if (file == NULL && words != NULL) {
-        file = rescue_stream(launch, capture);
+        file = rescue_stream(session, capture);
     }
     if (file == NULL && failure != NULL) {
         error_propagate(error, failure);
@@ -164,7 +164,7 @@ static char *finish(Launch *launch, Capture *capture, Error **error)
         capture_tell_warning(capture, words != NULL ? words : "");
         const char *stats = flags_value(capture->flags, "--stats");
         if (stats != NULL && g_ascii_strcasecmp(stats, "false") != 0) {
-            tell_stats(launch, capture, file);
+            tell_stats(session, capture, file);
         }
     }
     return g_steal_pointer(&file);

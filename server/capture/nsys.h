@@ -1,4 +1,4 @@
-/* Captures with Nsight Systems: one nsys session for each launch. */
+/* Captures with Nsight Systems: one nsys session for each session. */
 #pragma once
 
 #include "capture/backend.h"

@@ -52,26 +52,26 @@ void registry_want(Kernels *kernels, Kernel *kernel, ToolKind tool, char *const 
 
 static void end_job(void *data)
 {
-    g_autoptr(Launch) launch = data;
-    launch_end(launch, false);
+    g_autoptr(Session) session = data;
+    session_end(session, false);
 }
 
 static void end_but_kernel_job(void *data)
 {
-    g_autoptr(Launch) launch = data;
-    launch_end(launch, true);
+    g_autoptr(Session) session = data;
+    session_end(session, true);
 }
 
-void registry_end_later(Launch *launch, bool keep_kernel)
+void registry_end_later(Session *session, bool keep_kernel)
 {
-    if (launch != NULL) {
-        workers_run(launch->context->workers, keep_kernel ? end_but_kernel_job : end_job, launch);
+    if (session != NULL) {
+        workers_run(session->context->workers, keep_kernel ? end_but_kernel_job : end_job, session);
     }
 }
 
 void registry_retire(Kernel *kernel, bool keep_kernel)
 {
-    registry_end_later(g_steal_pointer(&kernel->launch), keep_kernel);
+    registry_end_later(g_steal_pointer(&kernel->session), keep_kernel);
     registry_end_later(g_steal_pointer(&kernel->pending), false);
 }
 
@@ -97,14 +97,14 @@ json_t *registry_describe(const Kernel *kernel)
     json_t *view =
         json_pack("{s:s, s:n, s:[], s:[], s:n, s:s, s:n, s:O?}", "id", kernel->id, "tool", "args",
                   "capture_args", "next", "state", "off", "report_id", "error", kernel->error);
-    Launch *launch = kernel->launch;
-    if (launch != NULL) {
-        json_object_update_new(view, capture_describe(launch));
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launch->lock);
+    Session *session = kernel->session;
+    if (session != NULL) {
+        json_object_update_new(view, capture_describe(session));
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
         json_object_update_new(view,
-                               json_pack("{s:s, s:o, s:o}", "tool", tool_name(launch->tool->kind),
-                                         "args", json_from_strv(launch->args), "capture_args",
-                                         json_from_strv(launch->capture_flags)));
+                               json_pack("{s:s, s:o, s:o}", "tool", tool_name(session->tool->kind),
+                                         "args", json_from_strv(session->args), "capture_args",
+                                         json_from_strv(session->capture_flags)));
     }
     g_autoptr(json_t) next = json_pack("{s:s?, s:o}", "tool", tool_name(kernel->wanted), "args",
                                        json_from_strv(kernel->wanted_args));

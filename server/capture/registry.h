@@ -8,8 +8,8 @@ typedef struct {
     json_t *spec;    /* The mount's description; with `obstacle` if we cannot wrap it. */
     ToolKind wanted; /* From its next start on. */
     GStrv wanted_args;
-    Launch *launch;
-    Launch *pending;          /* Given to the provisioner, but not yet answering. */
+    Session *session;
+    Session *pending;         /* Given to the provisioner, but not yet answering. */
     json_t *error;            /* Why it is not under the tool that was wanted. */
     bool changing;            /* An enable or disable is under way. */
     int64_t restarting_until; /* While Jupyter restarts it: the deadline of those who wait. */
@@ -17,8 +17,8 @@ typedef struct {
 
 struct Kernels {
     KernelsConfig config;
-    LaunchContext context;
-    GMutex lock; /* Taken before any launch's. */
+    SessionContext context;
+    GMutex lock; /* Taken before any session's. */
     GCond changed;
     GHashTable *by_id;
     GPtrArray *order;
@@ -33,11 +33,11 @@ Kernel *registry_find(Kernels *kernels, const char *id);
 /* Sets what the kernel's next start is under, where a later daemon finds it too. */
 void registry_want(Kernels *kernels, Kernel *kernel, ToolKind tool, char *const *args);
 
-/* Takes the kernel's launches from it, and ends them in the background. */
+/* Takes the kernel's sessions from it, and ends them in the background. */
 void registry_retire(Kernel *kernel, bool keep_kernel);
 
-/* Ends a launch, which it takes, in the background. */
-void registry_end_later(Launch *launch, bool keep_kernel);
+/* Ends a session, which it takes, in the background. */
+void registry_end_later(Session *session, bool keep_kernel);
 
 /* A kernel as the API shows it. */
 json_t *registry_describe(const Kernel *kernel);

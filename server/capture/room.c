@@ -14,7 +14,7 @@
 #define RECORDING_PER_REPORT 2
 
 typedef struct {
-    Launch *launch;
+    Session *session;
     char *report_id;
 } Watch;
 
@@ -39,15 +39,15 @@ static int64_t bytes_needed(int64_t recorded_bytes, int64_t last_second_bytes)
 static void watch_job(void *data)
 {
     g_autofree Watch *watch = data;
-    g_autoptr(Launch) launch = watch->launch;
+    g_autoptr(Session) session = watch->session;
     g_autofree char *report_id = watch->report_id;
-    const int64_t first_bytes = folder_used_bytes(launch->folder);
+    const int64_t first_bytes = folder_used_bytes(session->folder);
     int64_t recorded[LOOKS_A_SECOND] = {0};
-    for (int look = 0; capture_goes_on(launch, report_id, LOOK_MS);
+    for (int look = 0; capture_goes_on(session, report_id, LOOK_MS);
          look = (look + 1) % LOOKS_A_SECOND) {
         int64_t a_second_ago = recorded[look];
-        recorded[look] = folder_used_bytes(launch->folder) - first_bytes;
-        int64_t free_bytes = folder_free_bytes(launch->folder);
+        recorded[look] = folder_used_bytes(session->folder) - first_bytes;
+        int64_t free_bytes = folder_free_bytes(session->folder);
         if (free_bytes >= 0 &&
             free_bytes < bytes_needed(recorded[look], recorded[look] - a_second_ago)) {
             g_autofree char *why = g_strdup_printf(
@@ -55,13 +55,13 @@ static void watch_job(void *data)
                 "MiB left), which can kill the kernel. Free some space there, start Jupyter with "
                 "TMPDIR on a larger disk, or trace less.",
                 g_get_tmp_dir(), (int)(free_bytes / MIB));
-            capture_cut_short(launch, report_id, why);
+            capture_cut_short(session, report_id, why);
         }
     }
 }
 
-void room_watch(Launch *launch, const char *report_id)
+void room_watch(Session *session, const char *report_id)
 {
-    Watch watch = {.launch = launch_ref(launch), .report_id = g_strdup(report_id)};
-    workers_run(launch->context->workers, watch_job, g_memdup2(&watch, sizeof watch));
+    Watch watch = {.session = session_ref(session), .report_id = g_strdup(report_id)};
+    workers_run(session->context->workers, watch_job, g_memdup2(&watch, sizeof watch));
 }

@@ -2,10 +2,10 @@
  * disk is full. */
 #pragma once
 
-#include "capture/launch.h"
+#include "capture/session.h"
 
 /* Fails unless the disk of `folder` has the room that a capture needs to begin. */
 bool room_check(const char *folder, Error **error);
 
 /* In the background, while that capture collects: cuts it short before it fills the disk. */
-void room_watch(Launch *launch, const char *report_id);
+void room_watch(Session *session, const char *report_id);

@@ -62,7 +62,7 @@ class Duties:
         answered = await self._app.kernel_manager.restart_kernel(id)
         provisioner = self._provisioners[id]
         await provisioner.settle()
-        if provisioner.launch is None and isinstance(answered, asyncio.Future):
+        if provisioner.session is None and isinstance(answered, asyncio.Future):
             await asyncio.wait([answered], timeout=ANSWER_S)
 
     async def _do_untold_kernels(self) -> Json:

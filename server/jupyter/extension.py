@@ -37,7 +37,7 @@ class Cellsight(ExtensionApp):
         assert self.serverapp is not None
         manager = self.serverapp.kernel_manager
         wrapped = [
-            key for key, each in self.daemon.provisioners.items() if each.launch or each.attaching
+            key for key, each in self.daemon.provisioners.items() if each.session or each.attaching
         ]
         await asyncio.gather(
             *(manager.shutdown_kernel(key) for key in wrapped), return_exceptions=True

@@ -40,7 +40,7 @@ class CellsightProvisioner(LocalProvisioner):
     parent: Any
     process: Any
     daemon: Daemon | None = None
-    launch: str | None = None
+    session: str | None = None
     told = True
     _spec: Json
     _kernel_pid: int | None = None
@@ -48,7 +48,7 @@ class CellsightProvisioner(LocalProvisioner):
     _attaching: asyncio.Future[None] | None = None
 
     def describe(self) -> Json:
-        return {**self._spec, "launch": self.launch}
+        return {**self._spec, "session": self.session}
 
     def _find_daemon(self) -> Daemon | None:
         """Only the server's own kernels are ours, and only on its own event loop."""
@@ -88,7 +88,7 @@ class CellsightProvisioner(LocalProvisioner):
         if plan:
             pid = await self._start_tool(plan, {**kwargs, "env": {**env, **plan["env"]}})
             # In the background: Jupyter cannot shut a kernel down until its launch has returned.
-            self._attaching = asyncio.ensure_future(self._attach(plan["launch"], pid, plain))
+            self._attaching = asyncio.ensure_future(self._attach(plan["session"], pid, plain))
             if not pid:
                 await self.settle()
         else:
@@ -110,10 +110,10 @@ class CellsightProvisioner(LocalProvisioner):
             return int(self.process.pid)
         return 0
 
-    async def _attach(self, launch: str, pid: int, plain: Callable[[], Awaitable[Any]]) -> None:
+    async def _attach(self, session: str, pid: int, plain: Callable[[], Awaitable[Any]]) -> None:
         attached = await self._tell("launched", LAUNCH_S, pid=pid)
         if attached:
-            self.launch, self._kernel_pid, self._tool_ended = launch, attached["pid"], False
+            self.session, self._kernel_pid, self._tool_ended = session, attached["pid"], False
             return
         failed = self.process if pid else None
         if failed:
@@ -134,7 +134,7 @@ class CellsightProvisioner(LocalProvisioner):
         """The tool may be writing a report for a long time yet; only reaping it is left to us."""
         if self.process is not None:
             threading.Thread(target=self.process.wait, daemon=True).start()
-        self.process = self.launch = self._kernel_pid = None
+        self.process = self.session = self._kernel_pid = None
 
     async def post_launch(self, **kwargs: Any) -> None:
         await super().post_launch(**kwargs)
@@ -160,7 +160,7 @@ class CellsightProvisioner(LocalProvisioner):
             return 0
         if tool_ended and not self._tool_ended:
             self._tool_ended = True
-            self._telling = asyncio.ensure_future(self._tell("tool_ended", launch=self.launch))
+            self._telling = asyncio.ensure_future(self._tell("tool_ended", session=self.session))
         return None
 
     async def wait(self) -> int | None:

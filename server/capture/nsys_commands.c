@@ -1,4 +1,4 @@
-#include "capture/nsys_session.h"
+#include "capture/nsys_commands.h"
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -6,24 +6,24 @@
 
 #define COMMAND_MS 30000
 /* A command says so after three seconds, which on a loaded machine need not mean a hang. */
-#define AGENT_SILENT "Connection timed out"
+#define NO_ANSWER "Connection timed out"
 #define WRONG_STATE "not allowed in this state"
 #define POLL_US 100000
 
 typedef enum {
-    SESSION_IDLE, /* Or gone. */
-    SESSION_COLLECTING,
-    SESSION_WRITING,
-    SESSION_SILENT,
-} SessionState;
+    AGENT_IDLE, /* Or gone. */
+    AGENT_COLLECTING,
+    AGENT_WRITING,
+    AGENT_SILENT,
+} AgentState;
 
 /* All commands of a session must share its TMPDIR. A private one also keeps other users' files out
  * of the way, and shows us what strayed. */
-bool nsys_session_run(const Launch *launch, const char *const *words, char *const *more,
-                      ProcessSpec spec, ProcessResult *result, Error **error)
+bool nsys_run(const Session *session, const char *const *words, char *const *more, ProcessSpec spec,
+              ProcessResult *result, Error **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, launch->tool->path);
+    g_strv_builder_add(builder, session->tool->path);
     for (; *words != NULL; words++) {
         g_strv_builder_add(builder, *words);
     }
@@ -31,7 +31,7 @@ bool nsys_session_run(const Launch *launch, const char *const *words, char *cons
         g_strv_builder_add(builder, *more);
     }
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_autofree char *tmpdir = g_strconcat("TMPDIR=", launch->folder, NULL);
+    g_autofree char *tmpdir = g_strconcat("TMPDIR=", session->folder, NULL);
     const char *env[] = {tmpdir, NULL};
     spec.argv = (const char *const *)argv;
     spec.env = env;
@@ -39,30 +39,30 @@ bool nsys_session_run(const Launch *launch, const char *const *words, char *cons
 }
 
 /* No other session shares the TMPDIR, so the list has one row at most. */
-static SessionState session_state(const Launch *launch)
+static AgentState agent_state(const Session *session)
 {
     g_auto(ProcessResult) result = {0};
-    if (!nsys_session_run(launch, (const char *[]){"sessions", "list", NULL}, NULL,
-                          (ProcessSpec){.timeout_ms = COMMAND_MS}, &result, NULL)) {
-        return SESSION_SILENT;
+    if (!nsys_run(session, (const char *[]){"sessions", "list", NULL}, NULL,
+                  (ProcessSpec){.timeout_ms = COMMAND_MS}, &result, NULL)) {
+        return AGENT_SILENT;
     }
     if (strstr(result.out, "Generation") != NULL) {
-        return SESSION_WRITING;
+        return AGENT_WRITING;
     }
-    return strstr(result.out, "Collection") != NULL ? SESSION_COLLECTING : SESSION_IDLE;
+    return strstr(result.out, "Collection") != NULL ? AGENT_COLLECTING : AGENT_IDLE;
 }
 
-static void await_writing(const Launch *launch)
+static void await_writing(const Session *session)
 {
     int64_t deadline = deadline_after_ms(NSYS_REPORT_MS);
-    while (session_state(launch) == SESSION_WRITING && deadline_left_ms(deadline) > 0) {
+    while (agent_state(session) == AGENT_WRITING && deadline_left_ms(deadline) > 0) {
         g_usleep(POLL_US);
     }
 }
 
 /* `nsys stop`, which may run on a thread beside the one that watches for the end of collection. */
 typedef struct {
-    const Launch *launch;
+    const Session *session;
     ProcessSpec spec;
     ProcessResult result;
     Error *error;
@@ -72,8 +72,8 @@ typedef struct {
 static void *stop_run(void *data)
 {
     Stop *stop = data;
-    nsys_session_run(stop->launch, (const char *[]){"stop", "--session", stop->launch->id, NULL},
-                     NULL, stop->spec, &stop->result, &stop->error);
+    nsys_run(stop->session, (const char *[]){"stop", "--session", stop->session->id, NULL}, NULL,
+             stop->spec, &stop->result, &stop->error);
     g_atomic_int_set(&stop->done, true);
     return NULL;
 }
@@ -86,13 +86,13 @@ static void stop_finish(Stop *stop)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stop, stop_finish)
 
 /* A command that we gave up on may have left a collection that belongs to no capture. */
-static void discard_leftover(const Launch *launch)
+static void discard_leftover(const Session *session)
 {
-    if (session_state(launch) == SESSION_COLLECTING) {
-        g_auto(Stop) stop = {.launch = launch, .spec.timeout_ms = COMMAND_MS};
+    if (agent_state(session) == AGENT_COLLECTING) {
+        g_auto(Stop) stop = {.session = session, .spec.timeout_ms = COMMAND_MS};
         stop_run(&stop);
     }
-    await_writing(launch);
+    await_writing(session);
 }
 
 static void remove_all(char *const *files)
@@ -109,21 +109,20 @@ static void give_up(const char *verb, Error **error)
               "nsys did not %s the capture within %d seconds.", verb, COMMAND_MS / 1000);
 }
 
-char *nsys_session_start(const Launch *launch, const Capture *capture, char *const *flags,
-                         Error **error)
+char *nsys_start(const Session *session, const Capture *capture, char *const *flags, Error **error)
 {
     g_autofree char *folder = tool_escape_path(capture->folder);
     g_autofree char *output = g_strconcat("--output=", folder, "/report", NULL);
-    const char *words[] = {"start", "--session", launch->id, output, NULL};
+    const char *words[] = {"start", "--session", session->id, output, NULL};
     int64_t deadline = deadline_after_ms(COMMAND_MS);
     do {
         /* What an earlier capture left could be taken for this one's stray report. Until nsys has
          * started, though, it may be the stream of a collection that is still running. */
-        g_auto(GStrv) streams = folder_list(launch->folder, "*.qdstrm");
-        g_auto(GStrv) reports = folder_list(launch->folder, "*.nsys-rep");
+        g_auto(GStrv) streams = folder_list(session->folder, "*.qdstrm");
+        g_auto(GStrv) reports = folder_list(session->folder, "*.nsys-rep");
         g_auto(ProcessResult) result = {0};
-        if (!nsys_session_run(launch, words, flags, (ProcessSpec){.timeout_ms = COMMAND_MS},
-                              &result, error)) {
+        if (!nsys_run(session, words, flags, (ProcessSpec){.timeout_ms = COMMAND_MS}, &result,
+                      error)) {
             return NULL;
         }
         g_autofree char *text = process_result_text(&result);
@@ -133,8 +132,8 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
             return g_steal_pointer(&text);
         }
         if (strstr(text, WRONG_STATE) != NULL) {
-            discard_leftover(launch);
-        } else if (strstr(text, AGENT_SILENT) == NULL) {
+            discard_leftover(session);
+        } else if (strstr(text, NO_ANSWER) == NULL) {
             failure_explain(TOOL_NSYS, "start the capture", text, error);
             return NULL;
         }
@@ -143,38 +142,38 @@ char *nsys_session_start(const Launch *launch, const Capture *capture, char *con
     return NULL;
 }
 
-static bool is_collecting(const Launch *launch)
+static bool is_collecting(const Session *session)
 {
-    SessionState state = session_state(launch);
-    return state == SESSION_COLLECTING || state == SESSION_SILENT;
+    AgentState state = agent_state(session);
+    return state == AGENT_COLLECTING || state == AGENT_SILENT;
 }
 
 /* One `nsys stop`. False if collection goes on after it, or after the deadline. */
-static bool try_to_stop(Launch *launch, Capture *capture, int64_t deadline, Stop *stop)
+static bool try_to_stop(Session *session, Capture *capture, int64_t deadline, Stop *stop)
 {
     g_autoptr(Cancel) cancel = cancel_create();
-    *stop = (Stop){.launch = launch, .spec = {.timeout_ms = NSYS_REPORT_MS, .cancel = cancel}};
+    *stop = (Stop){.session = session, .spec = {.timeout_ms = NSYS_REPORT_MS, .cancel = cancel}};
     GThread *thread = g_thread_new("nsys stop", stop_run, stop);
     bool collecting = true;
     for (bool last = false; collecting && !last;) {
         last = g_atomic_int_get(&stop->done) || deadline_left_ms(deadline) == 0;
-        collecting = is_collecting(launch);
+        collecting = is_collecting(session);
     }
     if (collecting) {
         cancel_request(cancel);
     } else {
-        capture_release(launch, capture);
+        capture_release(session, capture);
     }
     g_thread_join(thread);
     return !collecting;
 }
 
-char *nsys_session_stop(Launch *launch, Capture *capture, Error **error)
+char *nsys_stop(Session *session, Capture *capture, Error **error)
 {
     int64_t deadline = deadline_after_ms(COMMAND_MS);
     do {
         g_auto(Stop) stop = {0};
-        if (!try_to_stop(launch, capture, deadline, &stop)) {
+        if (!try_to_stop(session, capture, deadline, &stop)) {
             continue;
         }
         if (stop.error != NULL) {
@@ -183,7 +182,7 @@ char *nsys_session_stop(Launch *launch, Capture *capture, Error **error)
         }
         /* The kernel's death stops collection too, and so may have an earlier daemon. */
         if (strstr(stop.result.out, "Generated:") == NULL) {
-            await_writing(launch);
+            await_writing(session);
         }
         return process_result_text(&stop.result);
     } while (deadline_left_ms(deadline) > 0);

@@ -1,4 +1,4 @@
-/* The commands of a launch's nsys session. */
+/* The commands of a session's nsys session. */
 #pragma once
 
 #include "base/process.h"
@@ -8,13 +8,12 @@
 #define NSYS_REPORT_MS (30 * 60 * INT64_C(1000))
 
 /* Runs nsys with `words`, then `more` (or NULL). `spec` gives the deadline. */
-bool nsys_session_run(const Launch *launch, const char *const *words, char *const *more,
-                      ProcessSpec spec, ProcessResult *result, Error **error);
+bool nsys_run(const Session *session, const char *const *words, char *const *more, ProcessSpec spec,
+              ProcessResult *result, Error **error);
 
 /* Starts collecting into the capture's folder, with `flags`. Returns nsys's words. */
-char *nsys_session_start(const Launch *launch, const Capture *capture, char *const *flags,
-                         Error **error);
+char *nsys_start(const Session *session, const Capture *capture, char *const *flags, Error **error);
 
 /* Ends collection, releases the capture, and waits until nsys has written what it will. Returns its
  * words; NULL if it hangs. Only the files tell how it went. */
-char *nsys_session_stop(Launch *launch, Capture *capture, Error **error);
+char *nsys_stop(Session *session, Capture *capture, Error **error);

@@ -9,18 +9,18 @@
 
 typedef struct Capture Capture;
 
-/* What all launches share. It outlives them. */
+/* What all sessions share. It outlives them. */
 typedef struct {
     Library *library;
     Workers *workers;
-    const char *scratch; /* A private folder, where each launch makes its own. */
+    const char *scratch; /* A private folder, where each session makes its own. */
     /* Called, with no lock held, when what the API shows of a kernel may have changed. */
     void (*on_change)(void *data, const char *kernel_id);
     void *data;
-} LaunchContext;
+} SessionContext;
 
 typedef struct {
-    const LaunchContext *context;
+    const SessionContext *context;
     char *id; /* Plain letters and digits, fit for a session's name. */
     char *kernel_id;
     char *folder;
@@ -31,7 +31,7 @@ typedef struct {
     GStrv flags; /* Flags.launch. */
     bool python;
 
-    /* Set once, by launch_attach. */
+    /* Set once, by session_attach. */
     Proc launcher; /* The tool's process, which Jupyter started. */
     Proc kernel;
     Wire *wire;
@@ -45,35 +45,35 @@ typedef struct {
     char *cut_short_id; /* Of a capture that we stopped, until its owner comes to stop it. */
     bool barred;
     bool ended;
-} Launch;
+} Session;
 
 /* `kernel` is the mount's description: {id, name, language, argv, env, cwd, connection_file}. */
-Launch *launch_create(const LaunchContext *context, const json_t *kernel, const Tool *tool,
-                      char *const *args, const Flags *flags, Error **error);
+Session *session_create(const SessionContext *context, const json_t *kernel, const Tool *tool,
+                        char *const *args, const Flags *flags, Error **error);
 
-/* The launch that an earlier daemon left in `folder`, or NULL. Its capture, if it had one, is in
+/* The session that an earlier daemon left in `folder`, or NULL. Its capture, if it had one, is in
  * `*capture`, for capture_resume. */
-Launch *launch_restore(const LaunchContext *context, const char *folder, json_t **capture);
+Session *session_restore(const SessionContext *context, const char *folder, json_t **capture);
 
-Launch *launch_ref(Launch *launch);
-void launch_unref(Launch *launch);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_unref)
+Session *session_ref(Session *session);
+void session_unref(Session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
 
-/* `{launch, argv, env, log}`: what the provisioner starts in place of the kernel's own command. */
-json_t *launch_describe(const Launch *launch, const json_t *kernel);
+/* `{session, argv, env, log}`: what the provisioner starts in place of the kernel's own command. */
+json_t *session_describe(const Session *session, const json_t *kernel);
 
 /* Waits until the kernel that `launcher` starts answers. Fails with the tool's words. */
-bool launch_attach(Launch *launch, pid_t launcher, Error **error);
+bool session_attach(Session *session, pid_t launcher, Error **error);
 
 /* Replaces the flags that need no restart. */
-void launch_set_args(Launch *launch, char *const *args, const Flags *flags);
+void session_set_args(Session *session, char *const *args, const Flags *flags);
 
 /* Writes its state to its folder. With its lock held. */
-void launch_save(const Launch *launch);
+void session_save(const Session *session);
 
 /* The end of its log. */
-char *launch_read_log(const Launch *launch);
+char *session_read_log(const Session *session);
 
 /* Finishes its capture, then removes the tool's processes and its folder. It ends the kernel too,
  * unless the tool has gone and left it running. Blocks. */
-void launch_end(Launch *launch, bool keep_kernel);
+void session_end(Session *session, bool keep_kernel);
