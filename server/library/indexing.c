@@ -133,6 +133,23 @@ void library_index_later(Library *library, const char *id)
     workers_run(library->workers, index_job, reading);
 }
 
+Report *library_open_indexed(Library *library, const char *id)
+{
+    g_autoptr(json_t) row = library_row(library, id, "cells", NULL);
+    if (g_strcmp0(json_get_text(row, "state"), "ready") != 0 ||
+        !library_check_file(json_get_text(row, "file"), NULL)) {
+        return NULL;
+    }
+    const ReportSource source = {.file = json_get_text(row, "file"),
+                                 .cells = json_object_get(row, "cells"),
+                                 .indexed_only = true};
+    Report *report = report_open(library->cache, &source, NULL);
+    if (report == NULL) {
+        library_index_in_turn(library, id);
+    }
+    return report;
+}
+
 static void queue_job(void *data)
 {
     Library *library = data;

@@ -49,5 +49,9 @@ bool library_delete(Library *library, const char *id, bool with_file, Error **er
 /* Opens a report for queries, waiting for its file and its import, whose progress is announced. */
 Report *library_open(Library *library, const char *id, Error **error);
 
+/* Opens a report only if that needs no wait for its file or its import. Otherwise NULL, and its
+ * import begins in the background. */
+Report *library_open_indexed(Library *library, const char *id);
+
 /* The folder that a value of `outputDirectory` names (NULL: the root). Refuses one outside it. */
 char *library_output_folder(Library *library, const char *configured, Error **error);

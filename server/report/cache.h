@@ -7,8 +7,18 @@
 
 #include <sys/stat.h>
 
+#include "base/cancel.h"
 #include "base/files.h"
-#include "report/report.h"
+
+typedef struct ReportCache ReportCache;
+
+/* A cache in `folder`, or in the user's cache folder for NULL. Several processes may share it. */
+ReportCache *report_cache_create(const char *folder);
+void report_cache_destroy(ReportCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportCache, report_cache_destroy)
+
+/* Drops what is cached of `file`. */
+void report_cache_forget(ReportCache *cache, const char *file);
 
 typedef struct {
     ReportCache *cache;

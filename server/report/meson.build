@@ -9,5 +9,6 @@ sources += files(
   'format.c',
   'names.c',
   'order.c',
+  'queries.c',
   'report.c',
 )

@@ -8,7 +8,8 @@
 
 #include <stdint.h>
 
-#include "report/report.h"
+#include "report/report_source.h"
+#include "report/window.h"
 
 typedef struct NsysIndex NsysIndex;
 

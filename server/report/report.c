@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/json.h"
-#include "report/cache.h"
 #include "report/import/child.h"
 #include "report/ncu/ncu.h"
 #include "report/nsys.h"
@@ -11,7 +10,21 @@
 /* A file that keeps changing under its import is still being written. */
 #define IMPORT_ATTEMPTS 3
 
+typedef struct {
+    GMutex computing;
+    bool is_computed;
+    void *result;
+    GDestroyNotify destroy;
+} Memo;
+
+typedef struct {
+    GMutex lock;
+    GHashTable *by_function;
+} Memos;
+
 struct Report {
+    gatomicrefcount references;
+    Memos *memos;
     ReportCache *cache;
     char *file;
     char *ncu_path;
@@ -86,6 +99,11 @@ static Fetch fetch_once(ReportCache *cache, Import import, Loader *load, void *t
     if (cache_entry_use(&entry) && load(target, import.format, &entry)) {
         return FETCH_DONE;
     }
+    if (import.source->indexed_only) {
+        error_set(error, ERROR_CONFLICT, "not_indexed", "Open the report first.",
+                  "%s has not been imported yet.", import.source->file);
+        return FETCH_FAILED;
+    }
     if (!cache_entry_lock(&entry, import.source->cancel, error)) {
         return FETCH_FAILED;
     }
@@ -145,21 +163,44 @@ ToolKind report_identify(const char *file, Error **error)
     return identify_tool(identify_file(file, &status, error));
 }
 
+static void memo_destroy(void *data)
+{
+    Memo *memo = data;
+    if (memo->result != NULL) {
+        memo->destroy(memo->result);
+    }
+    g_mutex_clear(&memo->computing);
+    g_free(memo);
+}
+
 Report *report_open(ReportCache *cache, const ReportSource *source, Error **error)
 {
     g_autoptr(Report) report = g_new(Report, 1);
     *report = (Report){
+        .memos = g_new0(Memos, 1),
         .cache = cache,
         .file = g_strdup(source->file),
         .ncu_path = g_strdup(source->tools.ncu),
     };
+    g_atomic_ref_count_init(&report->references);
+    g_mutex_init(&report->memos->lock);
+    report->memos->by_function = g_hash_table_new_full(NULL, NULL, NULL, memo_destroy);
     const Import import = {.source = source, .launch = IMPORT_WHOLE_REPORT};
     return fetch(cache, import, load_index, report, error) ? g_steal_pointer(&report) : NULL;
 }
 
+Report *report_share(Report *report)
+{
+    g_atomic_ref_count_inc(&report->references);
+    return report;
+}
+
 void report_close(Report *report)
 {
-    if (report != NULL) {
+    if (report != NULL && g_atomic_ref_count_dec(&report->references)) {
+        g_hash_table_unref(report->memos->by_function);
+        g_mutex_clear(&report->memos->lock);
+        g_free(report->memos);
         g_clear_pointer(&report->nsys, nsys_close);
         g_clear_pointer(&report->ncu, ncu_close);
         g_free(report->file);
@@ -178,77 +219,46 @@ ToolKind report_tool(const Report *report)
     return report->nsys ? TOOL_NSYS : TOOL_NCU;
 }
 
-json_t *report_summary(const Report *report)
+const NsysIndex *report_nsys(const Report *report)
 {
-    g_autoptr(json_t) fields = report->nsys ? nsys_summary(report->nsys) : ncu_summary(report->ncu);
-    json_t *summary = json_pack("{s:s}", "tool", tool_name(report_tool(report)));
-    json_object_update(summary, fields);
-    return summary;
+    return report->nsys;
 }
 
-const char *const *report_table_names(const Report *report)
+const NcuIndex *report_ncu(const Report *report)
 {
-    static const char *const ncu_names[] = {NCU_TABLE, NULL};
-    return report->nsys ? nsys_table_names() : ncu_names;
+    return report->ncu;
 }
 
-json_t *report_table(const Report *report, const char *name, ReportWindow window, int64_t limit,
-                     Error **error)
+json_t *report_import_launch(const Report *report, int64_t position, Error **error)
 {
-    if (!g_strv_contains(report_table_names(report), name)) {
-        g_autofree char *names = g_strjoinv(", ", (char **)report_table_names(report));
-        g_autofree char *hint = g_strdup_printf("Its tables are: %s.", names);
-        error_set(error, ERROR_NOT_FOUND, "unknown_table", hint,
-                  "A %s report has no table named \"%s\".", tool_title(report_tool(report)), name);
-        return NULL;
-    }
-    if (window.start_ns > window.end_ns) {
-        error_set(error, ERROR_INVALID, "invalid_window", "Swap start_ns and end_ns.",
-                  "The window ends before it starts.");
-        return NULL;
-    }
-    if (report->nsys != NULL) {
-        return nsys_table(report->nsys, name, window, limit);
-    }
-    if (window.start_ns != REPORT_WHOLE.start_ns || window.end_ns != REPORT_WHOLE.end_ns) {
-        error_set(error, ERROR_INVALID, "invalid_window", "Leave out start_ns and end_ns.",
-                  "Nsight Compute replays launches one by one, so its reports have no windows.");
-        return NULL;
-    }
-    return ncu_launches(report->ncu, limit);
-}
-
-static bool require_tool(const Report *report, ToolKind tool, const char *what, Error **error)
-{
-    if (report_tool(report) == tool) {
-        return true;
-    }
-    g_autofree char *hint = g_strdup_printf("Profile the code with %s.", tool_title(tool));
-    return error_set(error, ERROR_UNPROCESSABLE, "wrong_tool", hint, "A %s report has no %s.",
-                     tool_title(report_tool(report)), what);
-}
-
-const NsysIndex *report_timeline(const Report *report, Error **error)
-{
-    return require_tool(report, TOOL_NSYS, "timeline", error) ? report->nsys : NULL;
-}
-
-json_t *report_launch(const Report *report, int64_t id, Error **error)
-{
-    bool is_ncu = require_tool(report, TOOL_NCU, "metrics of launches", error);
-    return is_ncu ? ncu_launch(report->ncu, id, error) : NULL;
-}
-
-json_t *report_launch_source(const Report *report, int64_t id, Error **error)
-{
-    if (!require_tool(report, TOOL_NCU, "source of launches", error)) {
-        return NULL;
-    }
     const ReportSource source = {.file = report->file, .tools.ncu = report->ncu_path};
-    const Import import = {.source = &source, .launch = ncu_position(report->ncu, id, error)};
+    const Import import = {.source = &source, .launch = position};
     json_t *lines = NULL;
-    if (import.launch >= 0) {
-        fetch(report->cache, import, load_source, (void *)&lines, error);
-    }
+    fetch(report->cache, import, load_source, (void *)&lines, error);
     return lines;
+}
+
+static Memo *find_memo(Memos *memos, ReportCompute *compute)
+{
+    void *key = GSIZE_TO_POINTER(compute);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memos->lock);
+    Memo *memo = g_hash_table_lookup(memos->by_function, key);
+    if (memo == NULL) {
+        memo = g_new0(Memo, 1);
+        g_mutex_init(&memo->computing);
+        g_hash_table_insert(memos->by_function, key, memo);
+    }
+    return memo;
+}
+
+const void *report_memo(const Report *report, ReportCompute *compute, GDestroyNotify destroy)
+{
+    Memo *memo = find_memo(report->memos, compute);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&memo->computing);
+    if (!memo->is_computed) {
+        memo->result = compute(report);
+        memo->destroy = destroy;
+        memo->is_computed = true;
+    }
+    return memo->result;
 }

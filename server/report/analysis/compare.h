@@ -1,7 +1,7 @@
 /* Whether a change helped. */
 #pragma once
 
-#include "report/report.h"
+#include "report/queries.h"
 
 /* Comparison, as schema/api/analysis.yaml describes it. Fails with "different_tools". */
 json_t *compare_reports(const Report *base, const Report *new, Error **error);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "report/import/identify.h"
-#include "report/report.h"
+#include "report/report_source.h"
 
 #define IMPORT_COMMAND "import"
 #define IMPORT_JOB_FILE "job.json"

@@ -1,7 +1,7 @@
 /* The short summary that a profiled cell or a terminal shows, as `{"text/plain", "text/html"}`. */
 #pragma once
 
-#include "report/report.h"
+#include "report/queries.h"
 
 typedef struct {
     const Report *report;

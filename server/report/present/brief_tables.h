@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/present/page.h"
-#include "report/report.h"
+#include "report/queries.h"
 
 /* The top of each table that says where the time went; with `all`, of the lesser tables too. */
 void brief_add_tables(Page *page, const Report *report, const json_t *summary, size_t rows_max,

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "report/cache.h"
+#include "report/queries.h"
 #include "report/import/child.h"
 #include "tests/unit/unit.h"
 

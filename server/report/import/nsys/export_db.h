@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/sql.h"
-#include "report/report.h"
+#include "report/report_source.h"
 
 typedef struct ExportDb ExportDb;
 
