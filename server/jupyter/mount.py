@@ -9,6 +9,8 @@ import asyncio
 import contextlib
 import json
 import socket
+import struct
+import sys
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -16,10 +18,11 @@ from jupyter_core.utils import ensure_async
 from jupyter_server.auth.decorator import ws_authenticated
 from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from jupyter_server.base.websocket import WebSocketMixin
-from tornado import web, websocket
-from tornado.httpclient import HTTPClientError, HTTPResponse
+from tornado import httputil, web, websocket
+from tornado.http1connection import HTTP1Connection, HTTP1ConnectionParameters
+from tornado.httpclient import HTTPClientError
+from tornado.iostream import IOStream, StreamClosedError
 from tornado.netutil import Resolver
-from tornado.simple_httpclient import SimpleAsyncHTTPClient
 
 from .daemon import Daemon
 from .link import DaemonDownError
@@ -31,7 +34,10 @@ GRANTS = {
     "W": ("write", "contents"),
 }
 CREDENTIALS = ("token", "_xsrf")
-REPLY_BYTES_MAX = 1 << 31
+PASSED_HEADERS = ("Allow", "Content-Disposition", "Content-Length", "Content-Type")
+# How much of a reply Jupyter holds before it waits for the client to read.
+HELD_BYTES_MAX = 1 << 18
+EVENT_BYTES_MAX = 1 << 31
 LOGIN_HINT = "Send the header `Authorization: token <token>`; with a cookie, X-XSRFToken too."
 UNAVAILABLE = {
     "message": "Cellsight's daemon is not answering.",
@@ -52,6 +58,48 @@ class UnixResolver(Resolver):
         return [(socket.AF_UNIX, self._path)]
 
 
+class Reply(httputil.HTTPMessageDelegate):
+    """Copies the daemon's reply to a handler, no faster than that handler's client reads.
+
+    Tornado's HTTP client cannot do this: in most versions it reads on, however slow its caller.
+    """
+
+    def __init__(self, handler: web.RequestHandler, upstream: IOStream) -> None:
+        self._handler = handler
+        self._upstream = upstream
+        self._held_bytes = 0
+        self.content_type = "application/json"
+        self.begun = False
+        self.whole = False
+
+    def headers_received(
+        self,
+        start_line: httputil.RequestStartLine | httputil.ResponseStartLine,
+        headers: httputil.HTTPHeaders,
+    ) -> None:
+        assert isinstance(start_line, httputil.ResponseStartLine)
+        self._handler.set_status(start_line.code)
+        self._handler.set_header("Cache-Control", "no-store")
+        for name in PASSED_HEADERS:
+            if name in headers:
+                self._handler.set_header(name, headers[name])
+        self.content_type = headers.get("Content-Type", self.content_type)
+
+    async def data_received(self, chunk: bytes) -> None:
+        self._handler.write(chunk)
+        self._held_bytes += len(chunk)
+        if self._held_bytes >= HELD_BYTES_MAX:
+            self._held_bytes = 0
+            self.begun = True
+            try:
+                await self._handler.flush()
+            except StreamClosedError:
+                self._upstream.close()
+
+    def finish(self) -> None:
+        self.whole = True
+
+
 class Mounted(JupyterHandler):
     @property
     def daemon(self) -> Daemon:
@@ -68,33 +116,38 @@ class Mounted(JupyterHandler):
             ]
         )
 
-    async def ask_daemon(self, route: str, body: bytes = b"") -> HTTPResponse:
+    async def ask_daemon(self, route: str, body: bytes = b"") -> Reply:
+        """Writes the daemon's reply as this handler's own, and leaves that unfinished.
+
+        Raises DaemonDownError if it fails before the client has been sent anything.
+        """
         await self.daemon.wait_ready()
         arguments = self.request.query_arguments
         query = urlencode({k: v for k, v in arguments.items() if k not in CREDENTIALS}, doseq=True)
-        client = SimpleAsyncHTTPClient(
-            force_instance=True,
-            resolver=UnixResolver(self.daemon.sockets["api"]),
-            max_buffer_size=REPLY_BYTES_MAX,
+        start_line = httputil.RequestStartLine(
+            str(self.request.method), f"/{quote(route)}?{query}", "HTTP/1.1"
         )
+        headers = {
+            "Host": "cellsight",
+            "Content-Length": str(len(body)),
+            "Cellsight-Grants": await self.grants(),
+            "Cellsight-Host": quote(self.request.host_name, safe="[]:"),
+        }
         try:
-            return await client.fetch(
-                f"http://cellsight/{quote(route)}?{query}",
-                method=self.request.method,
-                headers={
-                    "Cellsight-Grants": await self.grants(),
-                    "Cellsight-Host": quote(self.request.host_name, safe="[]:"),
-                },
-                body=body or None,
-                allow_nonstandard_methods=True,
-                request_timeout=0,
-                connect_timeout=0,
-                raise_error=False,
-            )
-        except (OSError, HTTPClientError) as error:
+            upstream = IOStream(socket.socket(socket.AF_UNIX))
+        except OSError as error:
             raise DaemonDownError from error
-        finally:
-            client.close()
+        reply = Reply(self, upstream)
+        with contextlib.closing(upstream), contextlib.suppress(OSError):
+            await upstream.connect(self.daemon.sockets["api"])
+            limits = HTTP1ConnectionParameters(max_body_size=sys.maxsize)
+            connection = HTTP1Connection(upstream, is_client=True, params=limits)
+            connection.write_headers(start_line, httputil.HTTPHeaders(headers), body)
+            connection.finish()
+            await connection.read_response(reply)
+        if not reply.whole and not reply.begun:
+            raise DaemonDownError
+        return reply
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         """Jupyter's own refusals, in the shape of the daemon's."""
@@ -131,13 +184,17 @@ class ApiHandler(Mounted, APIHandler):
         except DaemonDownError:
             self.send_error(503)
             return
-        self.set_status(reply.code)
-        self.set_header("Cache-Control", "no-store")
-        for name in ("Allow", "Content-Disposition"):
-            if name in reply.headers:
-                self.set_header(name, reply.headers[name])
-        content_type = reply.headers.get("Content-Type", "application/json")
-        self.finish(reply.body or None, set_content_type=content_type)
+        if reply.whole:
+            self.finish(set_content_type=reply.content_type)
+        else:
+            self._break_off()
+
+    def _break_off(self) -> None:
+        """Resets the connection: a proxy that speaks HTTP/1.0 would take a close for the end."""
+        client = self.detach()
+        if not client.closed():
+            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            client.close()
 
     post = put = patch = delete = get
 
@@ -152,15 +209,14 @@ class EventsHandler(WebSocketMixin, websocket.WebSocketHandler, Mounted):
     async def get(self) -> None:
         try:
             # Asked as a plain request, the daemon says whether this user may listen.
-            reply = await self.ask_daemon("events")
+            await self.ask_daemon("events")
         except DaemonDownError:
             self.send_error(503)
             return
-        if reply.code == 403 or "Upgrade" not in self.request.headers:
-            self.set_status(reply.code)
-            self.set_header("Content-Type", "application/json")
-            self.finish(reply.body)
+        if self.get_status() == 403 or "Upgrade" not in self.request.headers:
+            self.finish()
         else:
+            self.clear()
             await super().get()
 
     def open(self, *args: str, **kwargs: str) -> None:
@@ -172,7 +228,7 @@ class EventsHandler(WebSocketMixin, websocket.WebSocketHandler, Mounted):
         try:
             self._upstream = upstream = await websocket.websocket_connect(
                 "ws://cellsight/events",
-                max_message_size=REPLY_BYTES_MAX,
+                max_message_size=EVENT_BYTES_MAX,
                 resolver=UnixResolver(self.daemon.sockets["events"]),
             )
             while (message := await upstream.read_message()) is not None:

@@ -13,6 +13,8 @@
 /* Room for a URL as long as Jupyter accepts, so that our own error answers it. */
 #define CONNECTION_MEMORY_BYTES (160 * KIB)
 #define IDLE_TIMEOUT_S 60
+/* A download may be paused, and a piece may take long to make. */
+#define STREAM_TIMEOUT_S 600U
 /* Connections that are accepted past the limit, so that they can be told why they are refused. */
 #define REFUSALS_AT_ONCE 128
 
@@ -27,6 +29,14 @@ typedef struct {
     Request *request;
     Error **error;
 } QueryReader;
+
+/* A reply that is being sent. It counts as a request that is being served. */
+typedef struct {
+    Http *http;
+    Producer producer;
+    GString *piece;
+    size_t sent; /* Of `piece`. */
+} Stream;
 
 static enum MHD_Result read_query(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
                                   const char *name, size_t name_size G_GNUC_UNUSED,
@@ -73,11 +83,61 @@ static bool refuse_crowd(Error **error)
                      "Cellsight is serving %d requests, which is the limit.", LIMIT_CONNECTIONS);
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, Request *request)
+static ssize_t stream_read(void *data, uint64_t position G_GNUC_UNUSED, char *buffer, size_t room)
 {
-    char *content = g_steal_pointer(&request->content);
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer_with_free_callback(strlen(content), content, g_free);
+    Stream *stream = data;
+    if (stream->sent == stream->piece->len) {
+        g_autoptr(Error) error = NULL;
+        stream->sent = 0;
+        g_string_truncate(stream->piece, 0);
+        if (!stream->producer.next(stream->producer.data, stream->piece, &error)) {
+            g_message("A reply was broken off. %s", error != NULL ? error->message : "");
+            return MHD_CONTENT_READER_END_WITH_ERROR;
+        }
+        if (stream->piece->len == 0) {
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        }
+    }
+    size_t count = MIN(room, stream->piece->len - stream->sent);
+    memcpy(buffer, stream->piece->str + stream->sent, count);
+    stream->sent += count;
+    return (ssize_t)count;
+}
+
+static void stream_destroy(void *data)
+{
+    g_autofree Stream *stream = data;
+    producer_finish(&stream->producer);
+    g_string_free(stream->piece, true);
+    stream->http->serving--;
+}
+
+static struct MHD_Response *response_create(Http *http, struct MHD_Connection *connection,
+                                            Request *request)
+{
+    size_t size = 0;
+    char *content = g_bytes_unref_to_data(g_steal_pointer(&request->content), &size);
+    if (request->producer.next == NULL) {
+        return MHD_create_response_from_buffer_with_free_callback(size, content, g_free);
+    }
+    Stream *stream = g_new(Stream, 1);
+    *stream = (Stream){
+        .http = http,
+        .producer = request->producer,
+        .piece = g_string_new_len(content, (gssize)size),
+    };
+    g_free(content);
+    request->producer = (Producer){0};
+    http->serving++;
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, STREAM_TIMEOUT_S);
+    return MHD_create_response_from_callback(
+        request->streamed_size < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)request->streamed_size,
+        PRODUCER_PIECE_BYTES, stream_read, stream, stream_destroy);
+}
+
+static enum MHD_Result send_reply(Http *http, struct MHD_Connection *connection, Request *request)
+{
+    struct MHD_Response *response = response_create(http, connection, request);
     if (request->content_type != NULL) {
         MHD_add_response_header(response, "Content-Type", request->content_type);
     }
@@ -124,7 +184,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                   "%s %s failed without a cause.", method, path);
         request_reply(&request, error->kind, error_to_json(error));
     }
-    return send_reply(connection, &request);
+    return send_reply(http, connection, &request);
 }
 
 static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED,

@@ -1,1 +1,1 @@
-sources += files('events.c', 'http.c', 'request.c', 'router.c')
+sources += files('events.c', 'http.c', 'producer.c', 'request.c', 'router.c')

@@ -1,5 +1,8 @@
 #include "net/request.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 #include "base/limits.h"
 
 void request_init(Request *request)
@@ -17,7 +20,8 @@ void request_finish(Request *request)
     g_clear_pointer(&request->body, json_decref);
     g_clear_pointer(&request->download_name, g_free);
     g_clear_pointer(&request->allowed_methods, g_free);
-    g_clear_pointer(&request->content, g_free);
+    g_clear_pointer(&request->content, g_bytes_unref);
+    producer_finish(&request->producer);
 }
 
 static bool refuse_length(const char *name, int64_t bytes_max, Error **error)
@@ -197,33 +201,85 @@ bool request_body_only(const Request *request, const char *const *names, Error *
     return true;
 }
 
-static bool reply(Request *request, unsigned status, const char *content_type, char *content)
+static bool reply(Request *request, unsigned status, const char *content_type, GBytes *content)
 {
-    g_free(request->content);
+    g_clear_pointer(&request->content, g_bytes_unref);
+    g_clear_pointer(&request->download_name, g_free);
+    producer_finish(&request->producer);
     request->status = status;
     request->content_type = content_type;
     request->content = content;
     return content != NULL;
 }
 
+static GBytes *take_text(char *text)
+{
+    return text != NULL ? g_bytes_new_take(text, strlen(text)) : NULL;
+}
+
 bool request_reply(Request *request, unsigned status, json_t *value)
 {
     g_autoptr(json_t) owned = value;
-    return reply(request, status, "application/json", owned ? json_to_text(owned) : NULL);
+    return reply(request, status, "application/json",
+                 take_text(owned ? json_to_text(owned) : NULL));
 }
 
 bool request_reply_text(Request *request, char *json)
 {
-    return reply(request, STATUS_OK, "application/json", json);
+    return reply(request, STATUS_OK, "application/json", take_text(json));
 }
 
 bool request_reply_file(Request *request, const char *content_type, const char *name, char *text)
 {
-    request->download_name = text != NULL ? g_strdup(name) : NULL;
-    return reply(request, STATUS_OK, content_type, text);
+    return request_reply_bytes(request, content_type, name, take_text(text));
+}
+
+bool request_reply_bytes(Request *request, const char *content_type, const char *name,
+                         GBytes *bytes)
+{
+    if (!reply(request, STATUS_OK, content_type, bytes)) {
+        return false;
+    }
+    request->download_name = g_strdup(name);
+    return true;
+}
+
+bool request_reply_stream(Request *request, const char *content_type, const char *name,
+                          Producer producer, Error **error)
+{
+    g_autoptr(GString) first = g_string_new(NULL);
+    if (!producer.next(producer.data, first, error)) {
+        producer_finish(&producer);
+        return false;
+    }
+    if (first->len == 0) {
+        producer_finish(&producer);
+    }
+    request_reply_bytes(request, content_type, name,
+                        g_string_free_to_bytes(g_steal_pointer(&first)));
+    request->producer = producer;
+    request->streamed_size = -1;
+    return true;
+}
+
+bool request_reply_fd(Request *request, const char *content_type, const char *name, Fd fd,
+                      Error **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        error_set_errno(error, errno, "Cannot read the file");
+        fd_close(&fd);
+        return false;
+    }
+    if (!request_reply_stream(request, content_type, name, producer_of_file(fd, status.st_size),
+                              error)) {
+        return false;
+    }
+    request->streamed_size = status.st_size;
+    return true;
 }
 
 bool request_reply_empty(Request *request)
 {
-    return reply(request, STATUS_NO_CONTENT, NULL, g_strdup(""));
+    return reply(request, STATUS_NO_CONTENT, NULL, g_bytes_new(NULL, 0));
 }

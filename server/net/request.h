@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "net/producer.h"
 
 #define STATUS_OK 200
 #define STATUS_CREATED 201
@@ -20,7 +21,9 @@ typedef struct {
     const char *content_type;
     char *download_name;
     char *allowed_methods; /* With a 405. */
-    char *content;
+    GBytes *content; /* The whole reply, or the first piece of one that `producer` goes on with. */
+    Producer producer;
+    int64_t streamed_size; /* With a producer: the bytes of the whole reply, or -1 if unknown. */
 } Request;
 
 void request_init(Request *request);
@@ -64,6 +67,23 @@ bool request_reply_text(Request *request, char *json);
 
 /* Replies with `text`, which it takes, as a file to save under `name`. False for NULL. */
 bool request_reply_file(Request *request, const char *content_type, const char *name, char *text);
+
+/* The three below reply 200 with any bytes: as a file to save under `name`, unless that is NULL.
+ * `content_type` must be a constant. */
+
+/* Takes `bytes`. False for NULL. */
+bool request_reply_bytes(Request *request, const char *content_type, const char *name,
+                         GBytes *bytes);
+
+/* Takes `producer`, and asks it for its first piece at once: if that fails, so does this call.
+ * The others are made after the handler has returned, so they cannot use `request`. A failure
+ * then breaks the connection off, so that the client cannot take the reply for whole. */
+bool request_reply_stream(Request *request, const char *content_type, const char *name,
+                          Producer producer, Error **error);
+
+/* Streams the regular file at `fd`, which it takes, from its start and with its present size. */
+bool request_reply_fd(Request *request, const char *content_type, const char *name, Fd fd,
+                      Error **error);
 
 /* Replies 204. Always true. */
 bool request_reply_empty(Request *request);
