@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "report/analysis/queries.h"
 #include "report/format.h"
 #include "report/index/runs.h"
 
@@ -69,12 +70,11 @@ static void describe_memory(const Detail *detail, int64_t duration_ns, json_t *d
 
 static void describe_place(const NsysIndex *index, const Lane *lane, json_t *details)
 {
-    const Group *groups = index->sections[SECTION_GROUPS].items;
-    const Group *group = &groups[lane->group];
+    const Group *group = index_group(index, lane->group);
     if (group->parent < lane->group) {
         bool on_gpu = group->kind == GROUP_STREAM;
         add_detail(details, on_gpu ? "Device" : "Process", "%s",
-                   index_text(index, groups[group->parent].label));
+                   index_text(index, index_group(index, group->parent)->label));
         add_detail(details, on_gpu ? "Stream" : "Thread", "%s", index_text(index, group->label));
     }
 }
@@ -84,7 +84,7 @@ static json_t *describe(const NsysIndex *index, uint32_t event)
     json_t *details = json_array();
     const Detail *detail = event_detail(index, event);
     EventKind kind = event_kind(index, event);
-    const Projection *work = kind == KIND_NVTX ? event_projection(index, event) : NULL;
+    int64_t launched_ns = kind == KIND_NVTX ? event_projection(index, event).gpu_ns : 0;
     if (kind == KIND_KERNEL) {
         describe_kernel(detail, details);
     } else if (kind == KIND_COPY || kind == KIND_FILL) {
@@ -95,8 +95,8 @@ static json_t *describe(const NsysIndex *index, uint32_t event)
         add_detail(details, "Function", "%s", index_text(index, detail->python.function));
     } else if (kind == KIND_CELL) {
         add_detail(details, "Source", "%s", index_text(index, detail->cell.source));
-    } else if (work && work->gpu_ns > 0) {
-        add_detail(details, "GPU work launched", "%s", format_ns(work->gpu_ns).text);
+    } else if (launched_ns > 0) {
+        add_detail(details, "GPU work launched", "%s", format_ns(launched_ns).text);
     }
     const Lane *lane = lane_of(index, event);
     uint32_t call = lane->kind == LANE_GPU ? event_launcher(index, event) : NO_ID;
@@ -128,7 +128,7 @@ static json_t *list_links(const NsysIndex *index, uint32_t event)
 
 json_t *nsys_event(const NsysIndex *index, int64_t id, Error **error)
 {
-    if (id < 0 || (uint64_t)id >= index_count(index, SECTION_EVENT_LABELS)) {
+    if (id < 0 || (uint64_t)id >= index_event_count(index)) {
         error_set(error, ERROR_NOT_FOUND, "event_not_found",
                   "Pick an event from the timeline or from a search.",
                   "The report has no such event.");
@@ -203,7 +203,7 @@ static void side_add(Side *side, Place place)
 
 json_t *nsys_search(const NsysIndex *index, const NsysSearch *search)
 {
-    size_t events = index_count(index, SECTION_EVENT_LABELS);
+    size_t events = index_event_count(index);
     size_t labels = index_count(index, SECTION_LABELS);
     Place cursor = {search->from_ns, -1};
     if (search->from_event >= 0 && (uint64_t)search->from_event < events) {

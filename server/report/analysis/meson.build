@@ -6,7 +6,6 @@ sources += files(
   'lookup.c',
   'noise.c',
   'own_tables.c',
-  'stats.c',
   'summary.c',
   'tables.c',
   'timeline.c',

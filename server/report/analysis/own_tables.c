@@ -20,8 +20,8 @@ static json_t *line_row(const NsysIndex *index, uint32_t label, LineCost cost, i
         "{so sI so so sI sf sI}", "file", json_text(index_text(index, detail->python.file)), "line",
         (json_int_t)detail->python.line, "function",
         json_text(index_text(index, detail->python.function)), "source",
-        index_text_json(index, detail->python.source), "samples", cost.samples, "share",
-        (double)cost.total_ns / (double)MAX(all_ns, 1), "total_ns", cost.total_ns);
+        json_text(index_optional_text(index, detail->python.source)), "samples", cost.samples,
+        "share", (double)cost.total_ns / (double)MAX(all_ns, 1), "total_ns", cost.total_ns);
 }
 
 json_t *table_python_lines(const NsysIndex *index, ReportWindow window)
@@ -55,10 +55,9 @@ json_t *table_threads(const NsysIndex *index, ReportWindow window)
     ReportWindow whole = {MIN(overview->start_ns, 0),
                           MAX(overview->end_ns, time_clamp(overview->duration_ns))};
     double length_ns = (double)MAX(window_overlap(window, whole), 1);
-    const Thread *threads = index->sections[SECTION_THREADS].items;
     json_t *rows = json_array();
     for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
-        const Thread *thread = &threads[i];
+        const Thread *thread = index_thread(index, i);
         json_int_t cpu_ns = run_busy(index, thread->on_cpu, window);
         json_int_t samples = run_within(index, thread->samples, window).count;
         bool known = overview->has_context_switches;
@@ -145,7 +144,7 @@ json_t *table_cells(const NsysIndex *index, ReportWindow window)
             rows,
             json_pack("{so so? so sI sI sI sI}", "name", json_text(index_text(index, name)),
                       "execution_count", count < 0 ? NULL : json_integer(count), "cell_id",
-                      index_text_json(index, detail->cell.cell_id), "start_ns",
+                      json_text(index_optional_text(index, detail->cell.cell_id)), "start_ns",
                       (json_int_t)span.start_ns, "end_ns", (json_int_t)span.end_ns, "total_ns",
                       (json_int_t)window_overlap(window, span), "gpu_ns", (json_int_t)gpu_ns[i]));
     }

@@ -1,7 +1,8 @@
 #include "report/analysis/tables.h"
 
 #include "base/json.h"
-#include "report/analysis/stats.h"
+#include "report/analysis/queries.h"
+#include "report/index/stats.h"
 
 typedef struct {
     /* Either the statistics of some kinds of events, */
@@ -67,15 +68,15 @@ static json_t *row_json(const NsysIndex *index, const Row *row, Measure measure)
 static json_t *statistics(const NsysIndex *index, const TableRule *rule, ReportWindow window,
                           size_t limit)
 {
-    Section rows = index->sections[SECTION_ROWS + rule->measure];
+    Rows rows = index_rows(index, rule->measure);
     g_autoptr(GArray) computed = NULL;
     if (window.start_ns > index->overview.start_ns || window.end_ns <= index->overview.end_ns) {
         computed = stats_compute(index, rule->measure, rule->kinds, window);
-        rows = (Section){computed->data, computed->len};
+        rows = (Rows){(const Row *)computed->data, computed->len};
     }
     json_t *array = json_array();
     for (size_t i = 0; i < rows.count && json_array_size(array) < limit; i++) {
-        const Row *row = (const Row *)rows.items + i;
+        const Row *row = &rows.items[i];
         if (rule->kinds & KIND_BIT(name_kind(index, row->name))) {
             json_array_append_new(array, row_json(index, row, rule->measure));
         }

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/limits.h"
+#include "report/analysis/queries.h"
 #include "report/index/runs.h"
 
 /* A screen full of dense lanes takes a few megabytes. */
@@ -23,7 +24,7 @@ static json_t *group_json(const NsysIndex *index, size_t id)
 {
     static const char *const kinds[GROUP_KIND_COUNT] = {"cells", "gpu", "stream", "process",
                                                         "thread"};
-    const Group *group = (const Group *)index->sections[SECTION_GROUPS].items + id;
+    const Group *group = index_group(index, id);
     return json_pack("{sI so? ss so sb}", "id", (json_int_t)id, "parent",
                      group->parent < id ? json_integer(group->parent) : NULL, "kind",
                      kinds[group->kind % GROUP_KIND_COUNT], "label",

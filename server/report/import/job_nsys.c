@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "report/import/job.h"
-#include "report/nsys.h"
+#include "report/import/nsys/build.h"
 #include "tools/failure.h"
 
 #define STREAM_FILE "input.qdstrm"

@@ -1,7 +1,5 @@
 #include "report/index/index.h"
 
-#include "base/json.h"
-
 size_t section_item_size(SectionId id)
 {
     static const size_t sizes[SECTION_COUNT] = {
@@ -23,8 +21,9 @@ size_t section_item_size(SectionId id)
         [SECTION_ROWS + MEASURE_TIME] = sizeof(Row),
         [SECTION_ROWS + MEASURE_BYTES] = sizeof(Row),
         [SECTION_ROWS + MEASURE_PROJECTION] = sizeof(Row),
-        [SECTION_SUMMARY] = 1,
-        [SECTION_USED_SOURCES] = 1,
+        [SECTION_GPUS] = sizeof(Gpu),
+        [SECTION_DIAGNOSTICS] = sizeof(Diagnostic),
+        [SECTION_SOURCES] = sizeof(Source),
     };
     return sizes[id];
 }
@@ -71,9 +70,9 @@ const char *index_text(const NsysIndex *index, TextId id)
     return text ? text : "";
 }
 
-json_t *index_text_json(const NsysIndex *index, TextId id)
+const char *index_optional_text(const NsysIndex *index, TextId id)
 {
-    return json_text(item_at(index, SECTION_TEXTS, id));
+    return item_at(index, SECTION_TEXTS, id);
 }
 
 const Name *index_name(const NsysIndex *index, uint32_t name)
@@ -113,27 +112,52 @@ uint32_t event_launched(const NsysIndex *index, uint32_t call, size_t nth)
     return event_launcher(index, work) == event_launcher(index, first) ? work : NO_ID;
 }
 
-const Projection *event_projection(const NsysIndex *index, uint32_t range)
+Projection event_projection(const NsysIndex *index, uint32_t range)
 {
     const uint32_t *links = index->sections[SECTION_LINKS].items;
-    return item_at(index, SECTION_PROJECTIONS, links[range]);
+    const Projection *work = item_at(index, SECTION_PROJECTIONS, links[range]);
+    return work ? (Projection){time_clamp(work->start_ns), time_clamp(work->end_ns),
+                               MAX(work->gpu_ns, 0)}
+                : PROJECTION_NONE;
 }
 
-/* The JSON in a section, or a new `fallback` if it is damaged. */
-static json_t *load_section(const NsysIndex *index, SectionId id, json_t *(*fallback)(void))
+Rows index_rows(const NsysIndex *index, Measure measure)
 {
-    g_autoptr(json_t) value =
-        json_loadb(index->sections[id].items, index_count(index, id), 0, NULL);
-    g_autoptr(json_t) blank = fallback();
-    return json_incref(value && json_typeof(value) == json_typeof(blank) ? value : blank);
+    const Section *rows = &index->sections[SECTION_ROWS + measure];
+    return (Rows){rows->items, rows->count};
 }
 
-json_t *nsys_summary(const NsysIndex *index)
+const Group *index_group(const NsysIndex *index, size_t group)
 {
-    return load_section(index, SECTION_SUMMARY, json_object);
+    static const Group blank;
+    const Group *item = item_at(index, SECTION_GROUPS, group);
+    return item ? item : &blank;
 }
 
-json_t *nsys_used_sources(const NsysIndex *index)
+const Thread *index_thread(const NsysIndex *index, size_t thread)
 {
-    return load_section(index, SECTION_USED_SOURCES, json_array);
+    static const Thread blank;
+    const Thread *item = item_at(index, SECTION_THREADS, thread);
+    return item ? item : &blank;
+}
+
+const Gpu *index_gpu(const NsysIndex *index, size_t gpu)
+{
+    static const Gpu blank;
+    const Gpu *item = item_at(index, SECTION_GPUS, gpu);
+    return item ? item : &blank;
+}
+
+const Diagnostic *index_diagnostic(const NsysIndex *index, size_t diagnostic)
+{
+    static const Diagnostic blank;
+    const Diagnostic *item = item_at(index, SECTION_DIAGNOSTICS, diagnostic);
+    return item ? item : &blank;
+}
+
+const Source *index_source(const NsysIndex *index, size_t source)
+{
+    static const Source blank;
+    const Source *item = item_at(index, SECTION_SOURCES, source);
+    return item ? item : &blank;
 }

@@ -3,8 +3,9 @@
  * here check all else, so queries go through them. */
 #pragma once
 
+#include "report/index/index_file.h"
 #include "report/index/layout.h"
-#include "report/nsys.h"
+#include "report/window.h"
 
 typedef struct {
     const void *items;
@@ -33,12 +34,24 @@ const char *lane_kind_word(LaneKind kind);
 /* A text; "" for NO_ID. */
 const char *index_text(const NsysIndex *index, TextId id);
 
-/* A JSON string; null for NO_ID. */
-json_t *index_text_json(const NsysIndex *index, TextId id);
+/* The same, but NULL for NO_ID. */
+const char *index_optional_text(const NsysIndex *index, TextId id);
 
-/* These two never fail: an id out of range gives a blank. */
+/* These never fail: an id out of range gives a blank. */
 const Name *index_name(const NsysIndex *index, uint32_t name);
 const Detail *label_detail(const NsysIndex *index, uint32_t label);
+const Group *index_group(const NsysIndex *index, size_t group);
+const Thread *index_thread(const NsysIndex *index, size_t thread);
+const Gpu *index_gpu(const NsysIndex *index, size_t gpu);
+const Diagnostic *index_diagnostic(const NsysIndex *index, size_t diagnostic);
+const Source *index_source(const NsysIndex *index, size_t source);
+
+/* The whole report's statistics in one measure, the largest total first. */
+typedef struct {
+    const Row *items;
+    size_t count;
+} Rows;
+Rows index_rows(const NsysIndex *index, Measure measure);
 
 /* The call that launched a piece of GPU work, or NO_ID. */
 uint32_t event_launcher(const NsysIndex *index, uint32_t event);
@@ -46,12 +59,19 @@ uint32_t event_launcher(const NsysIndex *index, uint32_t event);
 /* The `nth` piece of GPU work that a call launched, or NO_ID after the last. */
 uint32_t event_launched(const NsysIndex *index, uint32_t call, size_t nth);
 
-/* What an NVTX range launched, or NULL. */
-const Projection *event_projection(const NsysIndex *index, uint32_t range);
+/* What an NVTX range launched; PROJECTION_NONE if nothing. */
+#define PROJECTION_NONE ((Projection){TIME_MAX_NS, -TIME_MAX_NS, 0})
+Projection event_projection(const NsysIndex *index, uint32_t range);
 
 static inline size_t index_count(const NsysIndex *index, SectionId id)
 {
     return index->sections[id].count;
+}
+
+/* Events have the ids below this. */
+static inline size_t index_event_count(const NsysIndex *index)
+{
+    return index_count(index, SECTION_EVENT_LABELS);
 }
 
 /* `lane` must be below the count of SECTION_LANES. */
@@ -96,7 +116,8 @@ static inline int64_t event_start(const NsysIndex *index, uint32_t event)
 
 static inline int64_t event_end(const NsysIndex *index, uint32_t event)
 {
-    return time_clamp(((const int64_t *)index->sections[SECTION_ENDS].items)[event]);
+    int64_t end_ns = time_clamp(((const int64_t *)index->sections[SECTION_ENDS].items)[event]);
+    return MAX(end_ns, event_start(index, event));
 }
 
 static inline ReportWindow event_window(const NsysIndex *index, uint32_t event)
@@ -111,7 +132,8 @@ static inline int64_t event_duration(const NsysIndex *index, uint32_t event)
 
 static inline uint32_t event_label(const NsysIndex *index, uint32_t event)
 {
-    return ((const uint32_t *)index->sections[SECTION_EVENT_LABELS].items)[event];
+    const uint32_t *labels = index->sections[SECTION_EVENT_LABELS].items;
+    return event < index_event_count(index) ? labels[event] : NO_ID;
 }
 
 /* Always below the count of SECTION_NAMES, which is never zero. */

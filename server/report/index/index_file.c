@@ -109,6 +109,12 @@ static bool runs_are_sound(const NsysIndex *index)
             return false;
         }
     }
+    for (size_t i = 0; i < index_count(index, SECTION_GPUS); i++) {
+        Run busy = index_gpu(index, i)->busy;
+        if (busy.count == 0 || !run_fits(index, busy, SECTION_STARTS)) {
+            return false;
+        }
+    }
     return events == index_count(index, SECTION_EVENT_LABELS);
 }
 

@@ -9,7 +9,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 5
+#define INDEX_VERSION 6
 
 #define NO_ID UINT32_MAX
 /* Times stay within what JavaScript counts exactly, and so do their differences. */
@@ -167,6 +167,51 @@ typedef struct {
     int64_t gpu_ns;
 } Row;
 
+typedef struct {
+    int64_t device;
+    TextId name; /* Or NO_ID. */
+    Run busy;    /* The union of its work; never empty. */
+    uint32_t unused;
+} Gpu;
+
+/* One of nsys's own warnings, other than those that sound reports have too. */
+typedef struct {
+    TextId text;
+    uint32_t is_error;
+} Diagnostic;
+
+/* A cell that samples point at. */
+typedef struct {
+    int64_t execution_count; /* Negative if unknown. */
+    TextId title;            /* What Python lines have as their file. */
+    TextId text;
+    uint32_t earlier; /* Whether it ran before the capture. */
+    uint32_t unused;
+} Source;
+
+/* What an import drops or clamps. */
+typedef enum {
+    LOSS_BAD_TIME,
+    LOSS_BAD_END,
+    LOSS_OPEN_RANGE,
+    LOSS_NO_NAME,
+    LOSS_LONG_TEXT,
+    LOSS_UNREADABLE_SAMPLE,
+    LOSS_TOO_DEEP,
+    LOSS_UNPLACED_CELL,
+    LOSS_COUNT,
+} Loss;
+
+/* What the export says of the recording. */
+typedef struct {
+    int64_t duration_ns;      /* Zero if unknown, like the next two. */
+    int64_t epoch_ns;         /* The report's start, by the wall clock. */
+    int64_t clock_start_ns;   /* The report's start, by the tool's own clock. */
+    int64_t sample_period_ns; /* Of Python sampling. */
+    uint32_t cuda_not_traced;
+    uint32_t machine_has_gpu;
+} Recording;
+
 typedef enum {
     SECTION_STARTS,       /* int64_t. */
     SECTION_ENDS,         /* int64_t. */
@@ -185,10 +230,11 @@ typedef enum {
     SECTION_LANES, /* Those that are shown come first. */
     SECTION_GROUPS,
     SECTION_THREADS,
+    SECTION_GPUS,
+    SECTION_DIAGNOSTICS,
+    SECTION_SOURCES,
     SECTION_ROWS, /* The whole report's, the largest total first: one section for each Measure. */
-    SECTION_SUMMARY = SECTION_ROWS + MEASURE_COUNT, /* JSON text. */
-    SECTION_USED_SOURCES,                           /* JSON text. */
-    SECTION_COUNT,
+    SECTION_COUNT = SECTION_ROWS + MEASURE_COUNT,
 } SectionId;
 
 typedef struct {
@@ -197,6 +243,8 @@ typedef struct {
     int64_t duration_ns;
     uint32_t shown_lanes;
     uint32_t has_context_switches;
+    Recording recording;
+    int64_t losses[LOSS_COUNT];
 } Overview;
 
 typedef struct {

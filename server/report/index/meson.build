@@ -4,4 +4,5 @@ sources += files(
   'index_file.c',
   'runs.c',
   'spans.c',
+  'stats.c',
 )

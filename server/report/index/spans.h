@@ -1,7 +1,10 @@
 /* Lists of intervals in memory: a GArray of Span. */
 #pragma once
 
-#include "report/nsys.h"
+#include <glib.h>
+#include <stdbool.h>
+
+#include "report/window.h"
 
 typedef struct {
     int64_t start_ns;

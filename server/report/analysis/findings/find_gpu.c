@@ -180,7 +180,7 @@ void find_exposed_communication(Evidence *evidence)
             Tally tally = tally_exposed(index, i, collectives);
             if (tally.cost_ns > finding.tally.cost_ns) {
                 finding.tally = tally;
-                device = g_array_index(evidence->draft->gpus, DraftGpu, gpu).device;
+                device = index_gpu(index, gpu)->device;
             }
             gpu++;
         }

@@ -35,14 +35,18 @@ static char *without_numbers(const char *text)
 /* For each name, the first of its family. */
 static uint32_t *find_families(const NsysIndex *index)
 {
-    g_autoptr(GHashTable) firsts = memo_create();
+    g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     uint32_t *families = g_new(uint32_t, index_count(index, SECTION_NAMES));
     for (uint32_t name = 0; name < index_count(index, SECTION_NAMES); name++) {
         families[name] = name;
         if (name_kind(index, name) == KIND_NVTX) {
             g_autofree char *plain = without_numbers(name_short_text(index, name));
-            uint32_t *first = memo_slot(firsts, plain, strlen(plain));
-            families[name] = *first = MIN(*first, name);
+            const uint32_t *first = g_hash_table_lookup(firsts, plain);
+            if (first) {
+                families[name] = *first;
+            } else {
+                g_hash_table_insert(firsts, g_steal_pointer(&plain), &families[name]);
+            }
         }
     }
     return families;
@@ -65,7 +69,7 @@ static Suspect examine_lane(const Evidence *evidence, const Lane *lane, const ui
         }
         ReportWindow span = event_window(index, event);
         suspect->numbered |= name != suspect->name;
-        suspect->total_ns += span.end_ns - span.start_ns;
+        suspect->total_ns = sum_capped(suspect->total_ns, span.end_ns - span.start_ns);
         tally_add(&suspect->tally, cover_within(&evidence->idle, span, &cursor), span, lane);
     }
     Suspect top = {0};
@@ -246,6 +250,6 @@ void find_gpu_idle(Evidence *evidence)
     }
     finding.tally.cost_ns = idle_ns;
     add_finding(evidence, &finding, "%s idle for %s.%s%s",
-                evidence->draft->gpus->len > 1 ? "All GPUs are" : "The GPU is",
+                index_count(evidence->index, SECTION_GPUS) > 1 ? "All GPUs are" : "The GPU is",
                 describe_cost(evidence, idle_ns).text, blame->str, first ? "." : "");
 }

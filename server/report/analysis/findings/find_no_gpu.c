@@ -1,7 +1,6 @@
 /* Findings for a report with no GPU work: why there is none, and where the time went instead. */
 #include <string.h>
 
-#include "base/json.h"
 #include "report/analysis/findings/findings.h"
 #include "report/analysis/tables.h"
 #include "report/index/runs.h"
@@ -54,11 +53,10 @@ void find_hot_line(Evidence *evidence)
 }
 
 /* The first of nsys's warnings that holds `text`, or NULL. */
-static const char *diagnostic_with(const Draft *draft, const char *text)
+static const char *diagnostic_with(const NsysIndex *index, const char *text)
 {
-    for (size_t i = 0; i < json_array_size(draft->recording.diagnostics); i++) {
-        const char *message =
-            json_get_text(json_array_get(draft->recording.diagnostics, i), "message");
+    for (size_t i = 0; i < index_count(index, SECTION_DIAGNOSTICS); i++) {
+        const char *message = index_text(index, index_diagnostic(index, i)->text);
         if (strstr(message, text)) {
             return message;
         }
@@ -73,31 +71,31 @@ static bool calls_launch_work(const NsysIndex *index)
 }
 
 /* Gives the likely cause, and sets the fix. */
-static char *explain(const Draft *draft, const char **fix)
+static char *explain(const NsysIndex *index, const char **fix)
 {
-    const char *warning = diagnostic_with(draft, "CUPTI");
-    warning = warning ? warning : diagnostic_with(draft, "CUDA");
-    if (diagnostic_with(draft, "MULTIPLE_SUBSCRIBERS")) {
+    const char *warning = diagnostic_with(index, "CUPTI");
+    warning = warning ? warning : diagnostic_with(index, "CUDA");
+    if (diagnostic_with(index, "MULTIPLE_SUBSCRIBERS")) {
         *fix = "Stop the other profiler, restart the kernel and profile again.";
         return g_strdup("Another profiler, such as torch.profiler, was using CUDA's tracing.");
     }
-    if (calls_launch_work(&draft->index)) {
+    if (calls_launch_work(index)) {
         *fix = "Wait for the GPU before the capture ends. Use an nsys at least as new as the "
                "driver; for forked workers add --trace-fork-before-exec=true; on WSL set "
                "CuptiUseRawGpuTimestamps=false in the file that `nsys -z` names.";
         return g_strdup_printf("The code launched some, but nsys did not record it.%s%s",
                                warning ? " nsys says: " : "", warning ? warning : "");
     }
-    if (kind_total(&draft->index, KIND_CUDA_API).count > 0) {
+    if (kind_total(index, KIND_CUDA_API).count > 0) {
         *fix = "Check that the data and the model are on the GPU.";
         return g_strdup("The code called CUDA, but launched nothing.");
     }
-    if (!draft->recording.machine_has_gpu) {
+    if (!index->overview.recording.machine_has_gpu) {
         *fix = "If there should be one, check that `nvidia-smi` lists it, and that a container was "
                "started with `--gpus all`.";
         return g_strdup("nsys saw no NVIDIA GPU on the machine.");
     }
-    if (draft->recording.cuda_not_traced) {
+    if (index->overview.recording.cuda_not_traced) {
         *fix =
             "Add cuda to nsys's --trace argument, as in --trace=cuda,nvtx,osrt, and profile again.";
         return g_strdup("CUDA tracing was off.");
@@ -111,13 +109,13 @@ static char *explain(const Draft *draft, const char **fix)
 void find_no_gpu_data(Evidence *evidence)
 {
     const NsysIndex *index = evidence->index;
-    bool empty = index_count(index, SECTION_EVENT_LABELS) == index_cells(index).count;
+    bool empty = index_event_count(index) == index_cells(index).count;
     Finding finding = {
         .id = empty ? "no_events" : "no_gpu_data",
         .title = empty ? "No events" : "No GPU data",
         .tally.place = index_bounds(index, true),
     };
-    g_autofree char *cause = explain(evidence->draft, &finding.fix);
+    g_autofree char *cause = explain(index, &finding.fix);
     add_finding(evidence, &finding, "%s %s",
                 empty ? "The report has no events." : "The report has no GPU activity.", cause);
 }

@@ -10,15 +10,13 @@ static void add_run(GArray *spans, const NsysIndex *index, Run run)
     }
 }
 
-void evidence_init(Evidence *evidence, const Draft *draft)
+void evidence_init(Evidence *evidence, const NsysIndex *index)
 {
-    const NsysIndex *index = &draft->index;
-    *evidence = (Evidence){.draft = draft,
-                           .index = index,
+    *evidence = (Evidence){.index = index,
                            .findings = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref)};
     g_autoptr(GArray) busy = spans_create();
-    for (guint i = 0; i < draft->gpus->len; i++) {
-        add_run(busy, index, g_array_index(draft->gpus, DraftGpu, i).busy);
+    for (size_t i = 0; i < index_count(index, SECTION_GPUS); i++) {
+        add_run(busy, index, index_gpu(index, i)->busy);
     }
     evidence->busy_ns = spans_unite(busy);
     evidence->work = spans_bounds(busy);
@@ -50,7 +48,7 @@ static int compare_findings(const void *left, const void *right)
 
 json_t *evidence_findings(Evidence *evidence)
 {
-    if (evidence->draft->gpus->len == 0) {
+    if (index_count(evidence->index, SECTION_GPUS) == 0) {
         find_hot_line(evidence);
         find_no_gpu_data(evidence);
     } else {
@@ -130,9 +128,9 @@ bool *names_matching(const NsysIndex *index, EventKind kind, const char *pattern
 
 const Row *top_row(const NsysIndex *index, EventKind kind, const bool *excluded)
 {
-    const Section *rows = &index->sections[SECTION_ROWS + MEASURE_TIME];
-    for (size_t i = 0; i < rows->count; i++) {
-        const Row *row = (const Row *)rows->items + i;
+    Rows rows = index_rows(index, MEASURE_TIME);
+    for (size_t i = 0; i < rows.count; i++) {
+        const Row *row = &rows.items[i];
         if (name_kind(index, row->name) == kind && !(excluded && excluded[row->name])) {
             return row;
         }
@@ -142,12 +140,12 @@ const Row *top_row(const NsysIndex *index, EventKind kind, const bool *excluded)
 
 Tally kind_total(const NsysIndex *index, EventKind kind)
 {
-    const Section *rows = &index->sections[SECTION_ROWS + MEASURE_TIME];
+    Rows rows = index_rows(index, MEASURE_TIME);
     Tally total = {0};
-    for (size_t i = 0; i < rows->count; i++) {
-        const Row *row = (const Row *)rows->items + i;
+    for (size_t i = 0; i < rows.count; i++) {
+        const Row *row = &rows.items[i];
         if (name_kind(index, row->name) == kind) {
-            total.cost_ns = sum_capped(total.cost_ns, row->total);
+            total.cost_ns = sum_capped(total.cost_ns, MAX(row->total, 0));
             total.count += row->count;
         }
     }

@@ -3,14 +3,14 @@
 
 #include "base/clock.h"
 #include "report/format.h"
-#include "report/import/nsys/draft.h"
+#include "report/index/index.h"
+#include "report/index/spans.h"
 
 /* No finding costs less. */
 #define MATERIAL_NS NS_PER_MS
 
 /* What the rules share. */
 typedef struct {
-    const Draft *draft;
     const NsysIndex *index;
     /* The time that is judged: the cells and all GPU work; with no cells, from the first GPU work
      * to the last, which leaves out a program's start-up. */
@@ -22,7 +22,7 @@ typedef struct {
     GPtrArray *findings;
 } Evidence;
 
-void evidence_init(Evidence *evidence, const Draft *draft);
+void evidence_init(Evidence *evidence, const NsysIndex *index);
 void evidence_finish(Evidence *evidence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_finish)
 

@@ -146,7 +146,7 @@ static GArray *unite_events(Draft *draft, uint32_t first_event)
 static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t count)
 {
     Draft *draft = arranger->draft;
-    DraftGpu gpu = {.device = streams[0]->device, .name = streams[0]->device_name};
+    Gpu gpu = {.device = streams[0]->device, .name = streams[0]->device_name};
     g_autofree char *label =
         g_strdup_printf("GPU %" G_GINT64_FORMAT "%s%s", gpu.device, gpu.name == NO_ID ? "" : ": ",
                         draft_text_at(draft, gpu.name));
@@ -169,10 +169,11 @@ static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t coun
     if (draft->sections[SECTION_LANES]->len == graph + 2) {
         lane_at(draft, graph)->run = gpu.busy; /* A single lane is its own union. */
     } else {
-        Intervals busy = {unite_events(draft, first_event), graph, draft->gpus->len, NO_ID};
+        Intervals busy = {unite_events(draft, first_event), graph,
+                          draft->sections[SECTION_GPUS]->len, NO_ID};
         g_array_append_val(arranger->intervals, busy);
     }
-    g_array_append_val(draft->gpus, gpu);
+    g_array_append_val(draft->sections[SECTION_GPUS], gpu);
 }
 
 static void add_gpus(Arranger *arranger)
@@ -256,7 +257,7 @@ static void place_intervals(Draft *draft, const Intervals *intervals)
         lane_at(draft, intervals->lane)->run = run;
     }
     if (intervals->gpu != NO_ID) {
-        g_array_index(draft->gpus, DraftGpu, intervals->gpu).busy = run;
+        g_array_index(draft->sections[SECTION_GPUS], Gpu, intervals->gpu).busy = run;
     } else {
         Thread *thread =
             &g_array_index(draft->sections[SECTION_THREADS], Thread, intervals->thread);

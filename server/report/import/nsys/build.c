@@ -1,11 +1,12 @@
 /* From an export to an index file, step by step. */
+#include "report/import/nsys/build.h"
+
 #include <string.h>
 
-#include "base/json.h"
 #include "base/limits.h"
-#include "report/analysis/stats.h"
 #include "report/import/nsys/draft.h"
 #include "report/index/runs.h"
+#include "report/index/stats.h"
 
 /* The share of an import's time that goes into reading the export. */
 #define READING_SHARE 0.7
@@ -54,6 +55,8 @@ static void aggregate(Draft *draft)
 {
     Overview *overview = &draft->index.overview;
     ReportWindow bounds = index_bounds(&draft->index, true);
+    overview->recording = draft->recording;
+    memcpy(overview->losses, draft->losses, sizeof overview->losses);
     overview->start_ns = bounds.start_ns;
     overview->end_ns = bounds.end_ns;
     overview->duration_ns =
@@ -70,25 +73,10 @@ static void tabulate(Draft *draft)
     }
 }
 
-static void store_json(Draft *draft, SectionId id, const json_t *value)
-{
-    g_autofree char *text = json_to_text(value);
-    g_array_append_vals(draft->sections[id], text, (guint)strlen(text));
-    draft_publish(draft);
-}
-
-static void summarize(Draft *draft)
-{
-    g_autoptr(json_t) summary = draft_summarize(draft);
-    store_json(draft, SECTION_SUMMARY, summary);
-    store_json(draft, SECTION_USED_SOURCES, draft->used_sources);
-}
-
 bool nsys_import(const char *export_file, const char *index_file, const ReportSource *source,
                  Error **error)
 {
-    static void (*const steps[])(Draft *) = {draft_arrange, draft_link, aggregate, tabulate,
-                                             summarize};
+    static void (*const steps[])(Draft *) = {draft_arrange, draft_link, aggregate, tabulate};
     g_autoptr(ExportDb) db = export_db_open(export_file, source, READING_SHARE, error);
     if (!db) {
         return false;

@@ -126,16 +126,17 @@ CellLine cell_files_locate(CellFiles *files, const char *path, uint32_t number)
     return (CellLine){file->title, number, exists ? file->lines[number - 1] : NULL};
 }
 
-void cell_files_list_used(const CellFiles *files, json_t *cells, json_t *sources)
+void cell_files_store_used(const CellFiles *files, Draft *draft)
 {
     for (guint i = 0; i < files->used->len; i++) {
         const CellFile *file = files->used->pdata[i];
-        json_array_append_new(cells,
-                              json_pack("{ss so? so}", "file", file->title, "execution_count",
-                                        json_deep_copy(file->execution_count), "source",
-                                        json_text(file->source)));
-        if (file->earlier) {
-            json_array_append_new(sources, json_text(file->source));
-        }
+        Source source = {
+            .execution_count =
+                file->execution_count ? json_integer_value(file->execution_count) : -1,
+            .title = draft_text(draft, file->title),
+            .text = draft_source_text(draft, file->source),
+            .earlier = file->earlier,
+        };
+        g_array_append_val(draft->sections[SECTION_SOURCES], source);
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "report/import/nsys/draft.h"
 
 typedef struct CellFiles CellFiles;
 
@@ -22,6 +23,5 @@ typedef struct {
 /* The line that Python reports as `number` of `path`. Its cell then counts as used. */
 CellLine cell_files_locate(CellFiles *files, const char *path, uint32_t number);
 
-/* Appends {file, execution_count, source} of each used cell to `cells`, and the text of those that
- * came from `sources` to `sources`. */
-void cell_files_list_used(const CellFiles *files, json_t *cells, json_t *sources);
+/* Adds each used cell to the draft's sources. */
+void cell_files_store_used(const CellFiles *files, Draft *draft);

@@ -36,14 +36,10 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
     *draft = (Draft){
         .db = db,
         .source = source,
-        .recording.diagnostics = json_array(),
-        .used_sources = json_array(),
-        .sampled_cells = json_array(),
         .cells = spans_create(),
         .threads = g_ptr_array_new_with_free_func(thread_destroy),
         .streams = g_ptr_array_new_with_free_func(stream_destroy),
         .processes = g_array_new(FALSE, FALSE, sizeof(DraftProcess)),
-        .gpus = g_array_new(FALSE, FALSE, sizeof(DraftGpu)),
         .group_owners = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .thread_ids = memo_create(),
         .stream_ids = memo_create(),
@@ -61,14 +57,10 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
 
 void draft_finish(Draft *draft)
 {
-    json_decref(draft->recording.diagnostics);
-    json_decref(draft->used_sources);
-    json_decref(draft->sampled_cells);
     g_clear_pointer(&draft->cells, g_array_unref);
     g_ptr_array_unref(draft->threads);
     g_ptr_array_unref(draft->streams);
     g_array_unref(draft->processes);
-    g_array_unref(draft->gpus);
     g_array_unref(draft->group_owners);
     Memo *memos[] = {draft->thread_ids, draft->stream_ids, draft->process_ids, draft->text_ids,
                      draft->name_ids};
@@ -104,7 +96,7 @@ static bool check_room_for_texts(Draft *draft)
                      "The report's names take more than %" G_GINT64_FORMAT " MiB.", room / MIB);
 }
 
-TextId draft_text(Draft *draft, const char *text)
+static TextId store_text(Draft *draft, const char *text, size_t bytes_max)
 {
     if (!text) {
         return NO_ID;
@@ -113,7 +105,7 @@ TextId draft_text(Draft *draft, const char *text)
         return 0;
     }
     GArray *texts = draft->sections[SECTION_TEXTS];
-    size_t size = strnlen(text, TEXT_BYTES_MAX);
+    size_t size = strnlen(text, bytes_max);
     draft->losses[LOSS_LONG_TEXT] += text[size] != '\0';
     uint32_t *id = memo_slot(draft->text_ids, text, size);
     if (*id == NO_ID) {
@@ -122,6 +114,16 @@ TextId draft_text(Draft *draft, const char *text)
         g_array_append_vals(texts, valid, (guint)strlen(valid) + 1);
     }
     return *id;
+}
+
+TextId draft_text(Draft *draft, const char *text)
+{
+    return store_text(draft, text, TEXT_BYTES_MAX);
+}
+
+TextId draft_source_text(Draft *draft, const char *text)
+{
+    return store_text(draft, text, LIMIT_CELL_SOURCES_BYTES);
 }
 
 const char *draft_text_at(const Draft *draft, TextId id)

@@ -43,50 +43,17 @@ typedef struct {
 } DraftStream;
 
 typedef struct {
-    int64_t device;
-    TextId name;
-    Run busy;
-} DraftGpu;
-
-/* What an import drops or clamps. */
-typedef enum {
-    LOSS_BAD_TIME,
-    LOSS_BAD_END,
-    LOSS_OPEN_RANGE,
-    LOSS_NO_NAME,
-    LOSS_LONG_TEXT,
-    LOSS_UNREADABLE_SAMPLE,
-    LOSS_TOO_DEEP,
-    LOSS_UNPLACED_CELL,
-    LOSS_COUNT,
-} Loss;
-
-/* What the export says of the recording. */
-typedef struct {
-    int64_t duration_ns;      /* Zero if unknown, like the next two. */
-    int64_t epoch_ns;         /* The report's start, by the wall clock. */
-    int64_t clock_start_ns;   /* The report's start, by the tool's own clock. */
-    int64_t sample_period_ns; /* Of Python sampling. */
-    bool cuda_not_traced;
-    bool machine_has_gpu;
-    json_t *diagnostics; /* As the summary lists them. */
-} Recording;
-
-typedef struct {
     ExportDb *db; /* Also keeps the import's first failure. */
     const ReportSource *source;
     Recording recording;
     int64_t losses[LOSS_COUNT];
     int64_t event_count;
     int64_t last_end_ns;
-    json_t *used_sources;  /* [text] */
-    json_t *sampled_cells; /* The summary's `sources`. */
 
     GArray *cells; /* Of Span. */
     GPtrArray *threads;
     GPtrArray *streams;
     GArray *processes;
-    GArray *gpus;         /* Made by draft_arrange, like the next. */
     GArray *group_owners; /* uint32_t: the process of each stream's and thread's group. */
 
     DraftThread *last_thread;
@@ -113,6 +80,9 @@ void draft_set_section(Draft *draft, SectionId id, GArray *items);
 /* Stores a text once, as valid UTF-8 and cut to a sane length. NO_ID for NULL. With too many
  * texts the import fails, and this gives the blank one. */
 TextId draft_text(Draft *draft, const char *text);
+
+/* The same for a whole source, which may be far longer than a name. */
+TextId draft_source_text(Draft *draft, const char *text);
 
 /* A stored text, valid until the next is stored; "" for NO_ID. */
 const char *draft_text_at(const Draft *draft, TextId id);
@@ -163,6 +133,3 @@ void draft_arrange(Draft *draft);
 
 /* Ties GPU work to the calls that launched it, and to the NVTX ranges around those. */
 void draft_link(Draft *draft);
-
-/* NsysSummary, once all other sections are there. */
-json_t *draft_summarize(const Draft *draft);

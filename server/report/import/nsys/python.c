@@ -36,7 +36,7 @@ PythonReader *python_reader_create(Draft *draft)
 
 void python_reader_destroy(PythonReader *reader)
 {
-    cell_files_list_used(reader->cells, reader->draft->sampled_cells, reader->draft->used_sources);
+    cell_files_store_used(reader->cells, reader->draft);
     cell_files_destroy(reader->cells);
     g_hash_table_unref(reader->stacks);
     g_hash_table_unref(reader->owners);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "report/import/nsys/draft.h"
 
 #define SEVERITY_WARNING 2
@@ -64,23 +63,23 @@ static bool is_routine(const char *text)
 
 static void visit_diagnostic(void *data, sqlite3_value **row)
 {
-    json_t *diagnostics = data;
+    Draft *draft = data;
+    GArray *diagnostics = draft->sections[SECTION_DIAGNOSTICS];
     int64_t severity = value_int(row[0], 0);
     const char *text = value_text(row[1]);
     if ((severity != SEVERITY_WARNING && severity != SEVERITY_ERROR) || !text ||
-        json_array_size(diagnostics) >= DIAGNOSTICS_MAX || is_routine(text)) {
+        diagnostics->len >= DIAGNOSTICS_MAX || is_routine(text)) {
         return;
     }
     g_autofree char *message = g_strdelimit(g_strndup(text, DIAGNOSTIC_BYTES_MAX), "\n\t", ' ');
-    g_autoptr(json_t) diagnostic =
-        json_pack("{ss so}", "severity", severity == SEVERITY_ERROR ? "error" : "warning",
-                  "message", json_text(message));
-    for (size_t i = 0; i < json_array_size(diagnostics); i++) {
-        if (json_equal(json_array_get(diagnostics, i), diagnostic)) {
+    Diagnostic diagnostic = {draft_text(draft, message), severity == SEVERITY_ERROR};
+    for (guint i = 0; i < diagnostics->len; i++) {
+        if (memcmp(&g_array_index(diagnostics, Diagnostic, i), &diagnostic, sizeof diagnostic) ==
+            0) {
             return;
         }
     }
-    json_array_append(diagnostics, diagnostic);
+    g_array_append_val(diagnostics, diagnostic);
 }
 
 void draft_read_recording(Draft *draft)
@@ -90,8 +89,7 @@ void draft_read_recording(Draft *draft)
     export_db_scan(draft->db, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_start_time,
                    recording);
     export_db_scan(draft->db, "META_DATA_CAPTURE", "name value", visit_setting, draft);
-    export_db_scan(draft->db, "DIAGNOSTIC_EVENT", "severity text", visit_diagnostic,
-                   recording->diagnostics);
+    export_db_scan(draft->db, "DIAGNOSTIC_EVENT", "severity text", visit_diagnostic, draft);
 }
 
 static TextId owner_name(Draft *draft, const char *name)

@@ -1,4 +1,4 @@
-#include "report/analysis/stats.h"
+#include "report/index/stats.h"
 
 #include <math.h>
 
@@ -44,11 +44,11 @@ static bool measure_event(const Gatherer *gatherer, uint32_t event, int64_t *val
         *value = CLAMP(event_detail(index, event)->memory.bytes, 0, TIME_MAX_NS);
         return true;
     }
-    const Projection *projection = event_projection(index, event);
-    if (!projection || projection->start_ns > projection->end_ns) {
+    Projection projection = event_projection(index, event);
+    if (projection.start_ns > projection.end_ns) {
         return false;
     }
-    ReportWindow span = {time_clamp(projection->start_ns), time_clamp(projection->end_ns)};
+    ReportWindow span = {projection.start_ns, projection.end_ns};
     *value = window_overlap(gatherer->window, span);
     return window_meets(gatherer->window, span);
 }
@@ -76,9 +76,9 @@ static void gather_lane(Gatherer *gatherer, const Lane *lane)
             continue;
         }
         gatherer->values[place] = value;
-        const Projection *work = lane->kind == LANE_NVTX ? event_projection(index, event) : NULL;
-        if (work) {
-            gatherer->gpu_ns[name] = sum_capped(gatherer->gpu_ns[name], MAX(work->gpu_ns, 0));
+        if (lane->kind == LANE_NVTX) {
+            gatherer->gpu_ns[name] =
+                sum_capped(gatherer->gpu_ns[name], event_projection(index, event).gpu_ns);
         }
     }
 }
