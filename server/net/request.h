@@ -11,7 +11,8 @@
 #define STATUS_NO_CONTENT 204
 
 typedef struct {
-    GHashTable *params; /* The route's {placeholders}. */
+    const struct Route *route; /* The route that matched. */
+    GHashTable *params;        /* The route's {placeholders}. */
     GHashTable *query;
     json_t *body;       /* Always an object. */
     const char *kernel; /* The caller's id if it came through the kernels' socket, else NULL. */

@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct Services Services;
 
-typedef struct {
+typedef struct Route {
     const char *method;
     const char *pattern; /* Such as "kernels/{id}/start". NULL ends a table. */
     /* Runs on the request's own thread, so it may block. Replies, or fails with `error` set. */

@@ -71,6 +71,7 @@ const Route *router_find(const Router *router, const char *method, const char *p
                 continue;
             }
             if (g_str_equal(route->method, method)) {
+                request->route = route;
                 return admit(router, route, grants, request, error) ? route : NULL;
             }
             g_string_append_printf(methods, "%s%s", methods->len ? ", " : "", route->method);

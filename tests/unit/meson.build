@@ -2,6 +2,7 @@
 unit_tests = {}
 subdir('base')
 subdir('capture')
+subdir('net')
 subdir('nsys')
 subdir('report')
 subdir('streamer')

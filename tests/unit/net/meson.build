@@ -1,0 +1,3 @@
+unit_tests += {
+  'net_streams': files('test_streams.c', '../base/folder.c'),
+}
