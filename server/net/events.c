@@ -11,9 +11,18 @@
 #define CLOSE_TRY_AGAIN_LATER 1013
 #define DESCRIPTOR_HEADROOM 32
 
+typedef enum {
+    CLIENT_NEW,     /* It needs a snapshot that is begun from now on. */
+    CLIENT_WAITING, /* The snapshot that is being made is for it. */
+    CLIENT_SERVED,
+    CLIENT_REFUSED, /* Its snapshot failed. */
+} ClientState;
+
 typedef struct {
     struct lws *socket;
-    GQueue backlog; /* Of GBytes. */
+    ClientState state;
+    GBytes *snapshot; /* Until it is sent. */
+    GQueue backlog;   /* Of GBytes: the events since it joined that are not yet sent. */
     size_t backlog_bytes;
     bool overflowed;
 } Client;
@@ -23,9 +32,12 @@ struct Events {
     struct lws_protocols protocols[2];
     json_t *(*snapshot)(void *data);
     void *data;
-    GThread *thread;
+    GThread *socket_thread;
+    /* A snapshot may wait for the database, which the socket's thread must never do. */
+    GThread *snapshot_thread;
     atomic_bool stopping;
-    GMutex lock; /* Of `clients` and their backlogs. */
+    GMutex lock;   /* Of `clients` and all that they hold. */
+    GCond changed; /* A client has joined, or we are stopping. */
     GPtrArray *clients;
 };
 
@@ -40,6 +52,7 @@ static GBytes *message_create(json_t *event)
 
 static void client_clear(Client *client)
 {
+    g_clear_pointer(&client->snapshot, g_bytes_unref);
     g_queue_clear_full(&client->backlog, (GDestroyNotify)g_bytes_unref);
     client->backlog_bytes = 0;
 }
@@ -54,41 +67,51 @@ static void client_leave(Events *events, Client *client)
 
 static bool client_join(Events *events, Client *client, struct lws *socket)
 {
-    *client = (Client){.socket = socket};
+    *client = (Client){.socket = socket, .state = CLIENT_NEW};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&events->lock);
     if (events->clients->len >= LIMIT_EVENT_CLIENTS) {
         unsigned char reason[] = "Too many clients. Close some tabs.";
         lws_close_reason(socket, CLOSE_TRY_AGAIN_LATER, reason, sizeof reason - 1);
         return false;
     }
-    g_ptr_array_add(events->clients, client);
-    g_clear_pointer(&locker, g_mutex_locker_free);
-
     /* Joined first, so that no change falls between the snapshot and the events after it. */
-    json_t *state = events->snapshot(events->data);
-    if (state == NULL) {
-        unsigned char reason[] = "The database cannot be read just now.";
-        lws_close_reason(socket, CLOSE_TRY_AGAIN_LATER, reason, sizeof reason - 1);
-        client_leave(events, client);
-        return false;
-    }
-    GBytes *snapshot = message_create(state);
-    locker = g_mutex_locker_new(&events->lock);
-    g_queue_push_head(&client->backlog, snapshot);
-    lws_callback_on_writable(socket);
+    g_ptr_array_add(events->clients, client);
+    g_cond_signal(&events->changed);
     return true;
+}
+
+static bool client_has_news(const Client *client)
+{
+    return client->state == CLIENT_REFUSED ||
+           (client->state == CLIENT_SERVED &&
+            (client->snapshot != NULL || client->backlog.length > 0));
+}
+
+static GBytes *client_take_message(Client *client)
+{
+    if (client->snapshot != NULL) {
+        return g_steal_pointer(&client->snapshot);
+    }
+    GBytes *message = g_queue_pop_head(&client->backlog);
+    client->backlog_bytes -= g_bytes_get_size(message);
+    return message;
 }
 
 static bool client_write(Events *events, Client *client)
 {
-    g_mutex_lock(&events->lock);
-    g_autoptr(GBytes) message = g_queue_pop_head(&client->backlog);
-    size_t size = message != NULL ? g_bytes_get_size(message) : 0;
-    client->backlog_bytes -= MIN(size, client->backlog_bytes);
-    g_mutex_unlock(&events->lock);
-    if (message == NULL) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&events->lock);
+    if (client->overflowed || !client_has_news(client)) {
         return true;
     }
+    if (client->state == CLIENT_REFUSED) {
+        unsigned char reason[] = "The database cannot be read just now.";
+        lws_close_reason(client->socket, CLOSE_TRY_AGAIN_LATER, reason, sizeof reason - 1);
+        return false;
+    }
+    g_autoptr(GBytes) message = client_take_message(client);
+    g_clear_pointer(&locker, g_mutex_locker_free);
+
+    size_t size = g_bytes_get_size(message);
     /* Clients share the message, but only this thread writes into its margin. */
     unsigned char *text = (unsigned char *)g_bytes_get_data(message, NULL) + LWS_PRE;
     lws_callback_on_writable(client->socket);
@@ -102,7 +125,7 @@ static void wake_clients(Events *events)
         Client *client = events->clients->pdata[i];
         if (client->overflowed) {
             lws_set_timeout(client->socket, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_ASYNC);
-        } else if (client->backlog.length > 0) {
+        } else if (client_has_news(client)) {
             lws_callback_on_writable(client->socket);
         }
     }
@@ -142,6 +165,7 @@ Events *events_create(const char *path, json_t *(*snapshot)(void *data), void *d
 
     Events *events = g_new0(Events, 1);
     g_mutex_init(&events->lock);
+    g_cond_init(&events->changed);
     events->clients = g_ptr_array_new();
     events->snapshot = snapshot;
     events->data = data;
@@ -177,9 +201,50 @@ static void *serve(void *data)
     return NULL;
 }
 
+/* Waits for new clients, and marks them as those of the next snapshot. False when stopping. */
+static bool await_new_clients(Events *events)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&events->lock);
+    while (!events->stopping) {
+        bool found = false;
+        for (unsigned i = 0; i < events->clients->len; i++) {
+            Client *client = events->clients->pdata[i];
+            if (client->state == CLIENT_NEW) {
+                client->state = CLIENT_WAITING;
+                found = true;
+            }
+        }
+        if (found) {
+            return true;
+        }
+        g_cond_wait(&events->changed, &events->lock);
+    }
+    return false;
+}
+
+static void *make_snapshots(void *data)
+{
+    Events *events = data;
+    while (await_new_clients(events)) {
+        json_t *state = events->snapshot(events->data);
+        g_autoptr(GBytes) snapshot = state != NULL ? message_create(state) : NULL;
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&events->lock);
+        for (unsigned i = 0; i < events->clients->len; i++) {
+            Client *client = events->clients->pdata[i];
+            if (client->state == CLIENT_WAITING) {
+                client->state = snapshot != NULL ? CLIENT_SERVED : CLIENT_REFUSED;
+                client->snapshot = snapshot != NULL ? g_bytes_ref(snapshot) : NULL;
+            }
+        }
+        lws_cancel_service(events->context);
+    }
+    return NULL;
+}
+
 void events_start(Events *events)
 {
-    events->thread = g_thread_new("events", serve, events);
+    events->socket_thread = g_thread_new("events", serve, events);
+    events->snapshot_thread = g_thread_new("snapshots", make_snapshots, events);
 }
 
 void events_announce(Events *events, json_t *event)
@@ -203,10 +268,14 @@ void events_announce(Events *events, json_t *event)
 
 void events_stop(Events *events)
 {
-    if (events->thread != NULL) {
+    if (events->socket_thread != NULL) {
+        g_mutex_lock(&events->lock);
         events->stopping = true;
+        g_cond_signal(&events->changed);
+        g_mutex_unlock(&events->lock);
         lws_cancel_service(events->context);
-        g_clear_pointer(&events->thread, g_thread_join);
+        g_clear_pointer(&events->socket_thread, g_thread_join);
+        g_clear_pointer(&events->snapshot_thread, g_thread_join);
     }
 }
 
@@ -216,5 +285,6 @@ void events_destroy(Events *events)
     g_clear_pointer(&events->context, lws_context_destroy);
     g_ptr_array_unref(events->clients);
     g_mutex_clear(&events->lock);
+    g_cond_clear(&events->changed);
     g_free(events);
 }

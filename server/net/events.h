@@ -1,4 +1,4 @@
-/* The `events` WebSocket, on a unix socket and a thread of its own. */
+/* The `events` WebSocket, on a unix socket and threads of its own. */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,8 @@
 typedef struct Events Events;
 
 /* Listens at `path`. `snapshot` makes the first message for each new client, or NULL to turn it
- * away. Nobody is served before events_start. */
+ * away. It may be slow: meanwhile the other clients are served, and the new one's events are kept.
+ * Nobody is served before events_start. */
 Events *events_create(const char *path, json_t *(*snapshot)(void *data), void *data, Error **error);
 void events_start(Events *events);
 
