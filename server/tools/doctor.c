@@ -49,7 +49,9 @@ static char *check_importer(Patient *patient, Error **error)
         return NULL;
     }
     g_autofree char *importer = tool_find_importer(patient->nsys, error);
-    return importer ? g_strdup_printf("At %s.", importer) : NULL;
+    return importer != NULL && machine_check_importer(importer, error)
+               ? g_strdup_printf("At %s, and it starts.", importer)
+               : NULL;
 }
 
 static char *check_driver(Patient *patient, Error **error)

@@ -38,8 +38,9 @@ static const Failure failures[] = {
      "Another profiler, such as torch.profiler, is tracing CUDA in the same process.",
      "Remove the other profiler from the code, then restart the kernel."},
     {"importer binary and its dependencies were not found", "importer_missing",
-     "This Nsight Systems lacks its importer, so it leaves a .qdstrm file and no report.",
-     "Install the whole of Nsight Systems, or convert the file elsewhere with "
+     "This Nsight Systems lacks its importer, or a library for it, so it leaves a .qdstrm file and "
+     "no report.",
+     "`cellsight doctor` names what is missing. Or convert the file elsewhere with "
      "`QdstrmImporter -i FILE.qdstrm`."},
     {"(?s)created in Nsight Systems version.{0,200}newer", "report_too_new",
      "The report comes from a newer Nsight Systems than the one installed here.",

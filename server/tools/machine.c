@@ -38,7 +38,8 @@ char *machine_driver_version(void)
 
 bool machine_check_driver(const Tool *ncu, Error **error)
 {
-    const char *argv[] = {ncu->path, "--config-file=off", "/bin/sh", "-c", ":", NULL};
+    const char *argv[] = {
+        ncu->path, "--config-file=off", "--clock-control=none", "/bin/sh", "-c", ":", NULL};
     g_auto(ProcessResult) result = {0};
     if (!process_run(&(ProcessSpec){.argv = argv, .timeout_ms = CHECK_TIMEOUT_MS}, &result,
                      error)) {
@@ -52,6 +53,52 @@ bool machine_check_driver(const Tool *ncu, Error **error)
                g_str_equal(known->reason, "temp_folder_unusable") || error_propagate(error, known);
     }
     return result.status == 0 || failure_explain(TOOL_NCU, "launch a program", words, error);
+}
+
+/* The loader's error names only the first; asked to trace, it lists them all. */
+static char *missing_libraries(const char *program)
+{
+    ProcessSpec spec = {.argv = (const char *const[]){program, NULL},
+                        .env = (const char *const[]){"LD_TRACE_LOADED_OBJECTS=1", NULL},
+                        .timeout_ms = CHECK_TIMEOUT_MS};
+    g_auto(ProcessResult) result = {0};
+    process_run(&spec, &result, NULL);
+    GString *names = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(result.out, "\n", 0);
+    for (char **line = lines; *line != NULL; line++) {
+        g_autofree char *name = first_group("(\\S+) => not found", *line);
+        if (name != NULL && strstr(names->str, name) == NULL) {
+            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", name);
+        }
+    }
+    return g_string_free(names, false);
+}
+
+bool machine_check_importer(const char *importer, Error **error)
+{
+    const char *argv[] = {importer, "--version", NULL};
+    g_auto(ProcessResult) result = {0};
+    if (!process_run(&(ProcessSpec){.argv = argv, .timeout_ms = CHECK_TIMEOUT_MS}, &result,
+                     error)) {
+        return false;
+    }
+    if (result.status == 0) {
+        return true;
+    }
+    g_autofree char *missing = missing_libraries(importer);
+    if (*missing != '\0') {
+        return error_set(error, ERROR_UNPROCESSABLE, "importer_missing",
+                         "Install what is missing, or put its folder on LD_LIBRARY_PATH. Slim "
+                         "images need `apt-get install libdw1 libelf1 libcap2`, or `dnf install "
+                         "elfutils-libs libcap`.",
+                         "%s cannot start without %.1000s, so nsys leaves a .qdstrm file and no "
+                         "report.",
+                         importer, missing);
+    }
+    g_autofree char *words = process_result_text(&result);
+    return error_set(
+        error, ERROR_UNPROCESSABLE, "importer_missing", "Install Nsight Systems again.",
+        "`%s --version` failed with status %d: %.1000s", importer, result.status, words);
 }
 
 bool machine_counters_allowed(const char *params, const char *status)

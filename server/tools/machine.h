@@ -9,6 +9,9 @@ char *machine_driver_version(void);
 /* Has ncu launch a program that does nothing, which shows a missing or incompatible driver. */
 bool machine_check_driver(const Tool *ncu, Error **error);
 
+/* Starts nsys's importer. Fails with "importer_missing", naming the libraries that it lacks. */
+bool machine_check_importer(const char *importer, Error **error);
+
 /* Fails with "counters_forbidden" if the driver would deny us the GPU's performance counters. */
 bool machine_check_counters(Error **error);
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -45,3 +47,19 @@ def test_the_command_fails_with_the_fix(cellsight):
     assert done.stdout.startswith("fail  Nsight Systems: ")
     assert "Fix: Correct the setting nsys.installationPath" in done.stdout
     assert subprocess.run([cellsight, "doctor", "who"], capture_output=True).returncode == 2
+
+
+def test_a_library_that_the_importer_lacks_is_named(cellsight, nsys, tmp_path):
+    """The real importer, copied away from the libraries that come with it."""
+    (importer,) = nsys.resolve().parents[1].glob("*linux-*/QdstrmImporter")
+    shutil.copy(importer, tmp_path)
+    wrapper = tmp_path / "nsys"
+    wrapper.write_text(f'#!/bin/sh\nexec "{nsys}" "$@"\n')
+    wrapper.chmod(0o755)
+    done = subprocess.run([cellsight, "doctor", "--json", "--nsys", wrapper], capture_output=True)
+    check = by_id(json.loads(done.stdout))["importer"]
+    traced = subprocess.check_output(["ldd", tmp_path / importer.name], text=True)
+    missing = re.findall(r"(\S+) => not found", traced)
+    assert (check["status"], len(missing) > 1) == ("warn", True)
+    assert [name for name in missing if name not in check["detail"]] == []
+    assert "libdw1" in check["fix"]
