@@ -3,10 +3,13 @@ sources += files(
   'doctor.c',
   'failure.c',
   'flags.c',
+  'gpu_probe.c',
   'help.c',
   'machine.c',
+  'ncu_framing.c',
   'places.c',
   'rules.c',
   'tool.c',
   'trial.c',
 )
+libraries += dependency('dl')
