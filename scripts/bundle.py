@@ -94,7 +94,7 @@ def bundle(tree: Path, environment: Path, glibc_minor: int) -> None:
     for name, file in libraries.items():
         run("strip", "--strip-debug", "-o", folder / name, file)
     set_library_path(executable, f"$ORIGIN/../{LIBRARY_FOLDER}")
-    for file in [executable, *folder.iterdir()]:
+    for file in [*executable.parent.iterdir(), *folder.iterdir()]:
         audit(file, set(libraries), glibc_minor)
     packages = owning_packages(set(libraries.values()), environment)
     copy_licences(packages, metadata / "licenses/bundled")

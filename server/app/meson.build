@@ -1,6 +1,15 @@
+# It runs under the tools, whose preloaded libraries a sanitizer cannot live with.
+handover = executable(
+  'cellsight-handover',
+  'handover.c',
+  override_options: ['b_sanitize=none'],
+  install: true,
+)
+
 cellsight = executable(
   'cellsight',
   files('cli_doctor.c', 'cli_report.c', 'link.c', 'main.c', 'scratch.c', 'serve.c'),
   dependencies: core,
+  link_depends: handover,
   install: true,
 )

@@ -1,7 +1,7 @@
 /* What differs between the tools in a capture. Every function may block; none holds a lock. */
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/session.h"
 
 typedef struct {
     /* Whether a capture is refused when its steps cannot run in the kernel. */
@@ -28,7 +28,8 @@ typedef struct {
      * in the capture's folder. Returns that file. The kernel or the tool may have died, and an
      * earlier daemon may have begun this. */
     char *(*finish)(Session *session, Capture *capture, Error **error);
-} Backend;
 
-/* `kind` is not TOOL_NONE. */
-const Backend *backend_of(ToolKind kind);
+    /* Optional. The kernel or the tool has ended: sets `error` if the user must hear why, or must
+     * do something about it. It may be asked more than once. */
+    bool (*explain_end)(const Session *session, bool tool_was_killed, Error **error);
+} Backend;

@@ -3,58 +3,20 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "capture/backend.h"
+#include "capture/backends.h"
 #include "capture/journal.h"
 #include "capture/room.h"
 #include "library/delivery.h"
-#include "tools/failure.h"
-
-static void capture_destroy(Capture *capture)
-{
-    if (capture->folder != NULL) {
-        folder_remove(capture->folder);
-    }
-    g_free(capture->id);
-    g_free(capture->folder);
-    g_strfreev(capture->flags);
-    g_string_free(capture->tool_output, true);
-    json_decref(capture->entry);
-    g_free(capture);
-}
-
-static Capture *capture_create(GStrv flags)
-{
-    Capture *capture = g_new0(Capture, 1);
-    capture->flags = flags;
-    capture->tool_output = g_string_new(NULL);
-    return capture;
-}
-
-/* Takes `entry`. */
-static void capture_set_entry(Capture *capture, const Session *session, json_t *entry)
-{
-    capture->entry = entry;
-    capture->id = g_strdup(json_get_text(entry, "id"));
-    capture->folder = g_build_filename(session->folder, capture->id, NULL);
-}
 
 static void tell_change(const Session *session)
 {
     session->context->on_change(session->context->data, session->kernel_id);
 }
 
-/* With the session's lock held. */
-static void set_phase(Session *session, CapturePhase phase)
-{
-    session->capture->phase = phase;
-    session_save(session);
-    g_cond_broadcast(&session->changed);
-}
-
 static void enter_phase(Session *session, CapturePhase phase)
 {
     g_mutex_lock(&session->lock);
-    set_phase(session, phase);
+    session_set_phase(session, phase);
     g_mutex_unlock(&session->lock);
     tell_change(session);
 }
@@ -67,23 +29,6 @@ static void drop_capture(Session *session)
     g_cond_broadcast(&session->changed);
     g_mutex_unlock(&session->lock);
     tell_change(session);
-}
-
-void capture_tell(Capture *capture, const char *text)
-{
-    if (*text != '\0' && strstr(capture->tool_output->str, text) == NULL) {
-        g_string_append(capture->tool_output, capture->tool_output->len > 0 ? "\n\n" : "");
-        g_string_append(capture->tool_output, text);
-    }
-}
-
-void capture_tell_warning(Capture *capture, const char *output)
-{
-    g_autoptr(Error) warning = NULL;
-    if (failure_recognise(output, &warning)) {
-        g_autofree char *text = g_strjoin("\n", warning->message, warning->hint, NULL);
-        capture_tell(capture, text);
-    }
 }
 
 /* With the session's lock held. */
@@ -175,7 +120,7 @@ static bool reserve(Session *session, Capture *capture, const CaptureOrder *orde
         return false;
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    capture_set_entry(capture, session, entry);
+    capture_set_entry(capture, session->folder, entry);
     capture->started_ns = clock_epoch_ns();
     session_save(session);
     return folder_make(capture->folder, error);
@@ -190,11 +135,32 @@ static bool run_step(const Session *session, char *step, bool *done, Error **err
     return *done || !needed;
 }
 
+typedef struct {
+    Session *session;
+    char *report_id;
+} RoomWatch;
+
+static void room_watch_job(void *data)
+{
+    g_autofree RoomWatch *watch = data;
+    g_autoptr(Session) session = watch->session;
+    g_autofree char *report_id = watch->report_id;
+    RoomGauge gauge;
+    room_gauge_init(&gauge, session->folder);
+    while (capture_goes_on(session, report_id, ROOM_LOOK_MS)) {
+        g_autofree char *why = room_gauge_look(&gauge);
+        if (why != NULL) {
+            capture_cut_short(session, report_id, why);
+        }
+    }
+}
+
 /* A tool that needs its closing step cannot be stopped while a cell runs. */
 static void watch_room(Session *session, const char *report_id)
 {
     if (!backend_of(session->tool->kind)->needs_steps) {
-        room_watch(session, report_id);
+        RoomWatch watch = {.session = session_ref(session), .report_id = g_strdup(report_id)};
+        workers_run(session->context->workers, room_watch_job, g_memdup2(&watch, sizeof watch));
     }
 }
 
@@ -233,14 +199,6 @@ char *capture_start(Session *session, const CaptureOrder *order, Error **error)
     return NULL;
 }
 
-void capture_release(Session *session, Capture *capture)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    if (capture->phase != CAPTURE_WRITING) {
-        set_phase(session, CAPTURE_WRITING);
-    }
-}
-
 /* The columns that are known only now. */
 static json_t *describe_outcome(const Session *session, const Capture *capture)
 {
@@ -268,11 +226,17 @@ static void finish_job(void *data)
     g_autoptr(Error) error = NULL;
     g_autofree char *file = backend_of(session->tool->kind)->finish(session, capture, &error);
     capture_release(session, capture);
+    g_autoptr(Error) ending =
+        proc_is_alive(session->kernel) ? NULL : backend_explain_end(session, false);
+    if (ending != NULL && file != NULL) {
+        g_autofree char *words = g_strjoin("\n", ending->message, ending->hint, NULL);
+        capture_tell(capture, words);
+    }
     g_autoptr(json_t) fields = describe_outcome(session, capture);
     Library *library = session->context->library;
     if (file != NULL || !capture->resumed ||
         !library_finish_delivery(library, capture->entry, fields)) {
-        library_deliver(library, capture->entry, file, error, fields);
+        library_deliver(library, capture->entry, file, ending != NULL ? ending : error, fields);
     }
     drop_capture(session);
 }
@@ -283,7 +247,7 @@ static void begin_finishing(Session *session)
     Capture *capture = session->capture;
     capture->ended_ns = capture->ended_ns != 0 ? capture->ended_ns : clock_epoch_ns();
     library_set_collecting(session->context->library, capture->id, false);
-    set_phase(session, CAPTURE_STOPPING);
+    session_set_phase(session, CAPTURE_STOPPING);
     workers_run(session->context->workers, finish_job, session_ref(session));
 }
 
@@ -408,25 +372,9 @@ json_t *capture_describe(Session *session)
                      capture->id);
 }
 
-json_t *capture_to_json(const Capture *capture)
-{
-    return capture->entry == NULL
-               ? NULL
-               : json_pack("{s:O, s:o, s:i, s:I, s:I, s:b}", "entry", capture->entry, "flags",
-                           json_from_strv(capture->flags), "phase", (int)capture->phase, "started",
-                           (json_int_t)capture->started_ns, "ended", (json_int_t)capture->ended_ns,
-                           "synced", capture->synced);
-}
-
 void capture_resume(Session *session, const json_t *saved)
 {
-    Capture *capture = capture_create(json_to_strv(json_object_get(saved, "flags")));
-    capture_set_entry(capture, session, json_incref(json_object_get(saved, "entry")));
-    capture->resumed = true;
-    capture->started_ns = json_get_int(saved, "started");
-    capture->ended_ns = json_get_int(saved, "ended");
-    capture->synced = json_get_bool(saved, "synced");
-
+    Capture *capture = capture_from_json(session->folder, saved);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     session->capture = capture;
     /* Whoever started one that was still starting never learnt of it, and will not stop it. */

@@ -3,28 +3,6 @@
 
 #include "capture/session.h"
 
-typedef enum {
-    CAPTURE_STARTING,
-    CAPTURE_COLLECTING,
-    CAPTURE_CLOSING,  /* The closing step runs; if that is refused, collection goes on. */
-    CAPTURE_STOPPING, /* The tool has yet to end collection. */
-    CAPTURE_WRITING,  /* The kernel is free. */
-} CapturePhase;
-
-struct Capture {
-    char *id;     /* Its report's. */
-    char *folder; /* Private, and removed once the report is delivered. */
-    GStrv flags;
-    GString *tool_output; /* What a backend has to tell the user. */
-    json_t *entry;        /* From library_reserve. */
-    bool resumed;         /* An earlier daemon began it. */
-    /* Under the session's lock. */
-    CapturePhase phase;
-    int64_t started_ns;
-    int64_t ended_ns;
-    bool synced;
-};
-
 /* What `start` is asked for. */
 typedef struct {
     GStrv args;
@@ -59,15 +37,6 @@ void capture_await_report(Session *session, const char *report_id);
 /* `{state, report_id}` as the API shows them. */
 json_t *capture_describe(Session *session);
 
-/* For backends: collection has ended. */
-void capture_release(Session *session, Capture *capture);
-
-/* For backends: adds a paragraph to `tool_output`. */
-void capture_tell(Capture *capture, const char *text);
-
-/* For backends: if a tool's output warns of something that we know, tells its cause and fix. */
-void capture_tell_warning(Capture *capture, const char *output);
-
 /* For a restart: waits for the last report, and refuses new captures until capture_unbar. Fails if
  * one is collecting. */
 bool capture_bar(Session *session, Error **error);
@@ -76,6 +45,5 @@ void capture_unbar(Session *session);
 /* Refuses further captures, finishes the current one, and waits for its report. */
 void capture_close_all(Session *session);
 
-/* For session_save, and its reverse. */
-json_t *capture_to_json(const Capture *capture);
+/* Goes on with the capture that session_restore found. */
 void capture_resume(Session *session, const json_t *saved);

@@ -1,3 +1,5 @@
+#include "capture/kernels.h"
+
 #include "base/clock.h"
 #include "base/json.h"
 #include "capture/capture.h"
@@ -14,6 +16,19 @@ static void on_change(void *data, const char *id)
     }
 }
 
+static void on_last_words(void *data, const char *id, const Error *words)
+{
+    Kernels *kernels = data;
+    g_warning("Kernel %s: %s %s", id, words->message, words->hint);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    Kernel *kernel = registry_find(kernels, id);
+    if (kernel != NULL) {
+        json_decref(kernel->last_words);
+        kernel->last_words = error_to_json(words);
+        registry_announce(kernels, kernel);
+    }
+}
+
 Kernels *kernels_create(const KernelsConfig *config)
 {
     Kernels *kernels = g_new0(Kernels, 1);
@@ -22,6 +37,7 @@ Kernels *kernels_create(const KernelsConfig *config)
                                         .workers = workers_create(),
                                         .scratch = config->scratch,
                                         .on_change = on_change,
+                                        .on_last_words = on_last_words,
                                         .data = kernels};
     kernels->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     kernels->order = g_ptr_array_new();
@@ -207,6 +223,7 @@ static bool apply(Kernels *kernels, const json_t *spec, Session *session, const 
     if (kernel != NULL) {
         registry_want(kernels, kernel, choice->tool, plan.args);
         g_clear_pointer(&kernel->error, json_decref);
+        g_clear_pointer(&kernel->last_words, json_decref);
         registry_announce(kernels, kernel);
     }
     g_mutex_unlock(&kernels->lock);

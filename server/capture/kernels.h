@@ -2,17 +2,8 @@
  * safe on any thread. */
 #pragma once
 
+#include "capture/kernels_config.h"
 #include "capture/session.h"
-
-typedef struct Kernels Kernels;
-
-/* All of it must outlive the kernels. */
-typedef struct {
-    Settings *settings;
-    Library *library;
-    Host host;
-    const char *scratch; /* A private folder that lasts as long as Jupyter. */
-} KernelsConfig;
 
 Kernels *kernels_create(const KernelsConfig *config);
 

@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "capture/plan.h"
 #include "capture/registry.h"
+#include "capture/supervise.h"
 
 /* The longest that a call waits for Jupyter to restart a kernel. */
 #define RESTART_MS 120000
@@ -127,6 +128,7 @@ json_t *lifecycle_ended(Kernels *kernels, const json_t *params)
     if (kernel == NULL) {
         return json_object();
     }
+    g_clear_pointer(&kernel->last_words, json_decref);
     /* Jupyter waits until the tool has gone, but not for a report. */
     g_autoptr(Session) session = kernel->session != NULL && !is_capturing(kernel->session)
                                      ? g_steal_pointer(&kernel->session)

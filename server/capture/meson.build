@@ -1,5 +1,5 @@
 sources += files(
-  'backend.c',
+  'backends.c',
   'capture.c',
   'journal.c',
   'kernels.c',
@@ -13,6 +13,8 @@ sources += files(
   'registry.c',
   'room.c',
   'session.c',
+  'state.c',
+  'supervise.c',
   'wire/connection.c',
   'wire/message.c',
   'wire/monitor.c',

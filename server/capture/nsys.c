@@ -29,20 +29,16 @@ static void wrap(const Session *session, const json_t *kernel, json_t *argv, jso
         json_array_append_new(argv, json_string("--python-sampling=true"));
     }
 
-    /* The kernel keeps the TMPDIR that it would have had: ours is removed with the session. */
-    const char *tmpdir = json_get_text(json_object_get(kernel, "env"), "TMPDIR");
-    tmpdir = tmpdir != NULL ? tmpdir : g_get_tmp_dir();
-    g_autoptr(GString) variables = g_string_new(flags_value(session->flags, "--env-var"));
-    if (strchr(tmpdir, ',') == NULL && strstr(variables->str, "TMPDIR=") == NULL) {
-        g_string_append_printf(variables, "%sTMPDIR=%s", variables->len > 0 ? "," : "", tmpdir);
-    }
-    if (variables->len > 0) {
-        json_array_append_new(argv, json_sprintf("--env-var=%s", variables->str));
-    }
     for (char **flag = session->flags; *flag != NULL; flag++) {
-        if (!g_str_has_prefix(*flag, "--env-var=")) {
-            json_array_append_new(argv, json_text(*flag));
-        }
+        json_array_append_new(argv, json_text(*flag));
+    }
+
+    /* The kernel gets back the TMPDIR that it would have had: ours is removed with the session. */
+    const char *variables = flags_value(session->flags, "--env-var");
+    if (variables == NULL || !g_regex_match_simple("(^|,)TMPDIR=", variables, G_REGEX_RAW, 0)) {
+        const char *tmpdir = json_get_text(json_object_get(kernel, "env"), "TMPDIR");
+        tmpdir = tmpdir != NULL ? tmpdir : g_getenv("TMPDIR");
+        json_object_set_new(env, "CELLSIGHT_OWN_TMPDIR", json_text(tmpdir != NULL ? tmpdir : ""));
     }
 }
 

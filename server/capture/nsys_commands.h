@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/process.h"
-#include "capture/capture.h"
+#include "capture/session.h"
 
 /* Writing or reading a report takes minutes for gigabytes of events. */
 #define NSYS_REPORT_MS (30 * 60 * INT64_C(1000))

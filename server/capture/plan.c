@@ -1,7 +1,7 @@
 #include "capture/plan.h"
 
 #include "base/json.h"
-#include "capture/backend.h"
+#include "capture/backends.h"
 #include "capture/room.h"
 
 static bool check_wrappable(const json_t *kernel, Error **error)

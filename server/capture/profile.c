@@ -1,6 +1,7 @@
 #include "capture/profile.h"
 
 #include "base/json.h"
+#include "capture/backends.h"
 #include "library/delivery.h"
 
 /* Under ncu a step needs an idle kernel, and another client's cell may slip in before it. */
@@ -30,6 +31,18 @@ static char *start_in_turn(Session *session, const CaptureOrder *order, Error **
     return id;
 }
 
+/* Adds the tool's part in it to the last output, which says that the kernel died. */
+static void explain_death(const Session *session, json_t *result)
+{
+    g_autoptr(Error) words = backend_explain_end(session, false);
+    const json_t *outputs = json_object_get(result, "outputs");
+    json_t *last = json_array_get(outputs, json_array_size(outputs) - 1);
+    if (words != NULL && g_strcmp0(json_get_text(last, "ename"), "KernelDied") == 0) {
+        g_autofree char *text = g_strjoin(" ", words->message, words->hint, NULL);
+        json_object_set_new(last, "evalue", json_text(text));
+    }
+}
+
 json_t *profile_run(Session *session, const CaptureOrder *order, char **report_id, Error **error)
 {
     g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&session->turn);
@@ -43,6 +56,9 @@ json_t *profile_run(Session *session, const CaptureOrder *order, char **report_i
     do {
         g_free(capture_stop(session, *report_id, false, &failure));
     } while (should_try_again(session, &failure));
+    if (result != NULL && !proc_is_alive(session->kernel)) {
+        explain_death(session, result);
+    }
     if (result != NULL) {
         library_keep_outputs(session->context->library, *report_id, result);
     }

@@ -4,7 +4,8 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "capture/backend.h"
+#include "capture/capture.h"
+#include "capture/supervise.h"
 
 static char *choice_file(const Kernels *kernels, const Kernel *kernel)
 {
@@ -88,15 +89,19 @@ void registry_remove(Kernels *kernels, Kernel *kernel)
     g_free(kernel->id);
     json_decref(kernel->spec);
     json_decref(kernel->error);
+    json_decref(kernel->last_words);
     g_strfreev(kernel->wanted_args);
     g_free(kernel);
 }
 
 json_t *registry_describe(const Kernel *kernel)
 {
+    /* That a tool died is less than what its backend says of that. */
+    bool fell_back = kernel->error != NULL && kernel->wanted == TOOL_NONE;
+    json_t *error = fell_back || kernel->last_words == NULL ? kernel->error : kernel->last_words;
     json_t *view =
         json_pack("{s:s, s:n, s:[], s:[], s:n, s:s, s:n, s:O?}", "id", kernel->id, "tool", "args",
-                  "capture_args", "next", "state", "off", "report_id", "error", kernel->error);
+                  "capture_args", "next", "state", "off", "report_id", "error", error);
     Session *session = kernel->session;
     if (session != NULL) {
         json_object_update_new(view, capture_describe(session));

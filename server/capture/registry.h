@@ -1,7 +1,8 @@
 /* The kernels that we know of. Its functions need the lock held. */
 #pragma once
 
-#include "capture/kernels.h"
+#include "capture/kernels_config.h"
+#include "capture/session.h"
 
 typedef struct {
     char *id;
@@ -11,6 +12,7 @@ typedef struct {
     Session *session;
     Session *pending;         /* Given to the provisioner, but not yet answering. */
     json_t *error;            /* Why it is not under the tool that was wanted. */
+    json_t *last_words;       /* Why its last session ended, if the tool had a part in that. */
     bool changing;            /* An enable or disable is under way. */
     int64_t restarting_until; /* While Jupyter restarts it: the deadline of those who wait. */
 } Kernel;

@@ -3,22 +3,10 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "capture/backend.h"
-#include "tools/failure.h"
 
 #define STATE_FILE "session.json"
-/* In the environment of every process of a session, so that none can be lost track of. */
-#define MARKER "CELLSIGHT_LAUNCH"
 #define ID_RANDOM_CHARACTERS 16
 #define LOG_TAIL_BYTES 4096
-#define SEARCH_STEP_US 20000
-/* For the tool to start the kernel's process. */
-#define SPAWN_MS 30000
-/* For the kernel to answer. One that is merely slow is accepted after that. */
-#define ANSWER_MS 60000
-/* For a tool whose kernel has died to say why. */
-#define LAST_WORDS_MS 3000
-#define EXIT_MS 3000
 
 static Session *session_allocate(const SessionContext *context, const char *folder)
 {
@@ -28,6 +16,7 @@ static Session *session_allocate(const SessionContext *context, const char *fold
     session->folder = g_strdup(folder);
     session->log_file = g_build_filename(folder, "output.log", NULL);
     session->journal = g_build_filename(folder, "cells.jsonl", NULL);
+    session->capture_file = g_build_filename(folder, "capturing", NULL);
     session->tool = g_new0(Tool, 1);
     return session;
 }
@@ -41,6 +30,7 @@ static void session_clear(void *data)
     g_free(session->folder);
     g_free(session->log_file);
     g_free(session->journal);
+    g_free(session->capture_file);
     g_free(session->connection_file);
     g_free(session->cut_short_id);
     tool_destroy(session->tool);
@@ -150,103 +140,22 @@ void session_set_args(Session *session, char *const *args, const Flags *flags)
     session_save(session);
 }
 
-/* The tool's processes, the kernel and its children, oldest first: an array of Proc. */
-static GArray *find_processes(const Session *session)
-{
-    g_autofree char *marker = g_strconcat(MARKER "=", session->id, NULL);
-    return proc_find(marker);
-}
-
-static Proc find_kernel(const Session *session)
-{
-    const Backend *backend = backend_of(session->tool->kind);
-    g_autoptr(GArray) found = find_processes(session);
-    for (unsigned i = 0; i < found->len; i++) {
-        Proc proc = g_array_index(found, Proc, i);
-        if (backend->may_be_kernel(proc) && !backend->is_part_of_tool(session, proc)) {
-            return proc;
-        }
-    }
-    return (Proc){0};
-}
-
-json_t *session_describe(const Session *session, const json_t *kernel)
-{
-    json_t *argv = json_array();
-    json_t *env = json_pack("{s:s}", MARKER, session->id);
-    backend_of(session->tool->kind)->wrap(session, kernel, argv, env);
-    json_array_extend(argv, json_object_get(kernel, "argv"));
-    return json_pack("{s:s, s:o, s:o, s:o}", "session", session->id, "argv", argv, "env", env,
-                     "log", json_text(session->log_file));
-}
-
 char *session_read_log(const Session *session)
 {
     return g_strstrip(file_read_tail(session->log_file, LOG_TAIL_BYTES));
 }
 
-static Proc await_kernel(const Session *session)
+void session_set_phase(Session *session, CapturePhase phase)
 {
-    int64_t deadline = deadline_after_ms(SPAWN_MS);
-    Proc kernel = {0};
-    while (kernel.pid == 0 && proc_is_alive(session->launcher) && deadline_left_ms(deadline) > 0) {
-        g_usleep(SEARCH_STEP_US);
-        kernel = find_kernel(session);
-    }
-    return kernel;
-}
-
-bool session_attach(Session *session, pid_t launcher, Error **error)
-{
-    session->launcher = proc_identify(launcher);
-    session->kernel = await_kernel(session);
-    g_mutex_lock(&session->lock);
+    session->capture->phase = phase;
     session_save(session);
-    g_mutex_unlock(&session->lock);
-    if (session->kernel.pid != 0) {
-        session->wire =
-            wire_create(session->connection_file, session->kernel, session->journal, error);
-        if (session->wire == NULL) {
-            return false;
-        }
-        wire_wait_alive(session->wire, ANSWER_MS);
-    }
-    if (proc_is_alive(session->kernel) && proc_is_alive(session->launcher)) {
-        return true;
-    }
-    if (!proc_wait(session->launcher, LAST_WORDS_MS) && session->kernel.pid == 0) {
-        return error_set(error, ERROR_TIMEOUT, "tool_timeout", "Run `cellsight doctor`.",
-                         "%s did not start the kernel within %d seconds.",
-                         tool_name(session->tool->kind), SPAWN_MS / 1000);
-    }
-    g_autofree char *log = session_read_log(session);
-    return failure_explain(session->tool->kind, "start the kernel", log, error);
+    g_cond_broadcast(&session->changed);
 }
 
-/* With its kernel gone, a sound tool ends by itself. What a cell started is the user's, and stays.
- */
-static void end_tool(const Session *session)
+void capture_release(Session *session, Capture *capture)
 {
-    int64_t deadline = deadline_after_ms(EXIT_MS);
-    g_autoptr(GArray) found = find_processes(session);
-    for (unsigned i = 0; i < found->len; i++) {
-        Proc proc = g_array_index(found, Proc, i);
-        if (backend_of(session->tool->kind)->is_part_of_tool(session, proc) &&
-            !proc_wait(proc, deadline_left_ms(deadline))) {
-            proc_kill(proc);
-        }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    if (capture->phase != CAPTURE_WRITING) {
+        session_set_phase(session, CAPTURE_WRITING);
     }
-}
-
-void session_end(Session *session, bool keep_kernel)
-{
-    capture_close_all(session);
-    if (!keep_kernel) {
-        proc_kill(session->kernel.pid != 0 ? session->kernel : find_kernel(session));
-    }
-    end_tool(session);
-    if (!keep_kernel) {
-        proc_kill(session->launcher);
-    }
-    folder_remove(session->folder);
 }

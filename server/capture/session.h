@@ -3,11 +3,10 @@
 #pragma once
 
 #include "base/workers.h"
+#include "capture/state.h"
 #include "capture/wire/wire.h"
 #include "library/library.h"
 #include "tools/flags.h"
-
-typedef struct Capture Capture;
 
 /* What all sessions share. It outlives them. */
 typedef struct {
@@ -16,6 +15,8 @@ typedef struct {
     const char *scratch; /* A private folder, where each session makes its own. */
     /* Called, with no lock held, when what the API shows of a kernel may have changed. */
     void (*on_change)(void *data, const char *kernel_id);
+    /* Called likewise when a session has ended in a way that its user must hear of. */
+    void (*on_last_words)(void *data, const char *kernel_id, const Error *words);
     void *data;
 } SessionContext;
 
@@ -24,8 +25,11 @@ typedef struct {
     char *id; /* Plain letters and digits, fit for a session's name. */
     char *kernel_id;
     char *folder;
-    char *log_file; /* The output of the tool and the kernel. */
+    char *log_file; /* The output of the tool. */
     char *journal;
+    /* Exists while a capture collects. The kernel then waits for the GPU after each cell, and adds
+     * a line here if it could not. */
+    char *capture_file;
     char *connection_file;
     Tool *tool;
     GStrv flags; /* Flags.launch. */
@@ -59,12 +63,6 @@ Session *session_ref(Session *session);
 void session_unref(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
 
-/* `{session, argv, env, log}`: what the provisioner starts in place of the kernel's own command. */
-json_t *session_describe(const Session *session, const json_t *kernel);
-
-/* Waits until the kernel that `launcher` starts answers. Fails with the tool's words. */
-bool session_attach(Session *session, pid_t launcher, Error **error);
-
 /* Replaces the flags that need no restart. */
 void session_set_args(Session *session, char *const *args, const Flags *flags);
 
@@ -74,6 +72,8 @@ void session_save(const Session *session);
 /* The end of its log. */
 char *session_read_log(const Session *session);
 
-/* Finishes its capture, then removes the tool's processes and its folder. It ends the kernel too,
- * unless the tool has gone and left it running. Blocks. */
-void session_end(Session *session, bool keep_kernel);
+/* Moves its capture to a phase. With its lock held. */
+void session_set_phase(Session *session, CapturePhase phase);
+
+/* For backends: collection has ended, and the kernel may go on. */
+void capture_release(Session *session, Capture *capture);

@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import os
 import signal
-import subprocess
 import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -104,9 +103,8 @@ class CellsightProvisioner(LocalProvisioner):
 
     async def _start_tool(self, plan: Json, kwargs: dict[str, Any]) -> int:
         """The tool's process id, or 0."""
-        with contextlib.suppress(OSError), Path(plan["log"]).open("ab") as log:  # noqa: ASYNC230
-            streams = {"stdout": log, "stderr": subprocess.STDOUT}
-            await super().launch_kernel(plan["argv"], **{**kwargs, **streams})
+        with contextlib.suppress(OSError):
+            await super().launch_kernel(plan["argv"], **kwargs)
             return int(self.process.pid)
         return 0
 

@@ -1,0 +1,71 @@
+#include "capture/state.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "tools/failure.h"
+
+void capture_destroy(Capture *capture)
+{
+    if (capture->folder != NULL) {
+        folder_remove(capture->folder);
+    }
+    g_free(capture->id);
+    g_free(capture->folder);
+    g_strfreev(capture->flags);
+    g_string_free(capture->tool_output, true);
+    json_decref(capture->entry);
+    g_free(capture);
+}
+
+Capture *capture_create(GStrv flags)
+{
+    Capture *capture = g_new0(Capture, 1);
+    capture->flags = flags;
+    capture->tool_output = g_string_new(NULL);
+    return capture;
+}
+
+void capture_set_entry(Capture *capture, const char *session_folder, json_t *entry)
+{
+    capture->entry = entry;
+    capture->id = g_strdup(json_get_text(entry, "id"));
+    capture->folder = g_build_filename(session_folder, capture->id, NULL);
+}
+
+void capture_tell(Capture *capture, const char *text)
+{
+    if (*text != '\0' && strstr(capture->tool_output->str, text) == NULL) {
+        g_string_append(capture->tool_output, capture->tool_output->len > 0 ? "\n\n" : "");
+        g_string_append(capture->tool_output, text);
+    }
+}
+
+void capture_tell_warning(Capture *capture, const char *output)
+{
+    g_autoptr(Error) warning = NULL;
+    if (failure_recognise(output, &warning)) {
+        g_autofree char *text = g_strjoin("\n", warning->message, warning->hint, NULL);
+        capture_tell(capture, text);
+    }
+}
+
+json_t *capture_to_json(const Capture *capture)
+{
+    return capture->entry == NULL
+               ? NULL
+               : json_pack("{s:O, s:o, s:i, s:I, s:I, s:b}", "entry", capture->entry, "flags",
+                           json_from_strv(capture->flags), "phase", (int)capture->phase, "started",
+                           (json_int_t)capture->started_ns, "ended", (json_int_t)capture->ended_ns,
+                           "synced", capture->synced);
+}
+
+Capture *capture_from_json(const char *session_folder, const json_t *saved)
+{
+    Capture *capture = capture_create(json_to_strv(json_object_get(saved, "flags")));
+    capture_set_entry(capture, session_folder, json_incref(json_object_get(saved, "entry")));
+    capture->resumed = true;
+    capture->started_ns = json_get_int(saved, "started");
+    capture->ended_ns = json_get_int(saved, "ended");
+    capture->synced = json_get_bool(saved, "synced");
+    return capture;
+}

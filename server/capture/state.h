@@ -1,0 +1,45 @@
+/* What is known of one capture. capture.c moves it through its phases; backends add to it. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum {
+    CAPTURE_STARTING,
+    CAPTURE_COLLECTING,
+    CAPTURE_CLOSING,  /* The closing step runs; if that is refused, collection goes on. */
+    CAPTURE_STOPPING, /* The tool has yet to end collection. */
+    CAPTURE_WRITING,  /* The kernel is free. */
+} CapturePhase;
+
+typedef struct {
+    char *id;     /* Its report's. */
+    char *folder; /* Private, and removed once the report is delivered. */
+    GStrv flags;
+    GString *tool_output; /* What a backend has to tell the user. */
+    json_t *entry;        /* From library_reserve. */
+    bool resumed;         /* An earlier daemon began it. */
+    /* Under the session's lock. */
+    CapturePhase phase;
+    int64_t started_ns;
+    int64_t ended_ns;
+    bool synced;
+} Capture;
+
+/* Takes `flags`. */
+Capture *capture_create(GStrv flags);
+
+/* Gives it its report's entry, which it takes, and a folder inside its session's. */
+void capture_set_entry(Capture *capture, const char *session_folder, json_t *entry);
+
+/* Removes its folder too. */
+void capture_destroy(Capture *capture);
+
+/* Adds a paragraph to `tool_output`. */
+void capture_tell(Capture *capture, const char *text);
+
+/* If a tool's output warns of something that we know, tells its cause and fix. */
+void capture_tell_warning(Capture *capture, const char *output);
+
+/* What a later daemon needs of it (NULL if it has no report yet), and the reverse. */
+json_t *capture_to_json(const Capture *capture);
+Capture *capture_from_json(const char *session_folder, const json_t *saved);
