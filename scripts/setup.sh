@@ -81,10 +81,10 @@ need_python() {
     done
 }
 
-# The extension builds with Node.js 18, but its linters and JupyterHub's proxy need 20.
+# JupyterLab's builder loads ES modules with `require`, as Node.js does from 20.19 and 22.12 on.
 need_node() {
-    have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' && return
-    [[ -x $CACHE/node/bin/npm ]] || conda_install "Node.js 20 or later" "$CACHE/node" 'nodejs=22'
+    have npm && node -e 'process.exit(process.features.require_module ? 0 : 1)' && return
+    [[ -x $CACHE/node/bin/npm ]] || conda_install Node.js "$CACHE/node" 'nodejs=22'
     PATH=$CACHE/node/bin:$PATH
 }
 

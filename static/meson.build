@@ -11,16 +11,16 @@ if import('fs').is_dir('prebuilt')
 endif
 
 if not (find_program('node', required: false).found() and find_program('npm', required: false).found())
-  error('Building the JupyterLab extension needs Node.js 18 or later, with npm. Install them, or leave the extension out with -Dlabextension=false.')
+  error('Building the JupyterLab extension needs Node.js 20.19 or later, with npm. Install them, or leave the extension out with -Dlabextension=false.')
 endif
 
-bundle = find_program('bundle.sh')
+# The script knows what it reads, and does nothing when none of that has changed.
+script = find_program('labextension.sh')
 custom_target(
   'labextension',
-  command: [bundle, '@OUTPUT@', '@PRIVATE_DIR@', '@DEPFILE@'],
+  command: [script, '@OUTPUT@', '@PRIVATE_DIR@'],
   output: 'cellsight',
-  depfile: 'cellsight.d',
-  depend_files: ['bundle.cjs', 'install.json', 'package.json', 'package-lock.json'],
+  build_always_stale: true,
   install: true,
   install_dir: labextensions,
 )
@@ -28,6 +28,6 @@ custom_target(
 meson.add_dist_script(
   'sh',
   '-c', '"$0" "$MESON_PROJECT_DIST_ROOT/static/prebuilt" "$1"',
-  bundle.full_path(),
+  script.full_path(),
   meson.current_build_dir() / 'cellsight.p',
 )
