@@ -4,7 +4,8 @@ info:
   version: '1'
   description: >-
     Profiles notebook cells with Nsight Systems and Nsight Compute. A body is JSON whatever its
-    Content-Type, and an empty one is {}. `x-needs` is what Jupyter's authorizer must grant:
+    Content-Type, and an empty one is {}. Replies hold exactly the fields that are listed here,
+    and later versions may add more. `x-needs` is what Jupyter's authorizer must grant:
     K is read on kernels, X execute on kernels, R read on contents, W write on contents.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers: [{url: /cellsight/v1, description: "Under Jupyter's base_url."}]
@@ -36,7 +37,7 @@ paths:
       summary: The settings' JSON Schema.
       x-needs: K
       responses:
-        '200': {description: The schema., content: {application/json: {schema: {type: object, required: [properties]}}}}
+        '200': {description: The schema., content: {application/json: {schema: {type: object, required: [properties], additionalProperties: true}}}}
         default: {$ref: '#/components/responses/Error'}
 
   /kernels:
@@ -51,6 +52,7 @@ paths:
               schema:
                 type: object
                 required: [kernels]
+                additionalProperties: false
                 properties: {kernels: {type: array, items: {$ref: '#/components/schemas/Kernel'}}}
         default: {$ref: '#/components/responses/Error'}
   /kernels/{id}:
@@ -122,7 +124,7 @@ paths:
                 report_id: *text
                 wait: &wait {type: [boolean, 'null'], default: true, description: "If false, the answer is 202 and comes early."}
       responses:
-        '200': {description: The report is written., content: &stopped {application/json: {schema: {$ref: '#/components/schemas/Stopped'}}}}
+        '200': {description: The report is written., content: &stopped {application/json: {schema: {$ref: '#/components/schemas/Stopped', unevaluatedProperties: false}}}}
         '202': {description: The kernel is free., content: *stopped}
         default: {$ref: '#/components/responses/Error'}
   /kernels/{id}/profile:
@@ -150,7 +152,9 @@ paths:
           description: The report is written.
           content: &profiled
             application/json:
-              schema: {allOf: [{$ref: '#/components/schemas/Stopped'}, {$ref: '#/components/schemas/Outputs'}]}
+              schema:
+                allOf: [{$ref: '#/components/schemas/Stopped'}, {$ref: '#/components/schemas/Outputs'}]
+                unevaluatedProperties: false
         '202': {description: The kernel is free., content: *profiled}
         default: {$ref: '#/components/responses/Error'}
 
@@ -165,14 +169,7 @@ paths:
       responses:
         '200':
           description: The page.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [reports, next]
-                properties:
-                  reports: {type: array, items: {$ref: '#/components/schemas/Report'}}
-                  next: *text
+          content: {application/json: {schema: {$ref: '#/components/schemas/ReportPage'}}}
         default: {$ref: '#/components/responses/Error'}
     post:
       summary: Lists and indexes a file. The same file keeps its id, and is read again if it changed.
@@ -211,7 +208,7 @@ paths:
       summary: The status and outputs of the cell that `profile` ran.
       x-needs: R
       responses:
-        '200': {description: Null and none for other reports., content: {application/json: {schema: {$ref: '#/components/schemas/Outputs'}}}}
+        '200': {description: Null and none for other reports., content: {application/json: {schema: {$ref: '#/components/schemas/Outputs', unevaluatedProperties: false}}}}
         default: {$ref: '#/components/responses/Error'}
   /reports/{id}/summary: {$ref: 'api/analysis.yaml#/paths/summary'}
   /reports/{id}/brief: {$ref: 'api/analysis.yaml#/paths/brief'}
@@ -258,6 +255,7 @@ components:
     Tool:
       type: [object, 'null']
       required: [path, version]
+      additionalProperties: false
       properties: {path: {type: string}, version: {type: string}}
     Status:
       type: object
@@ -269,6 +267,7 @@ components:
         tools:
           type: object
           required: [nsys, ncu]
+          additionalProperties: false
           properties: {nsys: {$ref: '#/components/schemas/Tool'}, ncu: {$ref: '#/components/schemas/Tool'}}
         warnings: &words {type: array, items: {type: string}}
         gui: {type: boolean, description: The setting ui.enabled.}
@@ -285,13 +284,15 @@ components:
           description: What the next restart changes them to, if it does.
           type: [object, 'null']
           required: [tool, args]
+          additionalProperties: false
           properties: {tool: *tool, args: *words}
         state: {enum: ['off', ready, collecting, finishing]}
         report_id: *text
         error: &error {oneOf: [{type: 'null'}, {$ref: '#/components/schemas/Error'}]}
     Report:
       type: object
-      required: [id, tool, name, path, file, created, size, state, index_state, origin, error]
+      required: [id, tool, name, path, file, created, size, state, index_state, origin, error,
+        kernel_id, notebook, cell_id, source, args, synced, previous_id]
       additionalProperties: false
       properties:
         id: {type: string}
@@ -318,12 +319,20 @@ components:
           items:
             type: object
             required: [source, execution_count, cell_id, started, ended]
+            additionalProperties: false
             properties:
               source: {type: string}
               execution_count: {type: [integer, 'null']}
               cell_id: *text
               started: *time
               ended: *time
+    ReportPage:
+      type: object
+      required: [reports, next]
+      additionalProperties: false
+      properties:
+        reports: {type: array, items: {$ref: '#/components/schemas/Report'}}
+        next: *text
     Stopped:
       type: object
       required: [report, tool_output]
@@ -333,18 +342,52 @@ components:
       required: [status, outputs]
       properties:
         status: {enum: [ok, error, interrupted, null]}
-        outputs: {type: array, items: {type: object, required: [output_type]}, description: "nbformat's."}
+        outputs:
+          description: "nbformat's."
+          type: array
+          items:
+            type: object
+            required: [output_type]
+            additionalProperties: true
+            properties: {output_type: {enum: [stream, display_data, execute_result, error]}}
     Event:
-      type: object
-      required: [type]
-      properties:
-        type: {type: string, description: "snapshot, kernel, kernel_removed, report, report_removed, progress, settings, or a streamer's. Skip any other."}
-        kernels: {type: array, items: {$ref: '#/components/schemas/Kernel'}}
-        reports: {type: array, items: {$ref: '#/components/schemas/Report'}, description: The newest 100.}
-        settings: {$ref: settings.json}
-        kernel: {$ref: '#/components/schemas/Kernel'}
-        report: {$ref: '#/components/schemas/Report'}
-        id: {type: string}
-        report_id: {type: string}
-        stage: {type: string}
-        fraction: {type: number, minimum: 0, maximum: 1}
+      description: A message on the WebSocket. Skip a type that you do not know.
+      oneOf:
+        - type: object
+          required: [type, kernels, reports, settings]
+          additionalProperties: false
+          properties:
+            type: {const: snapshot}
+            kernels: {type: array, items: {$ref: '#/components/schemas/Kernel'}}
+            reports: {type: array, items: {$ref: '#/components/schemas/Report'}, description: The newest 100.}
+            settings: {$ref: settings.json}
+        - type: object
+          required: [type, kernel]
+          additionalProperties: false
+          properties: {type: {const: kernel}, kernel: {$ref: '#/components/schemas/Kernel'}}
+        - type: object
+          required: [type, report]
+          additionalProperties: false
+          properties: {type: {const: report}, report: {$ref: '#/components/schemas/Report'}}
+        - type: object
+          required: [type, streamer]
+          additionalProperties: false
+          properties:
+            type: {const: streamer}
+            streamer: {$ref: 'api/streamers.yaml#/components/schemas/StreamerState', unevaluatedProperties: false}
+        - type: object
+          required: [type, id]
+          additionalProperties: false
+          properties: {type: {enum: [kernel_removed, report_removed, streamer_removed]}, id: {type: string}}
+        - type: object
+          required: [type, report_id, stage, fraction]
+          additionalProperties: false
+          properties:
+            type: {const: progress}
+            report_id: {type: string}
+            stage: {type: string, examples: [converting, exporting, indexing]}
+            fraction: {type: [number, 'null'], minimum: 0, maximum: 1, description: Of the whole import.}
+        - type: object
+          required: [type, settings]
+          additionalProperties: false
+          properties: {type: {const: settings}, settings: {$ref: settings.json}}

@@ -13,6 +13,7 @@ sort_files() {
         *.py) python_files+=("$file") ;;
         *.sh | dev | .ci/run) shell_files+=("$file") ;;
         static/*.ts | static/*.tsx | static/*.css | static/*.*js) web_files+=("$file") ;;
+        static/*.json | schema/*.yaml | schema/*.json) web_files+=("$file") ;;
         esac
     done < <(git ls-files --cached --others --exclude-standard -- "$@")
 }

@@ -28,6 +28,7 @@ paths:
               schema:
                 type: object
                 required: [text/html, text/plain]
+                additionalProperties: false
                 properties: {text/html: {type: string}, text/plain: {type: string}}
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
   table:
@@ -52,10 +53,14 @@ paths:
               schema:
                 type: object
                 required: [rows]
+                additionalProperties: false
                 properties:
                   rows:
                     type: array
-                    items: {anyOf: [$ref: 'nsys.yaml#/components/schemas/NsysRow', $ref: 'ncu.yaml#/components/schemas/Launch']}
+                    items:
+                      anyOf:
+                        - $ref: 'nsys.yaml#/components/schemas/NsysRow'
+                        - {$ref: 'ncu.yaml#/components/schemas/Launch', unevaluatedProperties: false}
             text/csv: {schema: {type: string}}
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
   lanes:
@@ -157,11 +162,12 @@ components:
   schemas:
     Summary:
       oneOf:
-        - {allOf: [$ref: 'nsys.yaml#/components/schemas/NsysSummary'], required: [tool], properties: {tool: {const: nsys}}}
-        - $ref: 'ncu.yaml#/components/schemas/Summary'
+        - $ref: 'nsys.yaml#/components/schemas/NsysSummary'
+        - $ref: 'ncu.yaml#/components/schemas/NcuSummary'
     Comparison:
       type: object
       required: [tool, verdict, message, measure, measures, rows]
+      additionalProperties: false
       properties:
         tool: {enum: [nsys, ncu]}
         verdict: {enum: [faster, slower, unclear]}
@@ -174,6 +180,7 @@ components:
     Measure:
       type: object
       required: [id, label, base_ns, new_ns, delta_ns, noise_ns, speedup, change]
+      additionalProperties: false
       properties:
         id: {enum: [cell_time, gpu_busy, elapsed, kernel_time]}
         label: {type: string, examples: [GPU busy time]}
@@ -186,6 +193,7 @@ components:
     Change:
       type: object
       required: [kind, name, short_name, base_name, base_ns, new_ns, delta_ns, noise_ns, speedup, base_count, new_count, change]
+      additionalProperties: false
       properties:
         kind: {enum: [kernel, graph, memory, nvtx, cuda_api, line], description: Kinds overlap in time; add up only within one.}
         name: {type: string}

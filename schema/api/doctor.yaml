@@ -13,6 +13,7 @@ paths:
               schema:
                 type: object
                 required: [checks]
+                additionalProperties: false
                 properties: {checks: {type: array, items: {$ref: '#/components/schemas/Check'}}}
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
 components:

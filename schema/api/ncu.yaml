@@ -54,6 +54,7 @@ components:
     LaunchDetails:
       allOf: [$ref: '#/components/schemas/Launch']
       required: [advice, sections, roofline]
+      unevaluatedProperties: false
       properties:
         advice:
           description: By estimated speed-up, then warnings without one, then notes. Rules that failed come last.
@@ -61,6 +62,7 @@ components:
           items:
             type: object
             required: [rule, title, kind, message, section, speedup_percent, speedup_scope]
+            additionalProperties: false
             properties:
               rule: {type: string, examples: [UncoalescedGlobalAccess]}
               title: {type: string, examples: [Uncoalesced global access]}
@@ -74,6 +76,7 @@ components:
           items:
             type: object
             required: [name, metrics]
+            additionalProperties: false
             properties:
               name: {type: string}
               metrics:
@@ -81,6 +84,7 @@ components:
                 items:
                   type: object
                   required: [name, metric, group, value, unit]
+                  additionalProperties: false
                   properties:
                     name: {type: string, description: ncu's label.}
                     metric: {type: string, examples: [gpu__time_duration.sum]}
@@ -91,23 +95,26 @@ components:
           description: Null unless its metrics were recorded. Peaks and points pair up by name (FP16, FP32, FP64).
           type: [object, 'null']
           required: [peaks, bandwidths, points]
+          additionalProperties: false
           properties:
             peaks:
               type: array
-              items: {type: object, required: [name, flops], properties: {name: {type: string}, flops: {type: number}}}
+              items: {type: object, required: [name, flops], additionalProperties: false, properties: {name: {type: string}, flops: {type: number}}}
             bandwidths:
               type: array
-              items: {type: object, required: [name, bytes_per_s], properties: {name: {type: string}, bytes_per_s: {type: number}}}
+              items: {type: object, required: [name, bytes_per_s], additionalProperties: false, properties: {name: {type: string}, bytes_per_s: {type: number}}}
             points:
               description: Only precisions that the launch used. `intensity` is operations for each DRAM byte.
               type: array
               items:
                 type: object
                 required: [name, intensity, flops]
+                additionalProperties: false
                 properties: {name: {type: string}, intensity: {type: number}, flops: {type: number}}
     Source:
       type: object
       required: [kind, note, samples, files]
+      additionalProperties: false
       properties:
         kind: {enum: [cuda, sass, none], description: SASS is given when the kernel was built without line information.}
         note: {type: [string, 'null'], description: 'What is missing, and how to record it.'}
@@ -118,6 +125,7 @@ components:
           items:
             type: object
             required: [file, samples, lines]
+            additionalProperties: false
             properties:
               file: {type: string}
               samples: {type: integer}
@@ -127,6 +135,7 @@ components:
                 items:
                   type: object
                   required: [line, text, samples, instructions, stalls]
+                  additionalProperties: false
                   properties:
                     line: {type: integer}
                     text: {type: [string, 'null'], description: Null if the report does not hold the source file.}
@@ -138,10 +147,12 @@ components:
                       items:
                         type: object
                         required: [reason, samples]
+                        additionalProperties: false
                         properties: {reason: {type: string, examples: [long scoreboard]}, samples: {type: integer}}
-    Summary:
+    NcuSummary:
       type: object
       required: [tool, duration_ns, start_ns, end_ns, gpus, findings, launches, tables, warnings]
+      additionalProperties: false
       properties:
         tool: {const: ncu}
         duration_ns: {type: [integer, 'null'], description: Of all launches together; null if none was timed.}
@@ -155,6 +166,7 @@ components:
           items:
             type: object
             required: [device, name, busy_ns, span_ns]
+            additionalProperties: false
             properties:
               device: {type: [integer, 'null']}
               name: {type: [string, 'null']}
@@ -165,9 +177,11 @@ components:
           type: array
           items:
             type: object
-            required: [id, message, fix, cost_ns, start_ns, end_ns, launch]
+            required: [id, title, message, fix, cost_ns, start_ns, end_ns, launch]
+            additionalProperties: false
             properties:
               id: {type: string}
+              title: {type: string, description: A few words.}
               message: {type: string}
               fix: {type: string}
               cost_ns: {type: integer}

@@ -3,8 +3,10 @@ components:
   schemas:
     NsysSummary:
       type: object
-      required: [duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, gpus, cells, sources, findings, tables, dropped, diagnostics]
+      required: [tool, duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, gpus, cells, sources, findings, tables, dropped, diagnostics]
+      additionalProperties: false
       properties:
+        tool: {const: nsys}
         duration_ns: {type: integer, description: How long the tool collected.}
         start_ns: {type: integer, description: The first event's start; 0 with no events.}
         end_ns: {type: integer, description: The last event's end; 0 with no events.}
@@ -12,6 +14,7 @@ components:
           description: The view to open with. The span of the cells and the GPU work, or with no cells that of the events.
           type: object
           required: [start_ns, end_ns]
+          additionalProperties: false
           properties: {start_ns: {type: integer}, end_ns: {type: integer}}
         event_count: {type: integer}
         gpu_busy_ns: {type: integer, description: The time in which at least one GPU was busy.}
@@ -20,6 +23,7 @@ components:
           items:
             type: object
             required: [device, name, busy_ns, span_ns, start_ns, end_ns]
+            additionalProperties: false
             properties:
               device: {type: integer, description: "CUDA's number for it; the report's own number for it where processes number the GPUs differently."}
               name: {type: [string, 'null']}
@@ -34,6 +38,7 @@ components:
           items:
             type: object
             required: [file, execution_count, source]
+            additionalProperties: false
             properties:
               file: {type: string, description: As in python_lines.}
               execution_count: {type: [integer, 'null']}
@@ -46,6 +51,7 @@ components:
           items:
             type: object
             required: [reason, count, message]
+            additionalProperties: false
             properties: {reason: {type: string}, count: {type: integer}, message: {type: string}}
         diagnostics:
           description: The warnings and errors that nsys recorded, less those that sound reports have too.
@@ -53,10 +59,12 @@ components:
           items:
             type: object
             required: [severity, message]
+            additionalProperties: false
             properties: {severity: {enum: [warning, error]}, message: {type: string}}
     NsysFinding:
       type: object
       required: [id, title, message, fix, cost_ns, start_ns, end_ns, lane, code]
+      additionalProperties: false
       properties:
         id: {type: string, description: The kind of finding; at most one of each.}
         title: {type: string, description: A few words.}
@@ -79,6 +87,7 @@ components:
       description: A row of nvtx_sum, nvtx_gpu_proj_sum, osrt_sum, cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum or cuda_gpu_graph_sum.
       type: object
       required: [name, count, total_ns, mean_ns, median_ns, min_ns, max_ns]
+      additionalProperties: false
       properties:
         name: {type: string, description: 'An NVTX range outside the default domain is "domain:text".'}
         count: {type: integer}
@@ -95,6 +104,7 @@ components:
       description: A row of cuda_gpu_mem_size_sum. A window does not clip sizes.
       type: object
       required: [name, count, total_bytes, mean_bytes, median_bytes, min_bytes, max_bytes]
+      additionalProperties: false
       properties:
         name: {type: string}
         count: {type: integer}
@@ -108,6 +118,7 @@ components:
       description: A row of python_lines. A sample counts for the innermost line of the user's own code.
       type: object
       required: [file, line, function, source, samples, share, total_ns]
+      additionalProperties: false
       properties:
         file: {type: string, description: '"Cell [3]", "Cell", "Earlier cell", or a path.'}
         line: {type: integer}
@@ -120,6 +131,7 @@ components:
       description: A row of threads.
       type: object
       required: [name, process, pid, tid, cpu_ns, cpu_share, samples, os_runtime_ns, cuda_api_ns]
+      additionalProperties: false
       properties:
         name: {type: string}
         process: {type: string}
@@ -134,6 +146,7 @@ components:
       description: A row of cells.
       type: object
       required: [name, execution_count, cell_id, start_ns, end_ns, total_ns, gpu_ns]
+      additionalProperties: false
       properties:
         name: {type: string, description: 'Such as "[3] model.fit(x)": its count and first line of code.'}
         execution_count: {type: [integer, 'null']}
@@ -147,6 +160,7 @@ components:
       description: The timeline's layout. Groups and lanes are in display order, and an id is a position in its array.
       type: object
       required: [groups, lanes]
+      additionalProperties: false
       properties:
         groups:
           description: 'Two levels: the cells; each GPU, then its streams; each process, then its threads.'
@@ -154,6 +168,7 @@ components:
           items:
             type: object
             required: [id, parent, kind, label, idle]
+            additionalProperties: false
             properties:
               id: {type: integer}
               parent: {type: [integer, 'null']}
@@ -166,6 +181,7 @@ components:
           items:
             type: object
             required: [id, group, kind, label, depth, count]
+            additionalProperties: false
             properties:
               id: {type: integer}
               group: {type: integer}
@@ -181,6 +197,7 @@ components:
     NsysTimeline:
       type: object
       required: [start_ns, end_ns, width, lanes, names, kinds]
+      additionalProperties: false
       properties:
         start_ns: {type: integer}
         end_ns: {type: integer}
@@ -188,23 +205,36 @@ components:
         names: {type: array, description: The names that this reply uses; short ones for kernels., items: {type: string}}
         kinds: {type: array, description: The kind of each name., items: {$ref: '#/components/schemas/NsysEventKind'}}
         lanes:
-          description: >-
-            A graph has `levels`. Any other lane has five arrays of one length, which give its items in time order,
-            at most two a pixel and one that starts before the window. An item is one event, unclipped, or several that start in one pixel.
           type: array
-          items:
-            type: object
-            required: [id, kind, label]
-            properties:
-              id: {type: integer}
-              kind: {$ref: '#/components/schemas/NsysLaneKind'}
-              label: {type: string}
-              levels: {type: array, description: 'For each pixel, the busy percentage; at least 1 if anything ran.'}
-              start_ns: {type: array, description: Integers.}
-              duration_ns: {type: array, description: From the first event's start to the last one's end.}
-              name: {type: array, description: 'A position in `names`: that of the longest event.'}
-              count: {type: array, description: How many events the item stands for.}
-              busy: {type: array, description: 'The percentage of the item that its events fill, from 1 to 100.'}
+          items: {anyOf: [$ref: '#/components/schemas/NsysItemLane', $ref: '#/components/schemas/NsysGraphLane']}
+    NsysGraphLane:
+      type: object
+      required: [id, kind, label, levels]
+      additionalProperties: false
+      properties:
+        id: {type: integer}
+        kind: {enum: [gpu_busy, cpu_busy]}
+        label: {type: string}
+        levels:
+          description: For each pixel, the busy percentage; at least 1 if anything ran.
+          type: array
+          items: {type: integer, minimum: 0, maximum: 100}
+    NsysItemLane:
+      description: >-
+        Five arrays of one length give the lane's items in time order, at most two a pixel and one that starts before the window.
+        An item is one event, unclipped, or several that start in one pixel.
+      type: object
+      required: [id, kind, label, start_ns, duration_ns, name, count, busy]
+      additionalProperties: false
+      properties:
+        id: {type: integer}
+        kind: {enum: [cell, gpu, python, nvtx, cuda_api, os_runtime]}
+        label: {type: string}
+        start_ns: {type: array, items: {type: integer}}
+        duration_ns: {type: array, items: {type: integer, minimum: 0}, description: From the first event's start to the last one's end.}
+        name: {type: array, items: {type: integer, minimum: 0}, description: 'A position in `names`: that of the longest event.'}
+        count: {type: array, items: {type: integer, minimum: 1}, description: How many events the item stands for.}
+        busy: {type: array, items: {type: integer, minimum: 1, maximum: 100}, description: The percentage of the item that its events fill.}
     NsysEventRef:
       type: object
       required: [id, lane, kind, name, short_name, start_ns, end_ns]
@@ -219,19 +249,21 @@ components:
     NsysEvent:
       allOf: [{$ref: '#/components/schemas/NsysEventRef'}]
       required: [details, links]
+      unevaluatedProperties: false
       properties:
         details:
           description: What else is known, ready to show, such as the grid, the size or a cell's source.
           type: array
-          items: {type: object, required: [label, value], properties: {label: {type: string}, value: {type: string}}}
+          items: {type: object, required: [label, value], additionalProperties: false, properties: {label: {type: string}, value: {type: string}}}
         links:
           description: For GPU work, the call that launched it; for a call, its first 100 pieces of GPU work.
           type: array
-          items: {$ref: '#/components/schemas/NsysEventRef'}
+          items: {$ref: '#/components/schemas/NsysEventRef', unevaluatedProperties: false}
     NsysSearch:
       type: object
       required: [count, position, event]
+      additionalProperties: false
       properties:
         count: {type: integer, description: How many events match.}
         position: {type: [integer, 'null'], description: 'Of `event` among them, from 1.'}
-        event: {anyOf: [{$ref: '#/components/schemas/NsysEventRef'}, {type: 'null'}]}
+        event: {anyOf: [{$ref: '#/components/schemas/NsysEventRef', unevaluatedProperties: false}, {type: 'null'}]}

@@ -12,6 +12,7 @@ paths:
               schema:
                 type: object
                 required: [streamers]
+                additionalProperties: false
                 properties: {streamers: {type: array, items: {$ref: "#/components/schemas/Streamer"}}}
         default: {$ref: "../openapi.yaml#/components/responses/Error"}
     post:
@@ -79,9 +80,15 @@ components:
       maximum: 86400
       description: Close the streamer unless it is renewed within this many seconds. Null keeps it until it is deleted.
     Streamer:
+      allOf: [$ref: "#/components/schemas/StreamerState"]
+      required: [password]
+      unevaluatedProperties: false
+      properties:
+        password: {type: [string, "null"], description: The page's.}
+    StreamerState:
+      description: A streamer without its password, as events give it.
       type: object
-      required: [id, report_id, name, created, state, fraction, image, url, http_port, media_port, username, password, warnings, error]
-      additionalProperties: false
+      required: [id, report_id, name, created, state, fraction, image, url, http_port, media_port, username, warnings, error]
       properties:
         id: {type: string}
         report_id: {type: string}
@@ -94,9 +101,5 @@ components:
         http_port: {type: [integer, "null"]}
         media_port: {type: [integer, "null"]}
         username: {type: [string, "null"]}
-        password: {type: [string, "null"], description: The page's. Events leave it out.}
         warnings: {type: array, items: {type: string}}
-        error:
-          type: [object, "null"]
-          required: [message, reason, hint]
-          properties: {message: {type: string}, reason: {type: string}, hint: {type: string}}
+        error: {oneOf: [{type: "null"}, {$ref: "../openapi.yaml#/components/schemas/Error"}]}

@@ -3,20 +3,13 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import React from 'react';
 
+import type { Check } from './api';
 import { Commands } from './commands';
 import { doctorIcon } from './icons';
 import { FailureView } from './ui/failure';
 import { useReply } from './ui/hooks';
 import { ActivityView } from './ui/progress';
 import { Prose } from './ui/prose';
-
-interface Check {
-  id: string;
-  title: string;
-  status: 'ok' | 'warn' | 'fail';
-  detail: string;
-  fix: string | null;
-}
 
 const STATUS_WORDS = { ok: 'OK', warn: 'Warning', fail: 'Failed' };
 

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from urllib.request import url2pathname
 
 import yaml
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, validators
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
 
@@ -40,8 +40,19 @@ def operations():
     return found
 
 
+def _check_items(validator, items, array, schema):
+    """A timeline holds many thousands of integers, of which the extremes speak for all."""
+    bounds_only = items.keys() <= {"type", "minimum", "maximum"}
+    if bounds_only and isinstance(array, list) and set(map(type, array)) == {int}:
+        array = [min(array), max(array)]
+    return Draft202012Validator.VALIDATORS["items"](validator, items, array, schema)
+
+
+Validator = validators.extend(Draft202012Validator, {"items": _check_items})
+
+
 def validate(value, uri):
-    Draft202012Validator({"$ref": uri}, registry=REGISTRY).validate(value)
+    Validator({"$ref": uri}, registry=REGISTRY).validate(value)
 
 
 def check_event(event):

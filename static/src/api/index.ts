@@ -1,3 +1,4 @@
 export * from './live';
 export * from './request';
-export * from './types';
+export * from './tools';
+export type * from './types';

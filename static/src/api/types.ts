@@ -1,90 +1,57 @@
-/** The API's objects, as schema/openapi.yaml describes them. */
+/** Names for the API's objects. `npm run types` generates their shapes from schema/openapi.yaml. */
 
-export type Tool = 'nsys' | 'ncu';
+import type { components } from './generated/openapi';
 
-export const TOOL_NAMES: Record<Tool, string> = { nsys: 'Nsight Systems', ncu: 'Nsight Compute' };
+type Schemas = components['schemas'];
 
-/** The file names of each tool's finished reports end in these. */
-export const REPORT_EXTENSIONS: Record<Tool, string[]> = {
-  nsys: ['.nsys-rep', '.qdrep'],
-  ncu: ['.ncu-rep', '.ncu-repz'],
-};
-
-export interface Failure {
-  message: string;
-  reason: string;
-  hint?: string | null;
-}
-
-export interface Status {
-  version: string;
-  pid: number;
-  tools: Record<Tool, { path: string; version: string } | null>;
-  warnings: string[];
-  gui: boolean;
-}
-
-export interface Kernel {
-  id: string;
-  tool: Tool | null;
-  args: string[];
-  /** The part of `args` that acts on each capture. */
-  capture_args?: string[];
-  next: { tool: Tool | null; args: string[] } | null;
-  state: 'off' | 'ready' | 'collecting' | 'finishing';
-  report_id: string | null;
-  /** Why the last launch under a tool failed. */
-  error: Failure | null;
-}
-
-export interface Report {
-  id: string;
-  tool: Tool;
-  name: string;
-  /** For Jupyter's contents API; null outside its root. */
-  path: string | null;
-  file: string;
-  created: string;
-  size: number | null;
-  state: 'working' | 'ready' | 'failed';
-  index_state: 'none' | 'working' | 'ready' | 'failed';
-  error: Failure | null;
-  origin: 'api' | 'magic' | 'file';
-  kernel_id: string | null;
-  notebook: string | null;
-  cell_id: string | null;
-  source: string | null;
-  args: string[] | null;
-  synced: boolean | null;
-  previous_id: string | null;
-}
-
-export interface ReportPage {
-  reports: Report[];
-  next: string | null;
-}
-
-export interface Progress {
-  report_id: string;
-  stage: string;
-  fraction: number | null;
-}
-
-export interface ToolSettings {
-  installationPath?: string;
-  args?: string;
-}
-
-export interface Settings extends Partial<Record<Tool, ToolSettings>> {
-  ui?: { enabled?: boolean } & Record<string, unknown>;
-}
+/** The daemon's errors always have a hint; one made in the page may lack it. */
+export type Failure = Omit<Schemas['Error'], 'hint'> & Partial<Pick<Schemas['Error'], 'hint'>>;
+export type Status = Schemas['Status'];
+export type Check = Schemas['Check'];
+export type Settings = Schemas['settings'];
+export type ToolSettings = NonNullable<Settings[Tool]>;
+export type Kernel = Schemas['Kernel'];
+export type Report = Schemas['Report'];
+export type ReportPage = Schemas['ReportPage'];
+export type Tool = Report['tool'];
+export type Streamer = Schemas['Streamer'];
 
 /** A message on the `events` WebSocket. */
-export type ServerEvent =
-  | { type: 'snapshot'; kernels: Kernel[]; reports: Report[]; settings: Settings }
-  | { type: 'kernel'; kernel: Kernel }
-  | { type: 'kernel_removed'; id: string }
-  | { type: 'report'; report: Report }
-  | { type: 'report_removed'; id: string }
-  | ({ type: 'progress' } & Progress)
-  | { type: 'settings'; settings: Settings };
+export type ServerEvent = Schemas['Event'];
+export type Progress = Omit<Extract<ServerEvent, { type: 'progress' }>, 'type'>;
+
+// Nsight Systems
+export type NsysSummary = Schemas['NsysSummary'];
+export type Finding = Schemas['NsysFinding'];
+export type CellSource = NsysSummary['sources'][number];
+export type HotLine = Schemas['NsysLineRow'];
+export type Layout = Schemas['NsysLanes'];
+export type Lane = Layout['lanes'][number];
+export type TimelineReply = Schemas['NsysTimeline'];
+export type GraphLane = Schemas['NsysGraphLane'];
+export type ItemLane = Schemas['NsysItemLane'];
+export type EventKind = Schemas['NsysEventKind'];
+export type EventRef = Schemas['NsysEventRef'];
+export type EventDetails = Schemas['NsysEvent'];
+export type SearchReply = Schemas['NsysSearch'];
+
+/** A row of any table, for code that picks a field by its name. */
+export type TableRow = Partial<Record<TableField, string | number | null>>;
+export type TableField = FieldOf<Schemas['NsysRow']>;
+type FieldOf<Row> = Row extends unknown ? keyof Row : never;
+
+// Nsight Compute
+export type NcuSummary = Schemas['NcuSummary'];
+export type Launch = Schemas['Launch'];
+export type LaunchDetails = Schemas['LaunchDetails'];
+export type Advice = LaunchDetails['advice'][number];
+export type Section = LaunchDetails['sections'][number];
+export type Metric = Section['metrics'][number];
+export type RooflineData = NonNullable<LaunchDetails['roofline']>;
+export type LaunchSource = Schemas['Source'];
+export type StalledLine = LaunchSource['files'][number]['lines'][number];
+
+// Comparison
+export type Comparison = Schemas['Comparison'];
+export type Measure = Schemas['Measure'];
+export type Change = Schemas['Change'];

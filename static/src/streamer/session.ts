@@ -2,30 +2,12 @@
 import { Poll } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
-import { ApiError, request, toFailure, type Failure, type Live } from '../api';
+import { ApiError, request, toFailure } from '../api';
+import type { Failure, Live, ServerEvent, Streamer } from '../api';
 
 /** Outlasts a hidden tab, whose timers may fire only once a minute. */
 const LEASE_S = 300;
 const RENEW_MS = 10_000;
-
-export interface Streamer {
-  id: string;
-  name: string;
-  state: 'preparing' | 'pulling' | 'copying' | 'starting' | 'ready' | 'failed';
-  fraction: number | null;
-  image: string | null;
-  url: string | null;
-  username: string | null;
-  password: string | null;
-  warnings: string[];
-  error: Failure | null;
-}
-
-interface StreamerEvent {
-  type: string;
-  id?: string;
-  streamer?: { id: string };
-}
 
 export class GuiSession {
   streamer: Streamer | null = null;
@@ -108,8 +90,8 @@ export class GuiSession {
   }
 
   /** Events carry no password, so they only say when to ask. */
-  private readonly onEvent = (_: Live, event: StreamerEvent): void => {
-    const about = event.streamer?.id ?? event.id;
+  private readonly onEvent = (_: Live, event: ServerEvent): void => {
+    const about = event.type === 'streamer' ? event.streamer.id : 'id' in event && event.id;
     if (this.streamer && (event.type === 'snapshot' || about === this.streamer.id)) {
       void this.renewals.refresh();
     }

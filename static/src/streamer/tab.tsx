@@ -4,9 +4,10 @@ import { Button, ReactWidget } from '@jupyterlab/ui-components';
 import type { Message } from '@lumino/messaging';
 import React from 'react';
 
+import type { Streamer } from '../api';
 import { guiIcon } from '../icons';
 import { FailureView } from '../ui/failure';
-import type { GuiSession, Streamer } from './session';
+import type { GuiSession } from './session';
 
 export const TAB_TYPE = 'cellsight-gui';
 

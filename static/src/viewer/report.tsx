@@ -3,6 +3,7 @@
 import { downloadIcon, refreshIcon } from '@jupyterlab/ui-components';
 import React, { useCallback, useEffect } from 'react';
 
+import type { Launch, Layout, NcuSummary, NsysSummary } from '../api';
 import { isBusy, Report, request, TOOL_NAMES } from '../api';
 import { Commands } from '../commands';
 import { compareIcon, guiIcon } from '../icons';
@@ -13,9 +14,7 @@ import { IconButton } from './common/controls';
 import { formatSize } from './common/format';
 import { Failed } from './common/states';
 import { Working } from './common/working';
-import type { Launch, NcuSummary } from './ncu/types';
 import { NcuView } from './ncu/view';
-import type { Layout, NsysSummary } from './nsys/types';
 import { NsysView } from './nsys/view';
 import { useServices } from './services';
 

@@ -1,12 +1,22 @@
 import React, { useMemo, useState } from 'react';
 
+import type { Change, Measure } from '../../api';
 import { Bar } from '../common/bar';
 import { Filter } from '../common/controls';
 import { formatDuration, formatNumber, largest, percentOf } from '../common/format';
 import { Column, Table } from '../common/table';
 import { Tabs } from '../common/tabs';
-import { Change, CHANGE_KINDS, Difference } from './types';
 
+type Difference = Change | Measure;
+
+const CHANGE_KINDS: Record<Change['kind'], string> = {
+  kernel: 'Kernels',
+  graph: 'Graphs',
+  memory: 'Copies',
+  nvtx: 'NVTX',
+  cuda_api: 'CUDA API',
+  line: 'Lines',
+};
 const WORDS = { same: 'within noise', appeared: 'new', gone: 'gone' };
 
 /** "2.31x faster", "within noise". */

@@ -1,5 +1,6 @@
 import React, { useCallback, useEffect } from 'react';
 
+import type { Comparison, Measure } from '../../api';
 import { Report, request } from '../../api';
 import { Commands } from '../../commands';
 import { compareIcon } from '../../icons';
@@ -11,7 +12,6 @@ import { Failed } from '../common/states';
 import { Working } from '../common/working';
 import { useServices } from '../services';
 import { Changes, describe, toneOf } from './changes';
-import type { Comparison, Measure } from './types';
 
 export type Pair = { base: string; new: string };
 

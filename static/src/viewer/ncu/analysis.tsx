@@ -1,8 +1,8 @@
 import React from 'react';
 
+import type { Advice, LaunchDetails } from '../../api';
 import { formatPercent } from '../common/format';
 import { Roofline } from './roofline';
-import type { Advice, LaunchDetails } from './types';
 
 const KINDS = { optimization: 'Advice', warning: 'Warning', info: 'Note', error: 'Failed' };
 const SCOPES = {

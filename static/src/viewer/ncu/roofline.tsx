@@ -1,9 +1,9 @@
 import { scaleLog } from 'd3-scale';
 import React, { useRef } from 'react';
 
+import type { RooflineData } from '../../api';
 import { formatNumber, formatPercent, formatRate, largest, percentOf } from '../common/format';
 import { useSize } from '../../ui/hooks';
-import type { RooflineData } from './types';
 
 const HEIGHT_PX = 280;
 const MARGIN = { top: 20, right: 12, bottom: 38, left: 54 };

@@ -1,11 +1,11 @@
 import React, { useMemo, useState } from 'react';
 
+import type { LaunchSource, StalledLine } from '../../api';
 import { formatPercent, percentOf } from '../common/format';
 import { useReply } from '../../ui/hooks';
 import { Source } from '../common/source';
 import { Loaded } from '../common/states';
 import { Column, Table } from '../common/table';
-import type { LaunchSource, StalledLine } from './types';
 
 const REASONS_SHOWN = 2;
 

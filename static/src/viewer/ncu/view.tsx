@@ -1,5 +1,6 @@
 import React, { useState } from 'react';
 
+import type { Launch, LaunchDetails, NcuSummary } from '../../api';
 import type { Report } from '../../api';
 import { Figure } from '../common/bar';
 import { CsvButton, Filter } from '../common/controls';
@@ -11,7 +12,6 @@ import { Tabs } from '../common/tabs';
 import { Analysis } from './analysis';
 import { Sections } from './sections';
 import { Stalls } from './stalls';
-import type { Launch, LaunchDetails, NcuSummary } from './types';
 
 const ofPeak = (label: string, value: (launch: Launch) => number | null): Column<Launch> => ({
   label,

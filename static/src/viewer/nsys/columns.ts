@@ -1,42 +1,49 @@
 /** The tables of a Nsight Systems report, in the order of their tabs. */
 
+import type { TableField, TableRow } from '../../api';
 import { Format, formatSize, formatDuration, formatNumber, formatPercent } from '../common/format';
 import type { Column } from '../common/table';
-import type { Row } from './types';
 
 export interface TableKind {
   /** The daemon's name for it. */
   id: string;
   label: string;
-  columns: Column<Row>[];
+  columns: Column<TableRow>[];
 }
 
-const text = (label: string, key: string, width?: string): Column<Row> => ({
+const text = (label: string, key: TableField, width?: string): Column<TableRow> => ({
   label,
   width,
   value: row => row[key] ?? null,
 });
-const number = (label: string, key: string, format: Format): Column<Row> => ({
+const number = (label: string, key: TableField, format: Format): Column<TableRow> => ({
   ...text(label, key),
   format,
 });
-const ranked = (label: string, key: string, format: Format): Column<Row> => ({
+const ranked = (label: string, key: TableField, format: Format): Column<TableRow> => ({
   ...number(label, key, format),
   bar: true,
 });
-const share = (label: string, key: string) =>
+const share = (label: string, key: TableField) =>
   number(label, key, value => formatPercent(value && 100 * value));
 
-const NAME: Column<Row> = {
+const NAME: Column<TableRow> = {
   ...text('Name', 'name'),
   short: row => `${row.short_name ?? row.name}`,
 };
 const GPU_TIME = number('On GPU', 'gpu_ns', formatDuration);
 
-function statistics(unit: string, format: Format, ...more: Column<Row>[]): Column<Row>[] {
-  const spread = ['Mean', 'Median', 'Min', 'Max'].map(label =>
-    number(label, `${label.toLowerCase()}_${unit}`, format),
-  );
+function statistics(
+  unit: 'ns' | 'bytes',
+  format: Format,
+  ...more: Column<TableRow>[]
+): Column<TableRow>[] {
+  const spread = [
+    number('Mean', `mean_${unit}`, format),
+    number('Median', `median_${unit}`, format),
+    number('Min', `min_${unit}`, format),
+    number('Max', `max_${unit}`, format),
+  ];
   return [
     NAME,
     ranked('Total', `total_${unit}`, format),

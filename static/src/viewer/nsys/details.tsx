@@ -7,7 +7,7 @@ import { useWatch } from '../../ui/hooks';
 import { fitIcon } from '../timeline/icons';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf } from '../timeline/span';
-import { EVENT_KINDS } from './types';
+import { EVENT_KINDS } from './kinds';
 
 /** The selected event, and the launch or the GPU work that belongs to it. */
 export function Details({ model }: { model: TimelineModel }): JSX.Element | null {

@@ -4,13 +4,13 @@ import { Clipboard } from '@jupyterlab/apputils';
 import { copyIcon } from '@jupyterlab/ui-components';
 import React, { useState } from 'react';
 
+import type { Finding, NsysSummary } from '../../api';
 import { Prose } from '../../ui/prose';
 import { Figure } from '../common/bar';
 import { IconButton } from '../common/controls';
 import { formatCount, formatDuration, formatPercent, percentOf } from '../common/format';
 import { Notes } from '../common/states';
 import type { TimelineModel } from '../timeline/model';
-import type { Finding, NsysSummary } from './types';
 
 function Figures({ summary }: { summary: NsysSummary }): JSX.Element {
   const { cells, gpus } = summary;

@@ -1,6 +1,7 @@
 import { closeIcon } from '@jupyterlab/ui-components';
 import React, { useMemo, useState } from 'react';
 
+import type { CellSource, HotLine, NsysSummary, TableRow } from '../../api';
 import { CsvButton, Filter, IconButton } from '../common/controls';
 import { formatDuration, formatMoment } from '../common/format';
 import { useReply, useWatch } from '../../ui/hooks';
@@ -11,7 +12,6 @@ import { Tabs } from '../common/tabs';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf, Span } from '../timeline/span';
 import { HOT_LINES, TableKind, TABLES } from './columns';
-import type { CellSource, HotLine, NsysSummary, Row } from './types';
 
 /** All of the chosen line's cell; of any other file, the lines that were sampled. */
 function linesAround(chosen: HotLine, rows: HotLine[], sources: CellSource[]): SourceLine[] {
@@ -66,9 +66,9 @@ interface RowsProps {
 }
 
 function Rows({ kind, model, sources, range, filter }: RowsProps): JSX.Element {
-  const reply = useReply<{ rows: Row[] }>(`${model.route}/tables/${kind.id}`, { ...range });
-  const [chosen, setChosen] = useState<Row>();
-  const choose = (row: Row): void => {
+  const reply = useReply<{ rows: TableRow[] }>(`${model.route}/tables/${kind.id}`, { ...range });
+  const [chosen, setChosen] = useState<TableRow>();
+  const choose = (row: TableRow): void => {
     setChosen(row);
     if (kind.id === 'cells') model.show(row as unknown as Span, 0.02);
     else if (kind.id !== HOT_LINES) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);

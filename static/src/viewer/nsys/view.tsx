@@ -1,5 +1,6 @@
 import React, { useState } from 'react';
 
+import type { Layout, NsysSummary } from '../../api';
 import type { Report } from '../../api';
 import { Divider } from '../common/divider';
 import { Notice } from '../common/states';
@@ -8,7 +9,6 @@ import { Timeline } from '../timeline/timeline';
 import { Details } from './details';
 import { Overview } from './overview';
 import { Tables } from './tables';
-import type { Layout, NsysSummary } from './types';
 
 const TABLES_PERCENT = 36;
 

@@ -1,7 +1,8 @@
 /** What lies under the pointer. */
 
+import type { GraphLane, ItemLane } from '../../api';
 import { formatCount, formatDuration } from '../common/format';
-import { EVENT_KINDS, GraphLane, ItemLane } from '../nsys/types';
+import { EVENT_KINDS } from '../nsys/kinds';
 import type { TimelineModel } from './model';
 import { Row, rowsBetween } from './rows';
 import { lengthOf, Span } from './span';

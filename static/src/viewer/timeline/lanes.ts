@@ -3,7 +3,7 @@
  * written into one row of pixels, which is then stretched to the lane's height.
  */
 
-import type { GraphLane, ItemLane } from '../nsys/types';
+import type { GraphLane, ItemLane } from '../../api';
 import { Frame, snap } from './frame';
 import { Palette, withAlpha } from './palette';
 import type { Row } from './rows';

@@ -1,7 +1,7 @@
 import { Signal } from '@lumino/signaling';
 
+import type { EventDetails, EventRef, Layout, NsysSummary } from '../../api';
 import { Failure, Query, request, toFailure } from '../../api';
-import type { EventDetails, EventRef, Layout, NsysSummary } from '../nsys/types';
 import { buildTree, heightOf, layOut, Node, pathTo, Row } from './rows';
 import {
   between,

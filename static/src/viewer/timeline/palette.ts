@@ -1,6 +1,6 @@
 /** The canvas's colours, which style/viewer.css sets for each theme. */
 
-import type { EventKind } from '../nsys/types';
+import type { EventKind } from '../../api';
 
 /** Kinds whose events take one of several shades by name, so that neighbours differ. */
 const SHADES: Partial<Record<EventKind, number>> = { kernel: 4, nvtx: 6, python: 3 };

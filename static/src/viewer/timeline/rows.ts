@@ -1,6 +1,6 @@
 /** Arranges a report's groups and lanes as the rows of a tree that folds. */
 
-import type { Lane, Layout } from '../nsys/types';
+import type { Lane, Layout } from '../../api';
 
 export const RULER_PX = 26;
 const LANE_PX = 20;

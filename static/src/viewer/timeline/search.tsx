@@ -1,11 +1,11 @@
 import { caretDownEmptyThinIcon, caretUpEmptyThinIcon } from '@jupyterlab/ui-components';
 import React, { useCallback } from 'react';
 
+import type { SearchReply } from '../../api';
 import { request } from '../../api';
 import { IconButton } from '../common/controls';
 import { formatNumber } from '../common/format';
 import { useLoad, useWatch } from '../../ui/hooks';
-import type { SearchReply } from '../nsys/types';
 import type { TimelineModel } from './model';
 
 /** Counts the events whose names match as the user types, and steps through them. */

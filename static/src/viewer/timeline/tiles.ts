@@ -1,7 +1,7 @@
 /** Fetches what the lanes in sight show, and keeps the last answer to draw until the next comes. */
 
+import type { GraphLane, ItemLane, TimelineReply } from '../../api';
 import { request, toFailure } from '../../api';
-import type { GraphLane, ItemLane, TimelineReply } from '../nsys/types';
 import type { TimelineModel } from './model';
 import { rowsBetween } from './rows';
 import { contains, lengthOf, overlaps, padded, Span } from './span';
