@@ -77,8 +77,13 @@ static bool read_order(const Request *request, const char *source_field, Capture
 static bool start(Services *services, Request *request, Error **error)
 {
     g_auto(CaptureOrder) order = {0};
-    if (!request_body_only(request, (const char *[]){START_FIELDS, "source", NULL}, error) ||
-        !read_order(request, "source", &order, error)) {
+    static const char *const fields[] = {START_FIELDS, "source", NULL};
+    static const char *const magic_fields[] = {START_FIELDS, "source", "shell", "join", NULL};
+    bool may_join = false;
+    if (!request_body_only(request, request->kernel != NULL ? magic_fields : fields, error) ||
+        !read_order(request, "source", &order, error) ||
+        !request_body_text(request, "shell", LIMIT_TEXT_BYTES, &order.shell, error) ||
+        !request_body_bool(request, "join", &may_join, error)) {
         return false;
     }
     const char *id = request_param(request, "id");
@@ -90,6 +95,9 @@ static bool start(Services *services, Request *request, Error **error)
         order.notebook = json_get_text(notebook, "path");
     }
     g_autoptr(Session) session = kernels_session(services->kernels, id, error);
+    if (session != NULL && may_join && capture_join(session, &order)) {
+        return request_reply(request, STATUS_OK, json_pack("{s:n}", "report_id"));
+    }
     g_autofree char *report_id = session != NULL ? capture_start(session, &order, error) : NULL;
     return report_id != NULL && get_kernel(services, request, error);
 }
@@ -122,12 +130,26 @@ static bool check_report_of(Services *services, const char *kernel_id, const cha
                                         "Report %s is not a capture of this kernel.", report_id));
 }
 
+/* How the cell of a magic went. Leaves `*status` as it is if the body does not say. */
+static bool read_status(const Request *request, const char **status, Error **error)
+{
+    static const char *const statuses[] = {"ok", "error", "interrupted", NULL};
+    return request_body_text(request, "status", LIMIT_TEXT_BYTES, status, error) &&
+           (*status == NULL || g_strv_contains(statuses, *status) ||
+            error_set(error, ERROR_INVALID, "invalid_field", "Give ok, error or interrupted.",
+                      "There is no status called %.100s.", *status));
+}
+
 static bool stop(Services *services, Request *request, Error **error)
 {
     const char *kernel_id = request_param(request, "id");
     const char *named = NULL;
     bool wait = true;
-    if (!request_body_only(request, (const char *[]){"report_id", "wait", NULL}, error) ||
+    static const char *const fields[] = {"report_id", "wait", NULL};
+    static const char *const magic_fields[] = {"report_id", "wait", "status", NULL};
+    const char *status = request->kernel != NULL ? "ok" : NULL;
+    if (!request_body_only(request, request->kernel != NULL ? magic_fields : fields, error) ||
+        !read_status(request, &status, error) ||
         !request_body_text(request, "report_id", LIMIT_TEXT_BYTES, &named, error) ||
         !request_body_bool(request, "wait", &wait, error)) {
         return false;
@@ -135,7 +157,7 @@ static bool stop(Services *services, Request *request, Error **error)
     g_autoptr(Error) failure = NULL;
     g_autoptr(Session) session = kernels_session(services->kernels, kernel_id, &failure);
     g_autofree char *stopped =
-        session != NULL ? capture_stop(session, named, request->kernel != NULL, &failure) : NULL;
+        session != NULL ? capture_stop(session, named, status, &failure) : NULL;
     if (stopped != NULL) {
         return reply_report(services, request, session, stopped, wait, json_object(), error);
     }

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from collections import deque
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,10 @@ import pytest
 from support import ncu_stand_in
 from support.jupyter import Server
 from support.reports import ncu_sample
-from support.tool_crash import ToolCrashError, revive_kernels
+from support.tool_crash import ToolCrashError, crashes, revive_kernels
 
 CHECKOUT = Path(__file__).parents[1]
+KNOWN_CRASHES = deque(maxlen=2)
 
 
 @pytest.fixture(scope="session")
@@ -103,15 +105,22 @@ def _server_of(item):
     return next((each for each in owners if isinstance(each, Server)), None)
 
 
+def pytest_runtest_logstart():
+    """A crash at the very end of one test fails the next, so each test looks back over two."""
+    KNOWN_CRASHES.append(crashes())
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
-    """Blames a failure on nsys if that has died, unless the test has a `subject` to harm."""
+    """Blames a failure on nsys if that has crashed, unless the test has a `subject` to harm."""
     try:
         return (yield)
     except Exception as failure:
         server = _server_of(item)
-        if server and "subject" not in item.funcargs and revive_kernels(server):
-            raise ToolCrashError("nsys died under a kernel") from failure
+        if server and "subject" not in item.funcargs:
+            evidence = crashes() - KNOWN_CRASHES[0]
+            if revive_kernels(server) and evidence:
+                raise ToolCrashError(f"nsys crashed: {min(evidence)}") from failure
         raise
 
 

@@ -1,10 +1,14 @@
 #include "capture/capture.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "capture/backends.h"
 #include "capture/journal.h"
+#include "capture/magic_line.h"
 #include "capture/room.h"
 #include "library/delivery.h"
 
@@ -21,8 +25,22 @@ static void enter_phase(Session *session, CapturePhase phase)
     tell_change(session);
 }
 
+/* While a capture collects, the kernel and the wire each do more. */
+static void set_collecting(const Session *session, bool collecting)
+{
+    if (collecting && file_size(session->capture_file) < 0) {
+        file_replace(session->capture_file, "", NULL);
+    } else if (!collecting) {
+        unlink(session->capture_file);
+    }
+    if (session->wire != NULL) {
+        wire_hear_errors(session->wire, collecting);
+    }
+}
+
 static void drop_capture(Session *session)
 {
+    set_collecting(session, false);
     g_mutex_lock(&session->lock);
     g_clear_pointer(&session->capture, capture_destroy);
     session_save(session);
@@ -53,10 +71,31 @@ static bool check_free(const Session *session, Error **error)
                      "This kernel is already being profiled.");
 }
 
+/* The flags of a cell magic in the order's source count too, under the order's own. */
+static bool read_flags(Flags *flags, const Session *session, const CaptureOrder *order,
+                       GStrv magic_words, Error **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **word = magic_words; word != NULL && *word != NULL; word++) {
+        g_strv_builder_add(builder, *word);
+    }
+    for (char **word = order->args; *word != NULL; word++) {
+        g_strv_builder_add(builder, *word);
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return flags_parse(flags, session->tool, FLAGS_FOR_CAPTURE, words, error);
+}
+
+static GStrv find_magic_words(const Session *session, const CaptureOrder *order)
+{
+    return order->from_kernel ? NULL : magic_line_words(order->source, session->tool->kind);
+}
+
 bool capture_check(Session *session, const CaptureOrder *order, Error **error)
 {
     g_auto(Flags) flags = {0};
-    if (!flags_parse(&flags, session->tool, FLAGS_FOR_CAPTURE, order->args, error)) {
+    g_auto(GStrv) magic_words = find_magic_words(session, order);
+    if (!read_flags(&flags, session, order, magic_words, error)) {
         return false;
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
@@ -121,6 +160,8 @@ static bool reserve(Session *session, Capture *capture, const CaptureOrder *orde
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     capture_set_entry(capture, session->folder, entry);
+    capture->shell = g_strdup(order->shell);
+    capture->opened_by_cell = order->from_kernel;
     capture->started_ns = clock_epoch_ns();
     session_save(session);
     return folder_make(capture->folder, error);
@@ -167,13 +208,16 @@ static void watch_room(Session *session, const char *report_id)
 char *capture_start(Session *session, const CaptureOrder *order, Error **error)
 {
     g_auto(Flags) flags = {0};
-    if (!flags_parse(&flags, session->tool, FLAGS_FOR_CAPTURE, order->args, error)) {
+    g_auto(GStrv) magic_words = find_magic_words(session, order);
+    if (!read_flags(&flags, session, order, magic_words, error)) {
         return NULL;
     }
     Capture *capture = claim(session, &flags, error);
     if (capture == NULL) {
         return NULL;
     }
+    capture->magic_flags = magic_words != NULL ? g_strjoinv(" ", magic_words) : NULL;
+    set_collecting(session, true);
     const Backend *backend = backend_of(session->tool->kind);
     bool opened = false;
     if (room_check(session->folder, error) &&
@@ -202,14 +246,22 @@ char *capture_start(Session *session, const CaptureOrder *order, Error **error)
 /* The columns that are known only now. */
 static json_t *describe_outcome(const Session *session, const Capture *capture)
 {
-    json_t *fields = journal_read(session->journal, capture->started_ns, capture->ended_ns);
+    bool died = !proc_is_alive(session->kernel) && !capture->synced;
+    JournalSpan span = {
+        .from_ns = capture->started_ns,
+        .to_ns = capture->ended_ns,
+        .shell = capture->shell,
+        .opened_by_cell = capture->opened_by_cell,
+        .last_status = capture->last_status == NULL && died ? "error" : capture->last_status,
+    };
+    json_t *fields = journal_read(session->journal, &span);
     json_t *cells = json_object_get(fields, "cells");
     const json_t *ordered = json_object_get(capture->entry, "fields");
     /* A cell can kill its kernel before that has announced it. */
     if (json_array_size(cells) == 0 && json_get_text(ordered, "source") != NULL &&
         !proc_is_alive(session->kernel)) {
-        json_array_append_new(cells,
-                              journal_describe(ordered, capture->started_ns, capture->ended_ns));
+        json_array_append_new(
+            cells, journal_describe(ordered, capture->started_ns, capture->ended_ns, "error"));
     }
     if (json_array_size(cells) == 1) {
         json_object_set(json_array_get(cells, 0), "cell_id", json_object_get(ordered, "cell_id"));
@@ -246,6 +298,10 @@ static void begin_finishing(Session *session)
 {
     Capture *capture = session->capture;
     capture->ended_ns = capture->ended_ns != 0 ? capture->ended_ns : clock_epoch_ns();
+    g_autofree char *troubles = file_read_tail(session->capture_file, LIMIT_TEXT_BYTES);
+    capture->synced &= *troubles == '\0';
+    capture_tell(capture, g_strstrip(troubles));
+    set_collecting(session, false);
     library_set_collecting(session->context->library, capture->id, false);
     session_set_phase(session, CAPTURE_STOPPING);
     workers_run(session->context->workers, finish_job, session_ref(session));
@@ -274,8 +330,31 @@ void capture_await_report(Session *session, const char *report_id)
     }
 }
 
-char *capture_stop(Session *session, const char *report_id, bool from_kernel, Error **error)
+bool capture_join(Session *session, const CaptureOrder *order)
 {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    Capture *capture = session->capture;
+    if (!is_in_phase(session, CAPTURE_COLLECTING) || capture->opened_by_cell) {
+        return false;
+    }
+    const char *ordered = json_get_text(json_object_get(capture->entry, "fields"), "source");
+    if (ordered == NULL || order->source == NULL || strstr(ordered, order->source) == NULL) {
+        return false;
+    }
+    g_autofree char *flags = g_strjoinv(" ", order->args);
+    if (*flags != '\0' && g_strcmp0(flags, capture->magic_flags) != 0) {
+        g_autofree char *note = g_strdup_printf(
+            "The capture had begun when the cell's magic ran, so its flags (%s) were not used. Run "
+            "the cell in the usual way to use them.",
+            flags);
+        capture_tell(capture, note);
+    }
+    return true;
+}
+
+char *capture_stop(Session *session, const char *report_id, const char *cell_status, Error **error)
+{
+    bool from_kernel = cell_status != NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     await_steady_phase(session);
     if (session->cut_short_id != NULL &&
@@ -306,6 +385,7 @@ char *capture_stop(Session *session, const char *report_id, bool from_kernel, Er
 
     g_mutex_lock(&session->lock);
     session->capture->synced = synced;
+    session->capture->last_status = g_strdup(cell_status);
     begin_finishing(session);
     g_mutex_unlock(&session->lock);
     tell_change(session);
@@ -380,6 +460,7 @@ void capture_resume(Session *session, const json_t *saved)
     /* Whoever started one that was still starting never learnt of it, and will not stop it. */
     if (json_get_int(saved, "phase") == CAPTURE_COLLECTING) {
         capture->phase = CAPTURE_COLLECTING;
+        set_collecting(session, true);
         library_set_collecting(session->context->library, capture->id, true);
         watch_room(session, capture->id);
     } else {

@@ -11,7 +11,8 @@ typedef struct {
     const char *notebook;
     const char *cell_id;
     const char *source;
-    bool from_kernel; /* The caller is the busy kernel itself, and does the steps. */
+    const char *shell; /* The subshell that runs the magic. */
+    bool from_kernel;  /* The caller is the busy kernel itself, and does the steps. */
 } CaptureOrder;
 
 /* Refuses a capture that could not start for its flags, or because another is collecting. */
@@ -20,9 +21,14 @@ bool capture_check(Session *session, const CaptureOrder *order, Error **error);
 /* Starts collecting, once the last report is written. Returns the new report's id. */
 char *capture_start(Session *session, const CaptureOrder *order, Error **error);
 
+/* For a cell magic: whether the capture that is collecting was started for the cell in `order`, as
+ * by the button. The magic then has nothing to do. */
+bool capture_join(Session *session, const CaptureOrder *order);
+
 /* Stops the capture of that report (NULL: whichever is collecting), and returns its id once the
- * kernel is free. Fails with "not_collecting" if there is none. */
-char *capture_stop(Session *session, const char *report_id, bool from_kernel, Error **error);
+ * kernel is free. Fails with "not_collecting" if there is none. A magic, which does the steps
+ * itself, gives the status of its cell; anybody else gives NULL. */
+char *capture_stop(Session *session, const char *report_id, const char *cell_status, Error **error);
 
 /* Whether that capture is still collecting after `wait_ms`. Returns as soon as it is not. */
 bool capture_goes_on(Session *session, const char *report_id, int64_t wait_ms);

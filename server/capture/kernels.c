@@ -221,7 +221,7 @@ static bool apply(Kernels *kernels, const json_t *spec, Session *session, const 
     g_mutex_lock(&kernels->lock);
     Kernel *kernel = require(kernels, id, error);
     if (kernel != NULL) {
-        registry_want(kernels, kernel, choice->tool, plan.args);
+        registry_want(kernels, kernel, choice->tool, plan.args, choice->args == NULL);
         g_clear_pointer(&kernel->error, json_decref);
         g_clear_pointer(&kernel->last_words, json_decref);
         registry_announce(kernels, kernel);
@@ -254,4 +254,38 @@ bool kernels_choose(Kernels *kernels, const char *id, const ToolChoice *choice, 
     }
     g_cond_broadcast(&kernels->changed);
     return applied;
+}
+
+/* With the lock held. Whether the kernel follows the settings, and those now have other flags. */
+static bool lags_behind(const Kernel *kernel, const json_t *settings)
+{
+    if (kernel->wanted == TOOL_NONE || !kernel->follows_settings) {
+        return false;
+    }
+    const json_t *section = json_object_get(settings, tool_name(kernel->wanted));
+    g_auto(GStrv) args = flags_split(json_object_get(section, "args"), NULL);
+    return args != NULL &&
+           !g_strv_equal((const char *const *)args, (const char *const *)kernel->wanted_args);
+}
+
+void kernels_follow_settings(Kernels *kernels)
+{
+    g_autoptr(json_t) settings = settings_get(kernels->config.settings, NULL);
+    g_autoptr(GHashTable) tools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_mutex_lock(&kernels->lock);
+    for (unsigned i = 0; settings != NULL && i < kernels->order->len; i++) {
+        const Kernel *kernel = kernels->order->pdata[i];
+        if (lags_behind(kernel, settings)) {
+            g_hash_table_insert(tools, g_strdup(kernel->id), (void *)tool_name(kernel->wanted));
+        }
+    }
+    g_mutex_unlock(&kernels->lock);
+
+    GHashTableIter each;
+    void *id = NULL;
+    void *tool = NULL;
+    for (g_hash_table_iter_init(&each, tools); g_hash_table_iter_next(&each, &id, &tool);) {
+        /* Flags that the tool refuses change nothing now; a restart then says what is wrong. */
+        kernels_choose(kernels, id, &(ToolChoice){.tool = tool_from_name(tool)}, NULL);
+    }
 }

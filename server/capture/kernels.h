@@ -29,5 +29,9 @@ typedef struct {
  * changes anything. */
 bool kernels_choose(Kernels *kernels, const char *id, const ToolChoice *choice, Error **error);
 
+/* After a change of the settings: gives their flags to the kernels that were enabled with none of
+ * their own. Those of a capture apply at once, and the others from the next restart. */
+void kernels_follow_settings(Kernels *kernels);
+
 /* The kernel's session, after any restart under way. Fails with "not_enabled" if it has none. */
 Session *kernels_session(Kernels *kernels, const char *id, Error **error);

@@ -16,7 +16,7 @@ static void fall_back(Kernels *kernels, Kernel *kernel, Error *error)
 {
     error_prefix(&error, "The kernel was started without %s. ", tool_name(kernel->wanted));
     g_warning("Kernel %s: %s %s", kernel->id, error->message, error->hint);
-    registry_want(kernels, kernel, TOOL_NONE, NULL);
+    registry_want(kernels, kernel, TOOL_NONE, NULL, false);
     json_decref(kernel->error);
     kernel->error = error_to_json(error);
 }
@@ -53,7 +53,8 @@ json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
     registry_retire(kernel, false);
     g_clear_pointer(&kernel->error, json_decref);
     ToolKind tool = on_start != TOOL_NONE ? on_start : kernel->wanted;
-    g_auto(GStrv) args = on_start != TOOL_NONE ? NULL : g_strdupv(kernel->wanted_args);
+    bool follows_settings = on_start != TOOL_NONE || kernel->follows_settings;
+    g_auto(GStrv) args = follows_settings ? NULL : g_strdupv(kernel->wanted_args);
     kernel->restarting_until = tool != TOOL_NONE ? deadline_after_ms(RESTART_MS) : 0;
     if (tool == TOOL_NONE) {
         registry_announce(kernels, kernel);
@@ -72,7 +73,7 @@ json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
         json_object_clear(description);
         return description;
     }
-    registry_want(kernels, kernel, tool, session != NULL ? session->args : NULL);
+    registry_want(kernels, kernel, tool, session != NULL ? session->args : NULL, follows_settings);
     kernel->pending = session;
     if (session == NULL) {
         fall_back(kernels, kernel, error);

@@ -4,6 +4,7 @@ sources += files(
   'journal.c',
   'kernels.c',
   'lifecycle.c',
+  'magic_line.c',
   'ncu.c',
   'ncu_cut.c',
   'nsys.c',

@@ -8,13 +8,14 @@
 /* A command says so after three seconds, which on a loaded machine need not mean a hang. */
 #define NO_ANSWER "Connection timed out"
 #define WRONG_STATE "not allowed in this state"
+#define GENERATED "Generated:"
 #define POLL_US 100000
 
 typedef enum {
     AGENT_IDLE, /* Or gone. */
     AGENT_COLLECTING,
     AGENT_WRITING,
-    AGENT_SILENT,
+    AGENT_SILENT, /* It did not say, which tells nothing of the capture. */
 } AgentState;
 
 /* All commands of a session must share its TMPDIR. A private one also keeps other users' files out
@@ -43,8 +44,9 @@ static AgentState agent_state(const Session *session)
 {
     g_auto(ProcessResult) result = {0};
     if (!nsys_run(session, (const char *[]){"sessions", "list", NULL}, NULL,
-                  (ProcessSpec){.timeout_ms = COMMAND_MS}, &result, NULL)) {
-        return AGENT_SILENT;
+                  (ProcessSpec){.timeout_ms = COMMAND_MS}, &result, NULL) ||
+        result.status != 0 || strstr(result.out, "STATE") == NULL) {
+        return proc_is_alive(session->launcher) ? AGENT_SILENT : AGENT_IDLE;
     }
     if (strstr(result.out, "Generation") != NULL) {
         return AGENT_WRITING;
@@ -55,7 +57,14 @@ static AgentState agent_state(const Session *session)
 static void await_writing(const Session *session)
 {
     int64_t deadline = deadline_after_ms(NSYS_REPORT_MS);
-    while (agent_state(session) == AGENT_WRITING && deadline_left_ms(deadline) > 0) {
+    int64_t silence = deadline_after_ms(COMMAND_MS);
+    for (;;) {
+        AgentState state = agent_state(session);
+        silence = state == AGENT_SILENT ? silence : deadline_after_ms(COMMAND_MS);
+        if ((state != AGENT_WRITING && state != AGENT_SILENT) ||
+            deadline_left_ms(MIN(deadline, silence)) == 0) {
+            return;
+        }
         g_usleep(POLL_US);
     }
 }
@@ -142,12 +151,6 @@ char *nsys_start(const Session *session, const Capture *capture, char *const *fl
     return NULL;
 }
 
-static bool is_collecting(const Session *session)
-{
-    AgentState state = agent_state(session);
-    return state == AGENT_COLLECTING || state == AGENT_SILENT;
-}
-
 /* One `nsys stop`. False if collection goes on after it, or after the deadline. */
 static bool try_to_stop(Session *session, Capture *capture, int64_t deadline, Stop *stop)
 {
@@ -156,8 +159,15 @@ static bool try_to_stop(Session *session, Capture *capture, int64_t deadline, St
     GThread *thread = g_thread_new("nsys stop", stop_run, stop);
     bool collecting = true;
     for (bool last = false; collecting && !last;) {
-        last = g_atomic_int_get(&stop->done) || deadline_left_ms(deadline) == 0;
-        collecting = is_collecting(session);
+        bool done = g_atomic_int_get(&stop->done);
+        last = done || deadline_left_ms(deadline) == 0;
+        /* A stop that has succeeded settles it, whatever the list says. */
+        bool stopped = done && stop->error == NULL && strstr(stop->result.out, GENERATED) != NULL;
+        AgentState state = stopped ? AGENT_IDLE : agent_state(session);
+        collecting = state == AGENT_COLLECTING || state == AGENT_SILENT;
+        if (state == AGENT_SILENT) {
+            g_usleep(POLL_US);
+        }
     }
     if (collecting) {
         cancel_request(cancel);
@@ -181,7 +191,7 @@ char *nsys_stop(Session *session, Capture *capture, Error **error)
             return NULL;
         }
         /* The kernel's death stops collection too, and so may have an earlier daemon. */
-        if (strstr(stop.result.out, "Generated:") == NULL) {
+        if (strstr(stop.result.out, GENERATED) == NULL) {
             await_writing(session);
         }
         return process_result_text(&stop.result);

@@ -17,9 +17,6 @@ static bool should_try_again(Session *session, Error **failure)
 
 static char *start_in_turn(Session *session, const CaptureOrder *order, Error **error)
 {
-    /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. */
-    capture_await_report(session, NULL);
-    wire_wait_turn(session->wire);
     g_autoptr(Error) failure = NULL;
     char *id = NULL;
     do {
@@ -46,15 +43,24 @@ static void explain_death(const Session *session, json_t *result)
 json_t *profile_run(Session *session, const CaptureOrder *order, char **report_id, Error **error)
 {
     g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&session->turn);
-    *report_id = capture_check(session, order, error) ? start_in_turn(session, order, error) : NULL;
+    if (!capture_check(session, order, error)) {
+        return NULL;
+    }
+    /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. Nor
+     * do we listen to their outputs. */
+    capture_await_report(session, NULL);
+    wire_wait_turn(session->wire);
+    g_autoptr(Channel) iopub = wire_listen(session->wire, error);
+    *report_id = iopub != NULL ? start_in_turn(session, order, error) : NULL;
     if (*report_id == NULL) {
         return NULL;
     }
-    json_t *result = wire_execute(session->wire, order->source, error);
+    json_t *result = wire_execute(session->wire, iopub, order->source, error);
+    g_clear_pointer(&iopub, channel_close);
     /* Any other failure means that it has been stopped already. */
     g_autoptr(Error) failure = NULL;
     do {
-        g_free(capture_stop(session, *report_id, false, &failure));
+        g_free(capture_stop(session, *report_id, NULL, &failure));
     } while (should_try_again(session, &failure));
     if (result != NULL && !proc_is_alive(session->kernel)) {
         explain_death(session, result);

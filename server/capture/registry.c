@@ -28,6 +28,7 @@ Kernel *registry_add(Kernels *kernels, json_t *spec)
         g_autoptr(json_t) choice = json_load_file(file, 0, NULL);
         kernel->wanted = tool_from_name(json_get_text(choice, "tool"));
         kernel->wanted_args = json_to_strv(json_object_get(choice, "args"));
+        kernel->follows_settings = json_get_bool(choice, "follows_settings");
         g_hash_table_insert(kernels->by_id, kernel->id, kernel);
         g_ptr_array_add(kernels->order, kernel);
     }
@@ -37,12 +38,15 @@ Kernel *registry_add(Kernels *kernels, json_t *spec)
     return kernel;
 }
 
-void registry_want(Kernels *kernels, Kernel *kernel, ToolKind tool, char *const *args)
+void registry_want(Kernels *kernels, Kernel *kernel, ToolKind tool, char *const *args,
+                   bool follows_settings)
 {
-    g_autoptr(json_t) choice = json_pack("{s:s?, s:o}", "tool", tool_name(tool), "args",
-                                         json_from_strv(tool != TOOL_NONE ? args : NULL));
+    g_autoptr(json_t) choice =
+        json_pack("{s:s?, s:b, s:o}", "tool", tool_name(tool), "follows_settings", follows_settings,
+                  "args", json_from_strv(tool != TOOL_NONE ? args : NULL));
     g_strfreev(kernel->wanted_args);
     kernel->wanted = tool;
+    kernel->follows_settings = follows_settings;
     kernel->wanted_args = json_to_strv(json_object_get(choice, "args"));
     g_autofree char *file = choice_file(kernels, kernel);
     g_autofree char *text = json_to_text(choice);
@@ -79,7 +83,7 @@ void registry_retire(Kernel *kernel, bool keep_kernel)
 void registry_remove(Kernels *kernels, Kernel *kernel)
 {
     registry_retire(kernel, false);
-    registry_want(kernels, kernel, TOOL_NONE, NULL);
+    registry_want(kernels, kernel, TOOL_NONE, NULL, false);
     g_hash_table_remove(kernels->by_id, kernel->id);
     g_ptr_array_remove(kernels->order, kernel);
     const Host *host = &kernels->config.host;

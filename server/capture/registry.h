@@ -9,6 +9,7 @@ typedef struct {
     json_t *spec;    /* The mount's description; with `obstacle` if we cannot wrap it. */
     ToolKind wanted; /* From its next start on. */
     GStrv wanted_args;
+    bool follows_settings; /* Those are the settings' flags, and change with them. */
     Session *session;
     Session *pending;         /* Given to the provisioner, but not yet answering. */
     json_t *error;            /* Why it is not under the tool that was wanted. */
@@ -33,7 +34,8 @@ void registry_remove(Kernels *kernels, Kernel *kernel);
 Kernel *registry_find(Kernels *kernels, const char *id);
 
 /* Sets what the kernel's next start is under, where a later daemon finds it too. */
-void registry_want(Kernels *kernels, Kernel *kernel, ToolKind tool, char *const *args);
+void registry_want(Kernels *kernels, Kernel *kernel, ToolKind tool, char *const *args,
+                   bool follows_settings);
 
 /* Takes the kernel's sessions from it, and ends them in the background. */
 void registry_retire(Kernel *kernel, bool keep_kernel);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "capture/journal.h"
 
 #define STATE_FILE "session.json"
 #define ID_RANDOM_CHARACTERS 16
@@ -79,6 +80,18 @@ void session_save(const Session *session)
     }
 }
 
+static void note_cell(void *journal, const CellNews *news)
+{
+    journal_note(journal, news);
+}
+
+bool session_connect(Session *session, Error **error)
+{
+    CellListener listener = {.hear = note_cell, .data = session->journal};
+    session->wire = wire_create(session->connection_file, session->kernel, listener, error);
+    return session->wire != NULL;
+}
+
 Session *session_restore(const SessionContext *context, const char *folder, json_t **capture)
 {
     g_autofree char *path = g_build_filename(folder, STATE_FILE, NULL);
@@ -100,8 +113,7 @@ Session *session_restore(const SessionContext *context, const char *folder, json
     session->launcher = proc_from_json(json_object_get(state, "launcher"));
     session->kernel = proc_from_json(json_object_get(state, "kernel"));
     if (proc_is_alive(session->kernel)) {
-        session->wire =
-            wire_create(session->connection_file, session->kernel, session->journal, NULL);
+        session_connect(session, NULL);
     }
     json_t *saved = json_object_get(state, "capture");
     *capture = json_is_object(saved) ? json_incref(saved) : NULL;

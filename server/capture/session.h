@@ -63,6 +63,9 @@ Session *session_ref(Session *session);
 void session_unref(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
 
+/* Makes its `wire`, once its kernel is known. From then on, cells go into its journal. */
+bool session_connect(Session *session, Error **error);
+
 /* Replaces the flags that need no restart. */
 void session_set_args(Session *session, char *const *args, const Flags *flags);
 

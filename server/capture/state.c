@@ -11,6 +11,9 @@ void capture_destroy(Capture *capture)
     }
     g_free(capture->id);
     g_free(capture->folder);
+    g_free(capture->shell);
+    g_free(capture->magic_flags);
+    g_free(capture->last_status);
     g_strfreev(capture->flags);
     g_string_free(capture->tool_output, true);
     json_decref(capture->entry);
@@ -51,12 +54,15 @@ void capture_tell_warning(Capture *capture, const char *output)
 
 json_t *capture_to_json(const Capture *capture)
 {
-    return capture->entry == NULL
-               ? NULL
-               : json_pack("{s:O, s:o, s:i, s:I, s:I, s:b}", "entry", capture->entry, "flags",
-                           json_from_strv(capture->flags), "phase", (int)capture->phase, "started",
-                           (json_int_t)capture->started_ns, "ended", (json_int_t)capture->ended_ns,
-                           "synced", capture->synced);
+    if (capture->entry == NULL) {
+        return NULL;
+    }
+    return json_pack("{s:O, s:o, s:i, s:I, s:I, s:b, s:s?, s:b, s:s?}", "entry", capture->entry,
+                     "flags", json_from_strv(capture->flags), "phase", (int)capture->phase,
+                     "started", (json_int_t)capture->started_ns, "ended",
+                     (json_int_t)capture->ended_ns, "synced", capture->synced, "shell",
+                     capture->shell, "opened_by_cell", capture->opened_by_cell, "last_status",
+                     capture->last_status);
 }
 
 Capture *capture_from_json(const char *session_folder, const json_t *saved)
@@ -67,5 +73,8 @@ Capture *capture_from_json(const char *session_folder, const json_t *saved)
     capture->started_ns = json_get_int(saved, "started");
     capture->ended_ns = json_get_int(saved, "ended");
     capture->synced = json_get_bool(saved, "synced");
+    capture->shell = g_strdup(json_get_text(saved, "shell"));
+    capture->opened_by_cell = json_get_bool(saved, "opened_by_cell");
+    capture->last_status = g_strdup(json_get_text(saved, "last_status"));
     return capture;
 }

@@ -17,12 +17,16 @@ typedef struct {
     GStrv flags;
     GString *tool_output; /* What a backend has to tell the user. */
     json_t *entry;        /* From library_reserve. */
+    char *shell;          /* The subshell whose magic started it, or NULL. */
+    bool opened_by_cell;  /* A magic started it. */
+    char *magic_flags;    /* Those that it took from the first line of its cell, or NULL. */
     bool resumed;         /* An earlier daemon began it. */
     /* Under the session's lock. */
     CapturePhase phase;
     int64_t started_ns;
     int64_t ended_ns;
     bool synced;
+    char *last_status; /* Of the cell whose magic stopped it, or NULL. */
 } Capture;
 
 /* Takes `flags`. */

@@ -95,9 +95,7 @@ bool session_attach(Session *session, pid_t launcher, Error **error)
     session_save(session);
     g_mutex_unlock(&session->lock);
     if (session->kernel.pid != 0) {
-        session->wire =
-            wire_create(session->connection_file, session->kernel, session->journal, error);
-        if (session->wire == NULL) {
+        if (!session_connect(session, error)) {
             return false;
         }
         wire_wait_alive(session->wire, ANSWER_MS);

@@ -150,3 +150,19 @@ def test_enable_on_start_over_ipc_with_curve_and_what_survives_jupyter(start_ser
         (first["id"], "ready"),
     ]
     assert nvtx_counts(reports[0]["file"]) == {"late": 3}
+
+
+def test_default_flags_reach_a_kernel_that_was_enabled_without_its_own(server, kernel, request):
+    request.addfinalizer(lambda: server.patch("settings", {"nsys": None}))
+    kernel.enable()
+    server.patch("settings", {"nsys": {"args": "--stats=true"}})
+    assert (kernel.get()["capture_args"], kernel.get()["next"]) == (["--stats=true"], None)
+
+    server.patch("settings", {"nsys": {"args": "--trace=nvtx"}})
+    assert kernel.get()["next"] == {"tool": "nsys", "args": ["--trace=nvtx"]}
+    kernel.restart()
+    assert (kernel.get()["args"], kernel.get()["next"]) == (["--trace=nvtx"], None)
+
+    kernel.enable(args="--trace=nvtx")
+    server.patch("settings", {"nsys": {"args": "--trace=osrt"}})
+    assert (kernel.get()["args"], kernel.get()["next"]) == (["--trace=nvtx"], None)

@@ -1,6 +1,9 @@
-"""nsys's agent sometimes crashes on a busy machine. That must not fail the tests of a kernel."""
+"""nsys sometimes crashes on a busy machine. That must not fail the tests of a kernel, but a fault
+of ours that ends nsys must. Only Linux's own log tells the two apart."""
 
 import contextlib
+import re
+import subprocess
 
 import requests
 
@@ -9,10 +12,25 @@ from support.waiting import wait_for
 
 # A request can fail a moment before the daemon learns why.
 NOTICE_SECONDS = 5
+# A thread of nsys's met a fault of the processor. A process that is killed leaves no such line.
+CRASH = re.compile(
+    r"\] (traps: )?(nsys[\w-]*|\[?NSys[^[]*)\[\d+\]:? (segfault at|trap |general protection)"
+    r"|segfault at .* in nsys\["
+)
 
 
 class ToolCrashError(Exception):
     """The one failure after which a test is run again: see `addopts` in pyproject.toml."""
+
+
+def crashes():
+    """The log's lines about crashes of nsys. None are found where the log cannot be read."""
+    with contextlib.suppress(OSError):
+        log = subprocess.run(
+            ["dmesg"], capture_output=True, text=True, errors="replace", check=False
+        )
+        return {line for line in log.stdout.splitlines() if CRASH.search(line)}
+    return set()
 
 
 def revive_kernels(server):

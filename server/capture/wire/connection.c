@@ -139,6 +139,21 @@ void channel_close(Channel *channel)
     g_free(channel);
 }
 
+void channel_want(Channel *channel, const char *topic, bool wanted)
+{
+    set_text(channel->socket, wanted ? ZMQ_SUBSCRIBE : ZMQ_UNSUBSCRIBE, topic);
+}
+
+void channel_wait(Channel *channel, Channel *other, int fd, int timeout_ms)
+{
+    zmq_pollitem_t items[] = {
+        {.socket = channel->socket, .events = ZMQ_POLLIN},
+        {.socket = other != NULL ? other->socket : NULL, .fd = -1, .events = ZMQ_POLLIN},
+        {.fd = fd, .events = ZMQ_POLLIN},
+    };
+    zmq_poll(items, G_N_ELEMENTS(items), timeout_ms);
+}
+
 void channel_send(Channel *channel, const char *id, const char *type, const json_t *content)
 {
     g_autoptr(GPtrArray) frames = message_encode(&channel->connection->signer, id, type, content);

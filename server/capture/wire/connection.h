@@ -22,6 +22,14 @@ Channel *channel_open(Connection *connection, const char *name, Error **error);
 void channel_close(Channel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, channel_close)
 
+/* An iopub channel begins with all topics, which is the topic "". The kernel sends it only messages
+ * whose topic starts with one that it wants. */
+void channel_want(Channel *channel, const char *topic, bool wanted);
+
+/* Waits up to `timeout_ms` (-1: for ever) until a channel has a message or `fd` is readable.
+ * `other` may be NULL, and `fd` -1. */
+void channel_wait(Channel *channel, Channel *other, int fd, int timeout_ms);
+
 /* Queues a request. */
 void channel_send(Channel *channel, const char *id, const char *type, const json_t *content);
 

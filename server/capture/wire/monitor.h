@@ -1,32 +1,26 @@
-/* Listens to all that a kernel publishes, on a thread of its own: which cells run, whoever sent
- * them, and what our own requests put out. */
+/* Hears, on a thread of its own, which cells a kernel runs, whoever sent them. It asks the kernel
+ * for no output, so a huge one costs us nothing. */
 #pragma once
 
+#include "capture/wire/cell_news.h"
 #include "capture/wire/connection.h"
 
 typedef struct Monitor Monitor;
 
-/* What has been heard of one request. */
-typedef enum {
-    HEARD_NOTHING,
-    HEARD_BUSY,
-    HEARD_IDLE,
-} Heard;
-
-/* Cells are written to the journal at `journal`. */
-Monitor *monitor_create(Connection *connection, const char *journal, Error **error);
+Monitor *monitor_create(Connection *connection, CellListener listener, Error **error);
 
 /* Its connection must be shut first. */
 void monitor_destroy(Monitor *monitor);
 
-/* Waits up to `timeout_ms` until the kernel runs no cell, and says whether that is so. */
+/* Whether to hear of cells that fail. That takes their errors, which can be of any size. */
+void monitor_hear_errors(Monitor *monitor, bool wanted);
+
+/* Waits up to `timeout_ms` until the main shell runs no cell, and says whether that is so. */
 bool monitor_wait_idle(Monitor *monitor, int timeout_ms);
 
 /* Follows the request with this id, which must be sent afterwards. */
 void monitor_follow(Monitor *monitor, const char *id);
+void monitor_unfollow(Monitor *monitor, const char *id);
 
-/* Waits up to `timeout_ms` to hear at least `wanted` of it, and says whether we have. */
-bool monitor_wait(Monitor *monitor, const char *id, Heard wanted, int timeout_ms);
-
-/* Stops following it, and returns its outputs. */
-json_t *monitor_unfollow(Monitor *monitor, const char *id);
+/* Waits up to `timeout_ms` to hear that the kernel has begun it, and says whether we have. */
+bool monitor_wait_begun(Monitor *monitor, const char *id, int timeout_ms);

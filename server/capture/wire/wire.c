@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "capture/wire/monitor.h"
+#include "capture/wire/outputs.h"
 
 /* While we wait for a reply, the kernel's process is looked at this often. */
 #define LIVENESS_MS 100
@@ -13,7 +14,9 @@
 #define BEGIN_MARGIN_MS 400
 #define EVALUATION_MS (10 * 60 * INT64_C(1000))
 /* Outputs travel apart from the reply, and may be well behind it. */
-#define OUTPUTS_MS 15000
+#define OUTPUTS_MS 60000
+/* How long a new subscriber listens for its question before it asks again. */
+#define JOIN_MS 10
 /* After a failed cell a kernel drops the requests that are waiting, ours among them. */
 #define ATTEMPTS 3
 
@@ -30,10 +33,10 @@ typedef struct {
     char *id;
 } Call;
 
-Wire *wire_create(const char *connection_file, Proc kernel, const char *journal, Error **error)
+Wire *wire_create(const char *connection_file, Proc kernel, CellListener listener, Error **error)
 {
     Connection *connection = connection_create(connection_file, error);
-    Monitor *monitor = connection != NULL ? monitor_create(connection, journal, error) : NULL;
+    Monitor *monitor = connection != NULL ? monitor_create(connection, listener, error) : NULL;
     if (monitor == NULL) {
         g_clear_pointer(&connection, connection_destroy);
         return NULL;
@@ -83,18 +86,13 @@ static json_t *call_wait(Call *call, int64_t deadline)
     }
 }
 
-/* Returns the call's outputs, the first time. */
-static json_t *call_end(Call *call)
-{
-    json_t *outputs = call->id != NULL ? monitor_unfollow(call->wire->monitor, call->id) : NULL;
-    g_clear_pointer(&call->id, g_free);
-    g_clear_pointer(&call->shell, channel_close);
-    return outputs;
-}
-
 static void call_finish(Call *call)
 {
-    json_decref(call_end(call));
+    if (call->id != NULL) {
+        monitor_unfollow(call->wire->monitor, call->id);
+    }
+    g_free(call->id);
+    g_clear_pointer(&call->shell, channel_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_finish)
 
@@ -103,19 +101,42 @@ static bool has_text(const json_t *object, const char *key, const char *text)
     return g_strcmp0(json_get_text(object, key), text) == 0;
 }
 
-void wire_wait_turn(Wire *wire)
+/* A new subscriber misses what is published before it has joined, so this asks the kernel until
+ * `iopub` (NULL: the monitor) hears of the question. */
+static void ask_until_heard(Wire *wire, Channel *iopub)
 {
-    /* A new subscriber misses what is published before it has joined, so ask until we hear. */
     for (int64_t hearing = 0; hearing == 0 || deadline_left_ms(hearing) > 0;) {
         g_auto(Call) call = {0};
+        g_auto(Message) message = {0};
         g_autoptr(json_t) reply = call_send(&call, wire, "kernel_info_request", json_object(), NULL)
                                       ? call_wait(&call, INT64_MAX)
                                       : NULL;
-        if (reply == NULL || monitor_wait(wire->monitor, call.id, HEARD_BUSY, LIVENESS_MS)) {
+        if (reply == NULL ||
+            (iopub != NULL ? channel_receive(iopub, JOIN_MS, &message)
+                           : monitor_wait_begun(wire->monitor, call.id, LIVENESS_MS))) {
             return;
         }
         hearing = hearing != 0 ? hearing : deadline_after_ms(BEGIN_MS);
     }
+}
+
+void wire_wait_turn(Wire *wire)
+{
+    ask_until_heard(wire, NULL);
+}
+
+Channel *wire_listen(Wire *wire, Error **error)
+{
+    Channel *iopub = channel_open(wire->connection, "iopub", error);
+    if (iopub != NULL) {
+        ask_until_heard(wire, iopub);
+    }
+    return iopub;
+}
+
+void wire_hear_errors(Wire *wire, bool wanted)
+{
+    monitor_hear_errors(wire->monitor, wanted);
 }
 
 void wire_wait_alive(Wire *wire, int64_t timeout_ms)
@@ -147,7 +168,75 @@ static const char *status_of(const json_t *reply)
     return interrupted ? "interrupted" : "error";
 }
 
-json_t *wire_execute(Wire *wire, const char *code, Error **error)
+/* What has come of a cell so far. */
+typedef struct {
+    json_t *reply;
+    Outputs *outputs;
+    bool is_idle; /* All of its outputs are in. */
+} Execution;
+
+static void execution_finish(Execution *execution)
+{
+    json_decref(execution->reply);
+    outputs_destroy(execution->outputs);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Execution, execution_finish)
+
+/* Takes what one wait brings, and says whether there was anything. */
+static bool execution_take(Execution *execution, const Call *call, Channel *iopub)
+{
+    channel_wait(call->shell, iopub, -1, LIVENESS_MS);
+    g_auto(Message) reply = {0};
+    bool replied = channel_receive(call->shell, 0, &reply);
+    if (replied && execution->reply == NULL && g_str_equal(reply.parent_id, call->id)) {
+        json_t *content = message_content(&reply);
+        execution->reply = content != NULL ? content : json_object();
+    }
+    g_auto(Message) message = {0};
+    bool published =
+        channel_receive(iopub, 0, &message) && g_str_equal(message.parent_id, call->id);
+    if (published) {
+        execution->is_idle |= message_says_idle(&message);
+        outputs_add(execution->outputs, &message);
+    }
+    return replied || message.header != NULL;
+}
+
+static void execution_follow(Execution *execution, const Call *call, Channel *iopub)
+{
+    int64_t patience = 0;
+    bool was_alive = true;
+    while (execution->reply == NULL || (!execution->is_idle && deadline_left_ms(patience) > 0)) {
+        if (execution->reply == NULL) {
+            patience = deadline_after_ms(OUTPUTS_MS);
+        }
+        if (!execution_take(execution, call, iopub)) {
+            /* One more wait follows a kernel's end, so that its last words are still read. */
+            if (!was_alive) {
+                return;
+            }
+            was_alive = proc_is_alive(call->wire->kernel);
+        }
+    }
+}
+
+static json_t *execution_to_json(const Execution *execution)
+{
+    json_t *outputs = outputs_to_json(execution->outputs);
+    if (execution->reply == NULL) {
+        json_array_append_new(outputs,
+                              json_pack("{s:s, s:s, s:s, s:[]}", "output_type", "error", "ename",
+                                        "KernelDied", "evalue",
+                                        "The kernel ended while the cell ran.", "traceback"));
+    } else if (!execution->is_idle) {
+        json_array_append_new(
+            outputs, json_pack("{s:s, s:s, s:s}", "output_type", "stream", "name", "stderr", "text",
+                               "[The end of this cell's output did not reach Cellsight.]\n"));
+    }
+    return json_pack("{s:s, s:o}", "status", status_of(execution->reply), "outputs", outputs);
+}
+
+json_t *wire_execute(Wire *wire, Channel *iopub, const char *code, Error **error)
 {
     for (int attempt = 1;; attempt++) {
         g_auto(Call) call = {0};
@@ -155,19 +244,11 @@ json_t *wire_execute(Wire *wire, const char *code, Error **error)
                        error)) {
             return NULL;
         }
-        g_autoptr(json_t) reply = call_wait(&call, INT64_MAX);
-        if (has_text(reply, "status", "aborted") && attempt < ATTEMPTS) {
-            continue;
+        g_auto(Execution) execution = {.outputs = outputs_create()};
+        execution_follow(&execution, &call, iopub);
+        if (!has_text(execution.reply, "status", "aborted") || attempt == ATTEMPTS) {
+            return execution_to_json(&execution);
         }
-        monitor_wait(wire->monitor, call.id, HEARD_IDLE, reply ? OUTPUTS_MS : LIVENESS_MS);
-        json_t *outputs = call_end(&call);
-        if (reply == NULL) {
-            json_array_append_new(outputs,
-                                  json_pack("{s:s, s:s, s:s, s:[]}", "output_type", "error",
-                                            "ename", "KernelDied", "evalue",
-                                            "The kernel ended while the cell ran.", "traceback"));
-        }
-        return json_pack("{s:s, s:o}", "status", status_of(reply), "outputs", outputs);
     }
 }
 
@@ -191,7 +272,7 @@ static json_t *evaluate_once(Wire *wire, const char *expression, Error **error)
         return NULL;
     }
     json_t *reply = call_wait(&call, deadline_after_ms(BEGIN_MS + BEGIN_MARGIN_MS));
-    if (reply == NULL && monitor_wait(wire->monitor, call.id, HEARD_BUSY, 0)) {
+    if (reply == NULL && monitor_wait_begun(wire->monitor, call.id, 0)) {
         reply = call_wait(&call, deadline_after_ms(EVALUATION_MS));
     }
     if (reply == NULL && !proc_is_alive(wire->kernel)) {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -37,49 +38,64 @@ def disable(tool: str) -> None:
         print("Restart the kernel to turn profiling off. A restart loses its variables.")
 
 
-def start(tool: str, args: str, about: dict[str, str]) -> str:
-    """Start collecting, and return the report's id. `about` names the cell."""
+def start(tool: str, args: str, about: dict[str, Any]) -> str | None:
+    """Start collecting, and return the report's id. `about` names the cell. With `join` in it, the
+    id is None if the cell is being captured already."""
     running = call("GET", kernel_route())["tool"]
     if running != tool:
         raise CellsightError(
             f"This kernel does not run under {tool}.",
             f"Run `%{tool} enable`, then restart the kernel.",
         )
-    steps.synchronize()
+    try:
+        steps.wait_for_gpu()
+    except CellsightError as error:  # Of an earlier cell's work. This one may not need the GPU.
+        print(error, file=sys.stderr)
     # The daemon starts the capture even if we are interrupted, so a thread stays to hear of it.
     thread = ThreadPoolExecutor(1)
     starting = thread.submit(call, "POST", kernel_route("start"), {"args": args, **about})
     try:
         thread.shutdown(wait=False)
-        report_id: str = starting.result()["report_id"]
+        report_id: str | None = starting.result()["report_id"]
     except KeyboardInterrupt:
         starting.add_done_callback(_abandon)
         raise
-    if tool == "ncu":
+    if tool == "ncu" and report_id is not None:
         steps.open_range(report_id)
     return report_id
 
 
-def stop(tool: str, report_id: str | None = None) -> None:
-    """Stop collecting, wait for the report, and show its summary."""
+def stop(tool: str, report_id: str | None = None, failure: BaseException | None = None) -> None:
+    """Stop collecting, wait for the report, and show its summary. `failure` is the cell's own."""
     if report_id is None:
         _refuse_other(tool, call("GET", kernel_route())["tool"], "stop")
+    wait_failure: BaseException | None = None
     try:
-        steps.synchronize()
-    finally:  # An interrupt ends the wait for the GPU, and must not leave the capture running.
-        steps.close_range()
-        reply = call("POST", kernel_route("stop"), {"report_id": report_id, "wait": False})
-    report = reply["report"]
+        steps.wait_for_gpu()
+    except (CellsightError, KeyboardInterrupt) as error:  # The capture must end all the same.
+        wait_failure = error
+    steps.close_range()
+    body = {"report_id": report_id, "wait": False, "status": _status(failure or wait_failure)}
+    report = call("POST", kernel_route("stop"), body)["report"]
     try:
         _show(call("POST", kernel_route("stop"), {"report_id": report["id"]}))
     except KeyboardInterrupt:
         print(f"Not waiting for {report['name']}, which is still being written.")
+    if wait_failure is not None:
+        raise wait_failure
+
+
+def _status(failure: BaseException | None) -> str:
+    if failure is None:
+        return "ok"
+    return "interrupted" if isinstance(failure, KeyboardInterrupt) else "error"
 
 
 def _abandon(starting: Future[Any]) -> None:
     with suppress(CellsightError):
-        body = {"report_id": starting.result()["report_id"], "wait": False}
-        call("POST", kernel_route("stop"), body)
+        if report_id := starting.result()["report_id"]:
+            body = {"report_id": report_id, "wait": False, "status": "interrupted"}
+            call("POST", kernel_route("stop"), body)
 
 
 def _show(reply: dict[str, Any]) -> None:

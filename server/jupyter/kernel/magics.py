@@ -8,11 +8,13 @@ that it is, and the capture stops when IPython says that the cell has ended.
 from __future__ import annotations
 
 import re
+import threading
 from functools import partial
 from typing import Any
 
 from . import capture
 from .client import CellsightError
+from .hooks import CellWatch, count_gpu_work
 
 TOOLS = {
     "nsys": ("Nsight Systems", "--trace=cuda,nvtx", "--stats=true"),
@@ -46,9 +48,10 @@ class Magics:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._cell_magics: dict[str, Any] = {}
-        self._about: dict[str, str] = {}
+        self._running = threading.local()  # Each subshell has a cell of its own.
         shell.input_transformers_cleanup.append(self._transform)
         shell.events.register("pre_run_cell", self._note_cell)
+        count_gpu_work(shell)
 
     def register(self) -> None:
         manager = self._shell.magics_manager
@@ -63,11 +66,16 @@ class Magics:
     def begin(self, name: str, line: str) -> None:
         """Profile the rest of the running cell. The first line of a transformed cell calls this."""
         tool, args = _split_tool(name, self._shell.var_expand(line, depth=1))
-        CellWatch(self._shell, partial(capture.stop, tool, capture.start(tool, args, self._about)))
+        if report_id := capture.start(tool, args, {**self._about(), "join": True}):
+            CellWatch(self._shell, partial(capture.stop, tool, report_id))
 
     def _note_cell(self, info: Any) -> None:
-        about = {"source": info.raw_cell, "cell_id": getattr(info, "cell_id", None)}
-        self._about = {key: value for key, value in about.items() if value}
+        self._running.cell = {"source": info.raw_cell, "cell_id": getattr(info, "cell_id", None)}
+
+    def _about(self) -> dict[str, Any]:
+        header = getattr(self._shell, "parent_header", {}).get("header", {})
+        about = {**getattr(self._running, "cell", {}), "shell": header.get("subshell_id")}
+        return {key: value for key, value in about.items() if value}
 
     def _transform(self, lines: list[str]) -> list[str]:
         match = re.fullmatch(r"%%(\w+)(\s.*)?", lines[0].rstrip()) if lines else None
@@ -91,7 +99,7 @@ class Magics:
         if verb == "enable":
             capture.enable(tool, "" if bare else args)
         elif verb == "start":
-            capture.start(tool, args, self._about)
+            capture.start(tool, args, self._about())
             print(f"Collecting until `%{tool} stop`.")
         elif verb == "disable" and bare:
             capture.disable(tool)
@@ -106,41 +114,13 @@ class Magics:
     def _cell_magic(self, name: str, line: str, cell: str) -> None:
         """Reached only through run_cell_magic, as in a notebook that was exported to a script."""
         tool, args = _split_tool(name, line)
-        report_id = capture.start(tool, args, {**self._about, "source": cell})
+        report_id = capture.start(tool, args, {**self._about(), "source": cell})
         try:
             self._shell.ex(self._shell.transform_cell(cell))
-        finally:
-            capture.stop(tool, report_id)
-
-
-class CellWatch:
-    """Calls `finish` when the running cell ends; its refusal fails a cell that has not failed."""
-
-    def __init__(self, shell: Any, finish: Any) -> None:
-        self._shell = shell
-        self._finish = finish
-        self._depth = 1  # The body may run further cells, as %%capture does.
-        shell.events.register("pre_execute", self._enter)
-        shell.events.register("post_execute", self._leave)
-
-    def _enter(self) -> None:
-        self._depth += 1
-
-    def _leave(self) -> None:
-        self._depth -= 1
-        if self._depth > 0:
-            return
-        self._shell.events.unregister("pre_execute", self._enter)
-        self._shell.events.unregister("post_execute", self._leave)
-        try:
-            self._finish()
-        except (CellsightError, KeyboardInterrupt) as error:
-            result = self._shell.last_execution_result
-            if result.success:
-                result.error_in_exec = error
-                self._shell.showtraceback()
-            else:
-                print(error)
+        except BaseException as failure:
+            capture.stop(tool, report_id, failure)
+            raise
+        capture.stop(tool, report_id)
 
 
 def _documented(method: Any, name: str) -> Any:

@@ -1,12 +1,16 @@
 """The steps of a capture that must happen inside the kernel, for the daemon and the magics.
 
-Each returns True, which is how the daemon knows that it ran.
+Those that the daemon calls return True, which is how it knows that they ran.
 """
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
+
+from .client import CellsightError
 
 # ncu profiles only inside the first of these ranges; the second tells one capture from another.
 # They are start/end ranges, since push/pop ranges cover only the thread that opened them.
@@ -15,32 +19,42 @@ COLLECTING = "collecting"
 
 _open_ranges: list[Any] = []
 
+INTERRUPTED = (
+    "The wait for the GPU was interrupted, so the report lacks work that was still queued."
+)
 
-def synchronize() -> bool:
-    """Wait for the GPU's queued work. Creates no CUDA context."""
-    import ctypes
+
+def is_capturing() -> bool:
+    """Whether a capture collects now, whoever started it."""
+    return _capture_file().is_file()
+
+
+def wait_for_gpu() -> None:
+    """Wait for the GPU's queued work. A failure or an interrupt is noted for the report, too."""
+    from . import gpu
 
     try:
-        cuda = ctypes.CDLL("libcuda.so.1", mode=os.RTLD_NOLOAD)
-    except OSError:
-        return True
-    count = ctypes.c_int()
-    if cuda.cuDeviceGetCount(ctypes.byref(count)) != 0:  # Loaded, but never initialised.
-        return True
-    context = ctypes.c_void_p()
-    cuda.cuCtxGetCurrent(ctypes.byref(context))
-    if context:
-        cuda.cuCtxSynchronize()
-    for ordinal in range(count.value):
-        device, flags, active = ctypes.c_int(), ctypes.c_uint(), ctypes.c_int()
-        cuda.cuDeviceGet(ctypes.byref(device), ordinal)
-        cuda.cuDevicePrimaryCtxGetState(device, ctypes.byref(flags), ctypes.byref(active))
-        if active and cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), device) == 0:
-            cuda.cuCtxPushCurrent_v2(context)
-            cuda.cuCtxSynchronize()
-            cuda.cuCtxPopCurrent_v2(ctypes.byref(context))
-            cuda.cuDevicePrimaryCtxRelease_v2(device)
+        gpu.wait()
+    except (CellsightError, KeyboardInterrupt) as error:
+        with suppress(OSError), _capture_file().open("r+") as file:
+            file.write(f"{str(error) or INTERRUPTED}\n")
+            file.truncate()
+        raise
+
+
+def synchronize() -> bool:
+    """Like wait_for_gpu, but it raises nothing, and does not begin again what was given up."""
+    with suppress(OSError):
+        if _capture_file().stat().st_size:
+            return True
+    with suppress(CellsightError, KeyboardInterrupt):
+        wait_for_gpu()
     return True
+
+
+def _capture_file() -> Path:
+    """Session.capture_file of the daemon."""
+    return Path(os.environ.get("CELLSIGHT_CAPTURE_FILE") or os.devnull)
 
 
 def open_range(report_id: str) -> bool:

@@ -10,16 +10,38 @@
 #define JOURNAL "journal"
 #define AT(second) "'1970-01-01T00:00:0" #second ".000000Z'"
 
+static void note(CellChange change, const char *shell, int64_t at_s)
+{
+    journal_note(JOURNAL,
+                 &(CellNews){.change = change, .shell = shell, .epoch_ns = at_s * NS_PER_S});
+}
+
+static void begin(const char *shell, const char *source, int64_t count, int64_t at_s)
+{
+    journal_note(JOURNAL, &(CellNews){.change = CELL_BEGAN,
+                                      .shell = shell,
+                                      .epoch_ns = at_s * NS_PER_S,
+                                      .source = source,
+                                      .execution_count = count});
+}
+
 static void run_cell(const char *source, int64_t count, int64_t start_s, int64_t end_s)
 {
-    journal_begin(JOURNAL, source, count, start_s * NS_PER_S);
-    journal_end(JOURNAL, end_s * NS_PER_S);
+    begin("", source, count, start_s);
+    note(CELL_ENDED, "", end_s);
+}
+
+static void assert_span(JournalSpan span, const char *expected)
+{
+    span.from_ns *= NS_PER_S;
+    span.to_ns *= NS_PER_S;
+    g_autoptr(json_t) read = journal_read(JOURNAL, &span);
+    assert_holds(read, expected);
 }
 
 static void assert_between(int64_t from_s, int64_t to_s, const char *expected)
 {
-    g_autoptr(json_t) read = journal_read(JOURNAL, from_s * NS_PER_S, to_s * NS_PER_S);
-    assert_holds(read, expected);
+    assert_span((JournalSpan){.from_ns = from_s, .to_ns = to_s}, expected);
 }
 
 static void cells_are_clipped_and_earlier_sources_given_once(void **state G_GNUC_UNUSED)
@@ -40,16 +62,50 @@ static void cells_are_clipped_and_earlier_sources_given_once(void **state G_GNUC
 
 static void a_cell_with_no_end_lasts_until_the_next(void **state G_GNUC_UNUSED)
 {
-    journal_end(JOURNAL, 0);
-    journal_begin(JOURNAL, "missed", 1, 1 * NS_PER_S);
-    journal_begin(JOURNAL, "running", 2, 3 * NS_PER_S);
+    note(CELL_ENDED, "", 0);
+    begin("", "missed", 1, 1);
+    begin("", "running", 2, 3);
     assert_between(0, 9, "{'cells': [{'ended': " AT(3) "}, {'ended': " AT(9) "}]}");
+}
+
+static void a_status_says_whether_the_span_holds_a_whole_run(void **state G_GNUC_UNUSED)
+{
+    run_cell("first", 1, 0, 2);
+    begin("", "raises", 2, 2);
+    note(CELL_RAISED, "", 2);
+    note(CELL_ENDED, "", 3);
+    begin("", "interrupted", 3, 3);
+    note(CELL_INTERRUPTED, "", 3);
+    note(CELL_ENDED, "", 4);
+    run_cell("whole", 4, 4, 5);
+    run_cell("last", 5, 5, 9);
+    assert_between(1, 8,
+                   "{'cells': [{'status': 'stopped'}, {'status': 'error'},"
+                   " {'status': 'interrupted'}, {'status': 'ok'}, {'status': 'stopped'}]}");
+    assert_span(
+        (JournalSpan){.from_ns = 6, .to_ns = 8, .opened_by_cell = true, .last_status = "ok"},
+        "{'cells': [{'status': 'ok'}]}");
+}
+
+static void a_subshells_cell_ends_no_other(void **state G_GNUC_UNUSED)
+{
+    begin("", "main", 1, 1);
+    begin("side", "beside", 2, 2);
+    note(CELL_RAISED, "side", 2);
+    note(CELL_ENDED, "side", 3);
+    note(CELL_ENDED, "", 6);
+    assert_between(
+        0, 9,
+        "{'sources': ['beside'], 'cells': [{'source': 'main', 'status': 'ok', 'ended': " AT(
+            6) "}]}");
+    assert_span((JournalSpan){.to_ns = 9, .shell = "side"},
+                "{'sources': ['main'], 'cells': [{'source': 'beside', 'status': 'error'}]}");
 }
 
 static void a_line_cut_short_costs_only_its_cell(void **state G_GNUC_UNUSED)
 {
     run_cell("before", 1, 0, 1);
-    journal_begin(JOURNAL, "cut", 2, 1 * NS_PER_S);
+    begin("", "cut", 2, 1);
     assert_int_equal(truncate(JOURNAL, file_size(JOURNAL) - 4), 0);
     run_cell("after\xff", 3, 2, 3);
     assert_between(0, 9, "{'cells': [{'source': 'before'}, {'source': 'after\\ufffd'}]}");
@@ -72,6 +128,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(cells_are_clipped_and_earlier_sources_given_once),
         TEST_IN_FOLDER(a_cell_with_no_end_lasts_until_the_next),
+        TEST_IN_FOLDER(a_status_says_whether_the_span_holds_a_whole_run),
+        TEST_IN_FOLDER(a_subshells_cell_ends_no_other),
         TEST_IN_FOLDER(a_line_cut_short_costs_only_its_cell),
         TEST_IN_FOLDER(past_the_limit_the_oldest_cells_go),
     };
