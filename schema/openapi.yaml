@@ -326,6 +326,9 @@ components:
               cell_id: *text
               started: *time
               ended: *time
+              status:
+                enum: [ok, error, interrupted, stopped, null]
+                description: "`stopped`: the capture holds only a part of the cell. Null or absent where unknown."
     ReportPage:
       type: object
       required: [reports, next]

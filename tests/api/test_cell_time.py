@@ -90,7 +90,7 @@ def test_queued_gpu_work_counts_and_our_wait_is_nobodys_call(server, traced, cap
     assert seconds(cell) >= 1.5
     assert (cell["status"], report["synced"]) == ("ok", True)
     tables = f"reports/{report['id']}/tables"
-    assert server.get(f"{tables}/cells")["rows"][0]["duration_ns"] > 1.4e9
+    assert server.get(f"{tables}/cells")["rows"][0]["total_ns"] > 1.4e9
     calls = [row["name"] for row in server.get(f"{tables}/osrt_sum")["rows"]]
     assert calls
     assert "usleep" not in calls

@@ -1,7 +1,7 @@
 /**
  * Putting a notebook's kernel under a tool, and taking it out.
  *
- * The daemon checks the request and arms the next launch; the notebook then restarts its kernel
+ * The daemon checks the request and arms the next start; the notebook then restarts its kernel
  * in the usual way, which also resets its widgets, pending cells and debugger.
  */
 import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
@@ -20,8 +20,11 @@ export async function enable(panel: NotebookPanel, live: Live, tool: Tool): Prom
   const id = connectionOf(panel)?.id;
   const running = kernelOf(panel, live);
   const found = (await request<Status>('status')).tools[tool];
-  let flags: string | null =
-    running?.tool === tool ? formatWords(running.args) : (live.settings[tool]?.args ?? '');
+  const saved = live.settings[tool]?.args ?? '';
+  const chosen = running?.next ?? running;
+  let flags: string | null = chosen?.tool === tool ? formatWords(chosen.args) : saved;
+  // A kernel with no flags of its own follows the settings, now and when they change.
+  const isSaved = (text: string) => text.trim() === saved.trim();
   let failure: Failure | undefined;
   let kernel: Kernel | undefined;
   while (!kernel) {
@@ -37,7 +40,7 @@ export async function enable(panel: NotebookPanel, live: Live, tool: Tool): Prom
     });
     if (flags === null) return;
     try {
-      kernel = await arm(`kernels/${id}/enable`, { tool, args: flags });
+      kernel = await arm(`kernels/${id}/enable`, { tool, args: isSaved(flags) ? null : flags });
     } catch (error) {
       failure = toFailure(error);
     }
@@ -62,7 +65,7 @@ function arm(route: string, body: object): Promise<Kernel> {
   return request<Kernel>(route, { method: 'POST', body: { ...body, restart: false } });
 }
 
-/** A launch that fails is announced by the kernel's `error`, as it is for any other restart. */
+/** A start that fails is announced by the kernel's `error`, as it is for any other restart. */
 async function restart(panel: NotebookPanel, armed: Kernel, success: string): Promise<void> {
   const { next, id } = armed;
   if (next) {

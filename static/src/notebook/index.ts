@@ -15,7 +15,6 @@ import { Captures, selectedCode } from './capture';
 import { disable, enable } from './enable';
 import { askFlags } from './flags';
 import { connectionOf, kernelOf, stopCapture } from './kernel';
-import { keepCellsInOrder } from './order';
 import { CellResults } from './results';
 import { createToolbarItem } from './toolbar';
 
@@ -147,7 +146,6 @@ const plugin: JupyterFrontEndPlugin<void> = {
   activate: (app, live: Live, notebooks: INotebookTracker, toolbars: IToolbarWidgetRegistry) => {
     const profiling = new Profiling(app, notebooks, live);
     profiling.addCommands();
-    keepCellsInOrder();
     notebooks.forEach(panel => profiling.adopt(panel));
     notebooks.widgetAdded.connect((_, panel) => profiling.adopt(panel));
     toolbars.addFactory<NotebookPanel>('Notebook', 'cellsight', panel =>

@@ -2,7 +2,8 @@
  * Keeps cells in the order in which they were asked for.
  *
  * A capture has to start before its cells go to the kernel, and a cell that is run meanwhile would
- * overtake them. JupyterLab has no hook that can delay a cell, so `CodeCell.execute` is wrapped.
+ * overtake them. JupyterLab has no hook that can delay a cell (docs/architecture.md), so
+ * `CodeCell.execute` is wrapped for as long as a capture waits for its turn.
  */
 import type { ISessionContext } from '@jupyterlab/apputils';
 import { CodeCell, type Cell } from '@jupyterlab/cells';
@@ -35,7 +36,11 @@ export class Place {
   ) {
     this.ahead = lastPlaces.get(session)?.passed ?? Promise.resolve(true);
     lastPlaces.set(session, this);
-    void this.passed.then(() => lastPlaces.get(session) === this && lastPlaces.delete(session));
+    hold();
+    void this.passed.then(() => {
+      if (lastPlaces.get(session) === this) lastPlaces.delete(session);
+      release();
+    });
     session.statusChanged.connect((_, status) => ENDED.includes(status) && this.fail(), this);
     session.kernelChanged.connect(() => this.fail(), this);
   }
@@ -77,10 +82,15 @@ export class Place {
   }
 }
 
-/** Makes cells wait behind places. Without a place, a cell goes straight to JupyterLab. */
-export function keepCellsInOrder(): void {
+/** How many places make cells wait, and the wrapper that does it while there are any. */
+let holds = 0;
+let wrapping: { execute: Execute; wrapper: Execute } | undefined;
+
+function hold(): void {
+  holds++;
+  if (wrapping) return;
   const { execute } = CodeCell;
-  CodeCell.execute = (...args) => {
+  const wrapper: Execute = (...args) => {
     const [cell, session] = args;
     const onSent = admitted.get(cell);
     const place = lastPlaces.get(session);
@@ -88,6 +98,15 @@ export function keepCellsInOrder(): void {
     onSent?.();
     return execute(...args);
   };
+  CodeCell.execute = wrapper;
+  wrapping = { execute, wrapper };
+}
+
+function release(): void {
+  // If another extension has wrapped ours meanwhile, ours stays, and lets every cell through.
+  if (--holds > 0 || CodeCell.execute !== wrapping?.wrapper) return;
+  CodeCell.execute = wrapping.execute;
+  wrapping = undefined;
 }
 
 /** As in the kernel's own queue, the code that was asked for runs, whatever befalls its cell. */

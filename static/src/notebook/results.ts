@@ -28,6 +28,9 @@ export class CellResults {
   private readonly pending = new Map<string, Pending>();
   private readonly seen = new Set<string>();
 
+  /** The last capture that a magic began, until the kernel is next idle. */
+  private ofMagic?: { id: string; cellId: string };
+
   /** Stands in for the progress of a capture that has been asked for, until its report is known. */
   placeholder: CellProgress | null = null;
 
@@ -40,6 +43,7 @@ export class CellResults {
       live.event.connect((_, event) => this.onEvent(event), this);
       panel.content.modelContentChanged.connect(() => this.refresh(), this);
       NotebookActions.executionScheduled.connect((_, { cell }) => this.onRun(cell), this);
+      panel.sessionContext.statusChanged.connect((_, status) => this.onStatus(status), this);
       panel.disposed.connect(() => Signal.clearData(this));
       this.catchUp();
     });
@@ -79,11 +83,24 @@ export class CellResults {
   private consider(report: Report): void {
     const { path, contentsModel } = this.panel.context;
     const { id, cell_id: cellId } = report;
-    if (report.origin !== 'api' || report.notebook !== path || !cellId || this.seen.has(id)) return;
+    if (report.notebook !== path || !cellId || this.seen.has(id)) return;
     this.seen.add(id);
+    if (report.origin === 'magic' && report.state === 'working') this.ofMagic = { id, cellId };
+    if (report.origin !== 'api') return;
     const unsaved = Date.parse(report.created) > Date.parse(contentsModel?.last_modified ?? '');
     if (report.state === 'working' || unsaved)
       this.pending.set(id, { cellId, ours: false, ran: true });
+  }
+
+  /** A magic shows its own result, unless its kernel dies first. */
+  private onStatus(status: string): void {
+    const capture = this.ofMagic;
+    if (status === 'busy' || !capture) return;
+    this.ofMagic = undefined;
+    if (status === 'autorestarting' || status === 'dead') {
+      this.pending.set(capture.id, { cellId: capture.cellId, ours: true, ran: true });
+      this.refresh();
+    }
   }
 
   /** A cell that runs again is about to get outputs that a finished capture says nothing of. */
