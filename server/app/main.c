@@ -6,6 +6,7 @@
 #include "app/cli_doctor.h"
 #include "app/cli_report.h"
 #include "app/serve.h"
+#include "tools/gpu_probe.h"
 
 #define EXIT_USAGE 2
 
@@ -19,6 +20,7 @@ static const struct {
     {"doctor", cli_doctor, "Check that this machine can profile"},
     {"serve", cli_serve, "The daemon; Jupyter starts it"},
     {"import", cli_import, NULL},
+    {GPU_PROBE_COMMAND, gpu_probe_main, NULL},
 };
 
 static void print_usage(FILE *stream)

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "capture/capture.h"
 #include "capture/ncu_cut.h"
+#include "capture/ncu_log.h"
+#include "capture/ncu_rehearsal.h"
 #include "tools/machine.h"
 
 #define STEPS "__import__('_cellsight_kernel').steps"
@@ -16,25 +19,26 @@ static bool is_python(const char *program)
     return strstr(name, "python") != NULL || strstr(name, "pypy") != NULL;
 }
 
-static bool check_nvtx(const json_t *kernel, Error **error)
+static GStrv environment_of(const json_t *kernel)
 {
-    const char *program = json_string_value(json_array_get(json_object_get(kernel, "argv"), 0));
-    /* Which Python a wrapper starts is its secret; the first capture will tell. */
-    if (!is_python(program)) {
-        return true;
-    }
-    g_autoptr(GPtrArray) env = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
     const char *name = NULL;
     const json_t *value = NULL;
     json_object_foreach (json_object_get(kernel, "env"), name, value) {
-        g_ptr_array_add(env, g_strconcat(name, "=", json_string_value(value), NULL));
+        g_autofree char *entry = g_strconcat(name, "=", json_string_value(value), NULL);
+        g_strv_builder_add(env, entry);
     }
-    g_ptr_array_add(env, NULL);
-    return machine_check_nvtx(program, (const char *const *)env->pdata, error);
+    return g_strv_builder_end(env);
 }
 
-static bool check(const Tool *tool, const Flags *flags G_GNUC_UNUSED, const json_t *kernel,
-                  Error **error)
+static bool check_nvtx(const json_t *kernel, char *const *env, Error **error)
+{
+    const char *program = json_string_value(json_array_get(json_object_get(kernel, "argv"), 0));
+    /* Which Python a wrapper starts is its secret; the first capture will tell. */
+    return !is_python(program) || machine_check_nvtx(program, (const char *const *)env, error);
+}
+
+static bool check(const Tool *tool, const Flags *flags, const json_t *kernel, Error **error)
 {
     const char *language = json_get_text(kernel, "language");
     if (language == NULL || g_ascii_strcasecmp(language, "python") != 0) {
@@ -42,8 +46,9 @@ static bool check(const Tool *tool, const Flags *flags G_GNUC_UNUSED, const json
                          "Use Nsight Systems, which profiles any language.",
                          "Nsight Compute can capture only in a Python kernel.");
     }
+    g_auto(GStrv) env = environment_of(kernel);
     return machine_check_driver(tool, error) && machine_check_counters(error) &&
-           check_nvtx(kernel, error);
+           check_nvtx(kernel, env, error) && ncu_rehearse(tool, flags->launch, kernel, env, error);
 }
 
 static void wrap(const Session *session, const json_t *kernel, json_t *argv, json_t *env)
@@ -55,8 +60,10 @@ static void wrap(const Session *session, const json_t *kernel, json_t *argv, jso
     }
     g_autofree char *growing = ncu_growing_report(session);
     g_autofree char *export = ncu_export_flag(growing);
-    g_autoptr(json_t) ours = json_pack("[o, s, s, s, o]", json_text(session->tool->path),
-                                       NCU_NO_CONFIG, "--nvtx", INCLUDE_FLAG, json_text(export));
+    /* One cudaProfilerStop() in a cell or a library would otherwise empty every later capture. */
+    g_autoptr(json_t) ours =
+        json_pack("[o, s, s, s, s, o]", json_text(session->tool->path), NCU_NO_CONFIG,
+                  "--disable-profiler-start-stop", "--nvtx", INCLUDE_FLAG, json_text(export));
     g_autoptr(json_t) flags = json_from_strv(session->flags);
     json_array_extend(argv, ours);
     json_array_extend(argv, flags);
@@ -101,4 +108,5 @@ const Backend ncu_backend = {
     .closing_step = closing_step,
     .start = ncu_mark_start,
     .finish = finish,
+    .explain_end = ncu_explain_end,
 };

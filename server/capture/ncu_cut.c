@@ -1,26 +1,28 @@
 #include "capture/ncu_cut.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/process.h"
-#include "capture/ncu.h"
+#include "capture/capture.h"
+#include "capture/ncu_filters.h"
+#include "capture/ncu_log.h"
 #include "tools/failure.h"
+#include "tools/ncu_framing.h"
 
 /* An import reads the whole growing report, which may have gigabytes. */
 #define IMPORT_MS (INT64_C(30) * 60 * 1000)
 /* ncu applies its rules, and writes a result, after the launch has returned. */
-#define SETTLE_ATTEMPTS 20
-#define SETTLE_US 250000
-#define MESSAGE_LINES_MAX 20
+#define NEXT_WRITE_MS 5000
+#define QUIET_US 200000
+#define EXPORTS_MAX 20
+#define COPY_CHUNK_BYTES (64 * MIB)
 #define DECIMAL 10
-
-/* The capture flags that choose launches; the others shape what is printed. */
-static const char *const filter_prefixes[] = {
-    "--devices", "--filter-mode", "--kernel-", "--launch-", "--nvtx-", NULL,
-};
 
 char *ncu_growing_report(const Session *session)
 {
@@ -54,33 +56,6 @@ static char *read_log_since_start(const Session *session, const Capture *capture
     return file_read_tail(session->log_file, CLAMP(bytes, 0, LIMIT_TOOL_OUTPUT_BYTES));
 }
 
-static GPtrArray *find_all(const char *pattern, const char *text)
-{
-    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_ptr_array_add(found, g_match_info_fetch(match, 0));
-    }
-    return found;
-}
-
-static unsigned count_matches(const char *pattern, const char *text)
-{
-    g_autoptr(GPtrArray) found = find_all(pattern, text);
-    return found->len;
-}
-
-/* ncu's errors and warnings, from a log that also has its progress and the kernel's output. */
-static char *pick_complaints(const char *log)
-{
-    g_autoptr(GPtrArray) lines = find_all("==(ERROR|WARNING)==.*", log);
-    g_ptr_array_set_size(lines, (int)MIN(lines->len, MESSAGE_LINES_MAX));
-    g_ptr_array_add(lines, NULL);
-    return g_strjoinv("\n", (char **)lines->pdata);
-}
-
 /* Runs ncu on the report `from`; with `to`, exports what `flags` match. */
 static bool import(const Session *session, const char *from, char *const *flags, const char *to,
                    ProcessResult *result, Error **error)
@@ -106,45 +81,98 @@ static bool import(const Session *session, const char *from, char *const *flags,
            failure_explain(TOOL_NCU, to ? "write the report" : "print the report", words, error);
 }
 
+/* Copies the growing report, less a last block that ncu has only begun to write. False if there is
+ * no such block. The copy is what is mapped, since ncu may do anything to its own file. */
+static bool copy_whole_blocks(const char *growing, const char *copy)
+{
+    g_auto(Fd) from = open(growing, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) to = open(copy, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, FILE_MODE_PRIVATE);
+    while (sendfile(to, from, NULL, COPY_CHUNK_BYTES) > 0) {
+    }
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(copy, false, NULL);
+    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : g_bytes_new(NULL, 0);
+    size_t whole = ncu_report_whole_bytes(bytes);
+    return whole < g_bytes_get_size(bytes) && ftruncate(to, (off_t)whole) == 0;
+}
+
+/* Exports the launches in the capture's range that are in the growing report by now. */
+static bool export_arrived(const Session *session, const Capture *capture, const char *to,
+                           unsigned *exported, Error **error)
+{
+    g_autofree char *growing = ncu_growing_report(session);
+    g_autofree char *copy = g_build_filename(capture->folder, "whole-blocks.ncu-rep", NULL);
+    g_autofree char *include = g_strconcat("--nvtx-include=" NCU_DOMAIN "@", capture->id, NULL);
+    char *const flags[] = {include, NULL};
+    g_auto(ProcessResult) result = {0};
+    g_autoptr(Error) failure = NULL;
+    bool written = import(session, growing, flags, to, &result, &failure);
+    if (!written && g_str_equal(failure->reason, "tool_failed") &&
+        copy_whole_blocks(growing, copy)) {
+        process_result_finish(&result);
+        g_clear_pointer(&failure, error_destroy);
+        written = import(session, copy, flags, to, &result, &failure);
+    }
+    unlink(copy);
+    *exported = result.truncated ? UINT_MAX : ncu_log_count_exported(result.out);
+    return written || error_propagate(error, failure);
+}
+
+/* Waits until ncu has added to a report of `bytes`, and paused. False if it adds nothing. */
+static bool await_growth(const Session *session, const char *growing, int64_t bytes)
+{
+    int64_t deadline = deadline_after_ms(NEXT_WRITE_MS);
+    while (file_size(growing) == bytes) {
+        if (deadline_left_ms(deadline) == 0 || !proc_is_alive(session->launcher)) {
+            return file_size(growing) != bytes;
+        }
+        g_usleep(QUIET_US);
+    }
+    do {
+        bytes = file_size(growing);
+        g_usleep(QUIET_US);
+    } while (file_size(growing) != bytes && deadline_left_ms(deadline) > 0);
+    return true;
+}
+
 /* Exports the launches in the capture's range, once all of the `profiled` ones have arrived. */
 static bool export_range(const Session *session, Capture *capture, unsigned profiled,
                          const char *to, Error **error)
 {
     g_autofree char *growing = ncu_growing_report(session);
-    g_autofree char *include = g_strconcat("--nvtx-include=" NCU_DOMAIN "@", capture->id, NULL);
+    g_autoptr(Error) failure = NULL;
+    unsigned exported = 0;
     for (int attempt = 1;; attempt++) {
-        g_auto(ProcessResult) result = {0};
-        g_autoptr(Error) failure = NULL;
-        bool written = import(session, growing, (char *[]){include, NULL}, to, &result, &failure);
-        unsigned exported = written ? count_matches("Exported launch", result.out) : 0;
-        bool whole = exported >= profiled || result.truncated;
-        if (whole || attempt == SETTLE_ATTEMPTS || (!written && failure->kind == ERROR_TIMEOUT)) {
-            if (written && !whole) {
-                g_autofree char *note = g_strdup_printf(
-                    "ncu profiled %u launches, but the report has only %u.", profiled, exported);
-                capture_tell(capture, note);
-            }
-            return written || error_propagate(error, failure);
+        int64_t bytes = file_size(growing);
+        bool sound = export_arrived(session, capture, to, &exported, &failure) ||
+                     g_str_equal(failure->reason, "no_kernels");
+        if ((sound && exported >= profiled) || (!sound && failure->kind == ERROR_TIMEOUT) ||
+            attempt == EXPORTS_MAX || !await_growth(session, growing, bytes)) {
+            break;
         }
-        g_usleep(SETTLE_US);
+        g_clear_pointer(&failure, error_destroy);
     }
-}
-
-static bool is_filter(const char *flag)
-{
-    for (const char *const *prefix = filter_prefixes; *prefix != NULL; prefix++) {
-        if (g_str_has_prefix(flag, *prefix)) {
-            return true;
-        }
+    if (failure != NULL && profiled > 0 && g_str_equal(failure->reason, "no_kernels")) {
+        return error_set(error, ERROR_UNPROCESSABLE, "launches_unwritten",
+                         "Capture again with one more launch at the end, which pushes the others "
+                         "out of ncu's buffer.",
+                         "ncu profiled %u launch%s, but has written none of them in full.",
+                         profiled, profiled == 1 ? "" : "es");
     }
-    return false;
+    if (failure == NULL && exported < profiled) {
+        g_autofree char *note = g_strdup_printf(
+            "ncu profiled %u launches, but the report has only %u: it had not written the rest in "
+            "full.",
+            profiled, exported);
+        capture_tell(capture, note);
+    }
+    return failure == NULL || error_propagate(error, failure);
 }
 
 static GStrv printing_flags(const Capture *capture)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (char **flag = capture->flags; *flag != NULL; flag++) {
-        if (!is_filter(*flag)) {
+        if (!ncu_is_filter(*flag)) {
             g_strv_builder_add(builder, *flag);
         }
     }
@@ -191,14 +219,16 @@ static void tell_size(Capture *capture, int64_t bytes)
     capture_tell(capture, note);
 }
 
-static bool explain_emptiness(const char *complaints, Error **error)
+static bool explain_emptiness(const Session *session, const char *complaints, Error **error)
 {
     if (strstr(complaints, "==ERROR==") != NULL) {
         return failure_explain(TOOL_NCU, "profile the GPU kernels", complaints, error);
     }
-    return error_set(error, ERROR_UNPROCESSABLE, "no_kernels", FIX_NO_KERNELS,
-                     "No GPU kernel was profiled during the capture, so there is no report.%s%s",
-                     *complaints ? " The tool said: " : "", complaints);
+    g_autofree char *filters = ncu_describe_filters(session);
+    return error_set(
+        error, ERROR_UNPROCESSABLE, "no_kernels", FIX_NO_KERNELS,
+        "No GPU kernel was profiled during the capture, so there is no report.%s%s%s%s",
+        *filters ? " " : "", filters, *complaints ? " The tool said: " : "", complaints);
 }
 
 /* Exports the capture's range, or says why there is nothing in it. */
@@ -206,19 +236,20 @@ static bool cut_whole(const Session *session, Capture *capture, const char *to, 
 {
     g_autofree char *growing = ncu_growing_report(session);
     g_autofree char *log = read_log_since_start(session, capture);
-    unsigned profiled = count_matches("==PROF== Profiling .*100%", log);
+    unsigned profiled = ncu_log_count_profiled(log);
     if (profiled == 0 && file_size(growing) <= 0) {
         /* What has kept ncu from ever profiling, it may have said only once. */
         g_autofree char *all = file_read_tail(session->log_file, LIMIT_TOOL_OUTPUT_BYTES);
-        g_autofree char *own = pick_complaints(log);
-        g_autofree char *earlier = pick_complaints(all);
-        return explain_emptiness(*own ? own : earlier, error);
+        g_autofree char *own = ncu_log_complaints(log);
+        g_autofree char *earlier = ncu_log_complaints(all);
+        return explain_emptiness(session, *own ? own : earlier, error);
     }
-    g_autofree char *complaints = pick_complaints(log);
+    g_autofree char *complaints = ncu_log_complaints(log);
     g_autoptr(Error) failure = NULL;
     if (!export_range(session, capture, profiled, to, &failure)) {
         bool empty = g_str_equal(failure->reason, "no_kernels") || strstr(complaints, "==ERROR==");
-        return empty ? explain_emptiness(complaints, error) : error_propagate(error, failure);
+        return empty ? explain_emptiness(session, complaints, error)
+                     : error_propagate(error, failure);
     }
     capture_tell_warning(capture, complaints);
     capture_tell(capture, complaints);
@@ -237,6 +268,8 @@ char *ncu_cut(const Session *session, Capture *capture, Error **error)
     if (printing[0] != NULL) {
         tell_printed(session, capture, printing, file);
     }
+    g_autofree char *filters = ncu_describe_filters(session);
+    capture_tell(capture, filters);
     g_autofree char *growing = ncu_growing_report(session);
     tell_size(capture, MAX(file_size(growing), 0));
     return file;

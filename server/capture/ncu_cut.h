@@ -1,7 +1,14 @@
 /* Cutting one capture out of ncu's growing report. */
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/session.h"
+
+/* As in kernel/steps.py. A second range in this domain is named after the capture's report. */
+#define NCU_DOMAIN "cellsight"
+#define NCU_COLLECTING_RANGE "collecting"
+
+/* A user's configuration file could bring in any flag that we refuse. */
+#define NCU_NO_CONFIG "--config-file=off"
 
 /* The report that ncu keeps adding to. */
 char *ncu_growing_report(const Session *session);

@@ -143,6 +143,9 @@ static bool check_value(const Given *given, const Rule *rule, Error **error)
 
 static bool check_use(const Sorter *sorter, const Option *option, const Rule *rule, Error **error)
 {
+    if (rule->kind == RULE_FILTER) {
+        return true;
+    }
     const char *tool = tool_name(sorter->help->kind);
     bool for_capture = rule->kind == RULE_CAPTURE_ONLY || rule->kind == RULE_NAME;
     bool for_enable =
@@ -153,8 +156,8 @@ static bool check_use(const Sorter *sorter, const Option *option, const Rule *ru
             "selected cells.",
             tool, tool);
         return error_set(error, ERROR_INVALID, "flag_misplaced", hint,
-                         "%s acts on one capture, so it cannot be given when enabling.",
-                         option->name);
+                         "%s acts on one capture, so it cannot be given when enabling%s%s.",
+                         option->name, rule->why ? ": " : "", rule->why ? rule->why : "");
     }
     if (for_enable && sorter->use == FLAGS_FOR_CAPTURE) {
         g_autofree char *hint = g_strdup_printf("Give it when enabling: in Profiling with %s, or "
@@ -177,7 +180,8 @@ static bool keep(Sorter *sorter, const Given *given, const Rule *rule, Error **e
         return first || error_set(error, ERROR_INVALID, "invalid_flag_value", "Give one name.",
                                   "%s is given twice.", option->name);
     }
-    bool captures = rule->kind == RULE_CAPTURE_ONLY || option->place == PLACE_CAPTURE;
+    bool captures = rule->kind == RULE_CAPTURE_ONLY || option->place == PLACE_CAPTURE ||
+                    (rule->kind == RULE_FILTER && sorter->use == FLAGS_FOR_CAPTURE);
     if (captures && given->value && rule_takes_path(option->name) && *given->value != '/') {
         return error_set(error, ERROR_INVALID, "invalid_flag_value", "Give an absolute path.",
                          "%s is read outside the kernel, where a relative path has no meaning.",

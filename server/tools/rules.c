@@ -41,11 +41,16 @@ static const Rule nsys_rules[] = {
 
 static const Rule ncu_rules[] = {
     {.kind = RULE_NAME, .names = "--export"},
-    {.kind = RULE_IMPLIED, .names = "--nvtx"},
+    {.kind = RULE_IMPLIED, .names = "--nvtx --disable-profiler-start-stop"},
+    {.kind = RULE_FILTER,
+     .names = "--devices --filter-mode --kernel-id --kernel-name-base --kernel-name "
+              "--launch-count --launch-skip-before-match --launch-skip --nvtx-exclude"},
     {.kind = RULE_CAPTURE_ONLY,
-     .names = "--csv --devices --disable-extra-suffixes --filter-mode --kernel-id "
-              "--kernel-name-base --kernel-name --launch-count --launch-skip-before-match "
-              "--launch-skip --nvtx-exclude --nvtx-include --page --print-details --print-fp "
+     .names = "--nvtx-include",
+     .why = "ncu would add its launches to those of Cellsight's own range, and so measure more, "
+            "even between captures. --nvtx-exclude and --kernel-name do narrow what is measured"},
+    {.kind = RULE_CAPTURE_ONLY,
+     .names = "--csv --disable-extra-suffixes --page --print-details --print-fp "
               "--print-kernel-base --print-metric-attribution --print-metric-instances "
               "--print-metric-name --print-nvtx-rename --print-rule-details --print-source "
               "--print-summary --print-units --rename-kernels-path --rename-kernels "

@@ -9,14 +9,15 @@ typedef enum {
     RULE_IMPLIED,      /* Cellsight always gives it, so it is dropped. */
     RULE_NAME,         /* Names a capture's report. */
     RULE_ENABLE_ONLY,  /* A flag of `nsys start` that would outlast its capture. */
-    RULE_CAPTURE_ONLY, /* An ncu flag that filters or prints. */
+    RULE_CAPTURE_ONLY, /* An ncu flag that prints, or that cannot filter what is measured. */
+    RULE_FILTER,       /* An ncu flag that chooses launches: to measure, or to keep of a capture. */
 } RuleKind;
 
 typedef struct {
     RuleKind kind;
-    const char *names;    /* Separated by spaces. */
-    const char *why;      /* Of a refusal: completes "--flag is refused: ". */
-    const char *instead;  /* What to do, then. */
+    const char *names;   /* Separated by spaces. */
+    const char *why;     /* Of a refusal or a misplaced flag: completes a sentence after a colon. */
+    const char *instead; /* What to do, then. */
     const char *harmless; /* Optional. */
 } Rule;
 

@@ -76,7 +76,7 @@ static void end_strays(const char *mark)
     }
 }
 
-bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **error)
+static bool judge(const Tool *tool, const Help *help, const Flags *flags, Error **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -119,4 +119,25 @@ bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **e
     }
     bool accepted = listing ? result.status == 0 : g_regex_match_simple(NO_OBJECTION, words, 0, 0);
     return accepted || explain(&trial, tool->kind, words, error);
+}
+
+/* When it launches, ncu misses the program before it reads its filters. When it imports, after. */
+static bool judge_launch_filters(const Tool *tool, const Help *help, char *const *launch,
+                                 Error **error)
+{
+    g_autoptr(GStrvBuilder) filters = g_strv_builder_new();
+    for (; *launch != NULL; launch++) {
+        g_autofree char *name = g_strndup(*launch, strcspn(*launch, "="));
+        if (rule_for(tool->kind, name)->kind == RULE_FILTER) {
+            g_strv_builder_add(filters, *launch);
+        }
+    }
+    g_auto(Flags) flags = {.launch = g_new0(char *, 1), .capture = g_strv_builder_end(filters)};
+    return judge(tool, help, &flags, error);
+}
+
+bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **error)
+{
+    return judge(tool, help, flags, error) &&
+           judge_launch_filters(tool, help, flags->launch, error);
 }

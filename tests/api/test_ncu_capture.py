@@ -34,7 +34,7 @@ def test_the_real_ncu_is_refused_without_a_driver(kernel):
     assert refusal["reason"] == "driver_missing"
     assert "failed to connect to the CUDA driver" in refusal["message"]
     assert "nvidia-smi" in kernel.run("%ncu enable --set full").text
-    assert kernel.enable("ncu", args="-k gemm", expect=400)["reason"] == "flag_misplaced"
+    assert kernel.enable("ncu", args="--page raw", expect=400)["reason"] == "flag_misplaced"
     assert (kernel.run("kept").text, kernel.get()["tool"], kernel.get()["next"]) == (
         "7",
         None,

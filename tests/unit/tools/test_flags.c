@@ -24,14 +24,16 @@ static const char ncu_refused[] =
     "range-replay-options rename-kernels-export replay-mode section-folder-restore version/v";
 static const char ncu_enable_only[] =
     "apply-rules cache-control call-stack-type call-stack clock-control "
-    "disable-profiler-start-stop graph-profiling import-source injection-path-32 "
+    "graph-profiling import-source injection-path-32 "
     "injection-path-64 max-connections metrics pm-sampling-buffer-size pm-sampling-interval "
     "pm-sampling-max-passes port/p preload-library rule section-folder-recursive section-folder "
     "section set source-folders support-32bit target-processes-filter target-processes verbose "
     "warp-sampling-buffer-size warp-sampling-interval warp-sampling-max-passes";
+static const char ncu_filters[] =
+    "devices filter-mode kernel-id kernel-name-base kernel-name/k launch-count/c "
+    "launch-skip-before-match launch-skip/s nvtx-exclude";
 static const char ncu_capture_only[] =
-    "csv devices disable-extra-suffixes filter-mode kernel-id kernel-name-base kernel-name/k "
-    "launch-count/c launch-skip-before-match launch-skip/s nvtx-exclude nvtx-include page "
+    "csv disable-extra-suffixes nvtx-include page "
     "print-details print-fp print-kernel-base print-metric-attribution print-metric-instances "
     "print-metric-name print-nvtx-rename print-rule-details print-source print-summary "
     "print-units rename-kernels-path rename-kernels resolve-source-file";
@@ -122,6 +124,8 @@ static void misplaced_flags_say_where_they_belong(void **state G_GNUC_UNUSED)
     const char *to_capture = "flag_misplaced: FLAG *when profiling cells*";
     expect_of_each(TOOL_NCU, ncu_enable_only, "FLAG*||", to_enable);
     expect_of_each(TOOL_NCU, ncu_capture_only, to_capture, "|FLAG*|");
+    expect_of_each(TOOL_NCU, ncu_filters, "FLAG=/v||", "|FLAG=/v|");
+    expect_of_each(TOOL_NCU, "disable-profiler-start-stop", "||", "||");
     expect_of_each(TOOL_NCU, "export/o", to_capture, "||/v");
     expect_of_each(TOOL_NSYS, "output/o", to_capture, "||/v");
     expect_of_each(TOOL_NSYS, "trace/t env-var/e nvtx-domain-exclude", "FLAG=/v||", to_enable);
@@ -193,6 +197,11 @@ static void ncu_judges_the_values(void **state G_GNUC_UNUSED)
     expect(ncu, NULL, ENABLE, "--set ful", "invalid_flag_value: *--list-sets*");
     expect(ncu, NULL, ENABLE, "--section Nope", "invalid_flag_value: *did not match any section*");
     expect(ncu, NULL, ENABLE, "--clock-control reset", "invalid_flag_value: *would exit*");
+    expect(ncu, NULL, ENABLE, "--set full -k a -c2",
+           "--set=full --kernel-name=a --launch-count=2||");
+    expect(ncu, NULL, ENABLE, "--set full -k 'regex:('", "invalid_flag_value: *Invalid regex*");
+    expect(ncu, NULL, ENABLE, "--devices x", "invalid_flag_value: *Invalid device*");
+    expect(ncu, NULL, ENABLE, "--nvtx-include a/", "flag_misplaced: *enabling: *measure more*");
     expect(ncu, NULL, CAPTURE, "-c2 -k regex:a -oout",
            "|--launch-count=2 --kernel-name=regex:a|out");
     expect(ncu, NULL, CAPTURE, "--page=rwa", "invalid_flag_value: *--page*raw*");
