@@ -24,8 +24,8 @@ LIBRARY_FOLDER = "lib/cellsight"
 GLIBC_LIBRARY = re.compile(r"ld-linux|lib(c|dl|m|pthread|resolv|rt|util)\.so")
 # SQLite is in the public domain, which SPDX calls "blessing": there is no text to pass on.
 LICENCES_WITHOUT_TEXT = {"blessing"}
-NOTICE = f"""\
-The libraries in {LIBRARY_FOLDER} are conda-forge's builds, without their debugging symbols.
+NOTICE = """\
+The libraries in {} are conda-forge's builds, without their debugging symbols.
 They are linked dynamically, so you may replace any of them. Each package below holds the
 recipe that names its source code, and the folders beside this file hold the licences.
 """
@@ -73,8 +73,8 @@ def licence_files(package: dict[str, Any]) -> list[Path]:
     return files
 
 
-def copy_licences(packages: list[dict[str, Any]], folder: Path) -> None:
-    lines = [NOTICE]
+def copy_licences(packages: list[dict[str, Any]], folder: Path, library_folder: str) -> None:
+    lines = [NOTICE.format(library_folder)]
     for package in packages:
         name = package["name"]
         for file in licence_files(package):
@@ -97,7 +97,7 @@ def bundle(tree: Path, environment: Path, glibc_minor: int) -> None:
     for file in [*executable.parent.iterdir(), *folder.iterdir()]:
         audit(file, set(libraries), glibc_minor)
     packages = owning_packages(set(libraries.values()), environment)
-    copy_licences(packages, metadata / "licenses/bundled")
+    copy_licences(packages, metadata / "licenses/bundled", LIBRARY_FOLDER)
 
 
 def main(wheel: str, environment: str, glibc_minor: str, output: str) -> None:

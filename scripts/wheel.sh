@@ -13,17 +13,23 @@ need_toolchain() {
         glib jansson 'libcurl<8.21' libmicrohttpd libsqlite libwebsockets zeromq
 }
 
-dev_wheel() {
+# build_wheel FOLDER true|false: with the JupyterLab extension, or without it.
+build_wheel() {
     need_python build wheel
-    need_node
     need_toolchain
     say "Building the wheel"
-    rm -f .dev/wheel/*.whl dist/cellsight-*.whl
-    mkdir -p dist
+    rm -f .dev/wheel/*.whl "$1"/cellsight-*.whl
+    mkdir -p "$1"
     local tools=$TOOLCHAIN/bin/$HOSTTYPE-conda-linux-gnu
     CC=$tools-gcc AR=$tools-ar PKG_CONFIG=$TOOLCHAIN/bin/pkg-config \
         LDFLAGS="-Wl,-rpath-link,$TOOLCHAIN/lib" \
-        quietly uv build --wheel --python "$VENV" --no-build-isolation -Cbuild-dir=.dev/wheel/build -o .dev/wheel
-    python scripts/bundle.py .dev/wheel/*.whl "$TOOLCHAIN" $GLIBC_MINOR dist
+        quietly uv build --wheel --python "$VENV" --no-build-isolation -Cbuild-dir=.dev/wheel/build \
+        "-Csetup-args=-Dlabextension=$2" -o .dev/wheel
+    python scripts/bundle.py .dev/wheel/*.whl "$TOOLCHAIN" $GLIBC_MINOR "$1"
+}
+
+dev_wheel() {
+    need_node
+    build_wheel dist true
     du -h dist/cellsight-*.whl
 }

@@ -23,14 +23,20 @@ from support.schema import check_event, check_reply
 from support.waiting import wait_for
 
 TIMEOUT = 180
+LAB = (
+    *("-m", "jupyterlab"),
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+)
 NOTEBOOK_OUTPUTS = ("stream", "display_data", "execute_result", "error")
 
 
 class Server:
     """`folder` holds its root, home, data, configuration and cache. A second server in the same
-    folder is the same user's."""
+    folder is the same user's. With `lab=False` it is Jupyter Server alone."""
 
-    def __init__(self, folder, *argv, env=None, config=None, python=(sys.executable,)):
+    def __init__(self, folder, *argv, env=None, config=None, python=(sys.executable,), lab=True):
         self.folder = Path(folder).resolve()
         self.root = self.folder / "root"
         self.data = self.folder / "data"
@@ -44,6 +50,7 @@ class Server:
         self.verify = True
         self.python = python
         self.argv = argv
+        self.app = LAB if lab else ("-m", "jupyter_server")
         self.env = {
             **os.environ,
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -70,12 +77,10 @@ class Server:
             self.process = subprocess.Popen(
                 [
                     *self.python,
-                    *("-m", "jupyterlab", "--no-browser", "--allow-root"),
+                    *self.app,
+                    *("--no-browser", "--allow-root"),
                     f"--ServerApp.root_dir={self.root}",
                     f"--ServerApp.port={20000 + secrets.randbelow(10000)}",
-                    "--LabApp.news_url=None",
-                    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-                    "--LabApp.extension_manager=readonly",
                     "--ServerApp.jpserver_extensions=jupyter_lsp=False",
                     *self.argv,
                 ],
