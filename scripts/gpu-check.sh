@@ -12,7 +12,8 @@ download_wheels() {
         platforms+=(--platform "manylinux_2_${minor}_$HOSTTYPE")
     done
     # uv chooses them, since pip would judge the markers by this machine's Python.
-    uv pip compile --quiet --only-binary :all: --python-version "$1" \
+    # Jedi takes 5 MB, and only completes what is typed.
+    uv pip compile --quiet --no-emit-package jedi --only-binary :all: --python-version "$1" \
         --python-platform "$HOSTTYPE-manylinux_2_$GLIBC_MINOR" pyproject.toml tests/gpu/requirements.txt |
         quietly uv tool run pip download --no-deps --only-binary :all: --python-version "$1" \
             "${platforms[@]}" --dest "$2" --requirement /dev/stdin

@@ -1,6 +1,10 @@
-"""CUDA work that needs nothing but the driver: kernels in PTX, launched through ctypes."""
+"""CUDA work that needs nothing but the driver: kernels in PTX, launched through ctypes.
+
+As a program it prints how many MiB of the GPU's memory are free, or fails with the reason.
+"""
 
 import ctypes
+import sys
 import threading
 
 NAMES = ("before", "first", "second", "threaded", "after")
@@ -23,18 +27,32 @@ again:
     ret;
 }
 """
-PTX = ".version 7.0\n.target sm_60\n.address_size 64\n" + "".join(
-    ENTRY.replace("NAME", name) for name in NAMES
+# `spin` takes `rounds` microseconds on any GPU, and `fail` ends in a CUDA error.
+OTHER_ENTRIES = """
+.visible .entry spin(.param .u64 counter, .param .u32 rounds)
+{
+    .reg .pred %more;
+    .reg .u32 %rounds;
+    .reg .u64 %now, %end;
+    ld.param.u32 %rounds, [rounds];
+    mov.u64 %now, %globaltimer;
+    mad.wide.u32 %end, %rounds, 1000, %now;
+again:
+    mov.u64 %now, %globaltimer;
+    setp.lt.u64 %more, %now, %end;
+    @%more bra again;
+    ret;
+}
+.visible .entry fail(.param .u64 counter, .param .u32 rounds)
+{
+    trap;
+}
+"""
+PTX = (
+    ".version 7.0\n.target sm_60\n.address_size 64\n"
+    + "".join(ENTRY.replace("NAME", name) for name in NAMES)
+    + OTHER_ENTRIES
 )
-
-
-def why_no_gpu():
-    """None if there is a GPU."""
-    try:
-        code = ctypes.CDLL("libcuda.so.1").cuInit(0)
-    except OSError:
-        return "no NVIDIA driver is installed"
-    return f"the driver finds no GPU (cuInit gave {code})" if code else None
 
 
 class Gpu:
@@ -65,7 +83,30 @@ class Gpu:
         thread.start()
         thread.join()
 
+    def spin(self, seconds):
+        self.launch("spin", int(seconds * 1e6))
+
+    def synchronize(self):
+        self._call("cuCtxSynchronize")
+
+    def stop_profiler(self):
+        self._call("cuProfilerStop")
+
+    def free_mib(self):
+        free, total = ctypes.c_size_t(), ctypes.c_size_t()
+        self._call("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
+        return free.value >> 20
+
     def _call(self, name, *arguments):
         code = getattr(self._cuda, name)(*arguments)
         if code != 0:
             raise RuntimeError(f"{name} failed with CUDA error {code}")
+
+
+if __name__ == "__main__":
+    try:
+        print(Gpu().free_mib())
+    except OSError:
+        sys.exit("no NVIDIA driver is installed")
+    except RuntimeError as error:
+        sys.exit(f"the driver gives no GPU: {error}")
