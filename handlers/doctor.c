@@ -1,6 +1,7 @@
 #include "handlers/doctor.h"
 
 #include "handlers/services.h"
+#include "library/output_folder.h"
 #include "tools/doctor.h"
 
 static bool get_doctor(Services *services, Request *request, Error **error)

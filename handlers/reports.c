@@ -1,5 +1,8 @@
 #include "handlers/reports.h"
 
+#include <errno.h>
+#include <fcntl.h>
+
 #include "base/limits.h"
 #include "handlers/services.h"
 
@@ -38,6 +41,27 @@ static bool get_outputs(Services *services, Request *request, Error **error)
                          library_outputs(services->library, request_param(request, "id"), error));
 }
 
+static bool get_file(Services *services, Request *request, Error **error)
+{
+    g_autofree char *file =
+        library_unserved_file(services->library, request_param(request, "id"), error);
+    if (file == NULL) {
+        return false;
+    }
+    g_autofree char *name = g_path_get_basename(file);
+    Fd fd = open(file, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return fd >= 0 ? request_reply_fd(request, "application/octet-stream", name, fd, error)
+                   : error_set_errno(error, errno, "Cannot read %s", file);
+}
+
+static bool get_manifest(Services *services, Request *request, Error **error)
+{
+    g_autofree char *name = NULL;
+    GBytes *text =
+        library_manifest_text(services->library, request_param(request, "id"), &name, error);
+    return request_reply_bytes(request, "application/json", name, text);
+}
+
 static bool delete_report(Services *services, Request *request, Error **error)
 {
     bool with_file = false;
@@ -52,5 +76,7 @@ const Route reports_routes[] = {
     {"GET", "reports/{id}", get_report, NEEDS_READ_CONTENTS, true},
     {"DELETE", "reports/{id}", delete_report, NEEDS_WRITE_CONTENTS, false},
     {"GET", "reports/{id}/outputs", get_outputs, NEEDS_READ_CONTENTS, true},
+    {"GET", "reports/{id}/file", get_file, NEEDS_READ_CONTENTS, false},
+    {"GET", "reports/{id}/manifest", get_manifest, NEEDS_READ_CONTENTS, false},
     {0},
 };

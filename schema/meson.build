@@ -1,5 +1,8 @@
 # Append only: a migration's place in this list is the database version that it makes.
-migrations = files('migrations/001-settings-and-reports.sql')
+migrations = files(
+  'migrations/001-settings-and-reports.sql',
+  'migrations/002-links-and-fingerprints.sql',
+)
 
 sources += custom_target(
   'embedded.c',

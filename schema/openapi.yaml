@@ -39,6 +39,13 @@ paths:
       responses:
         '200': {description: The schema., content: {application/json: {schema: {type: object, required: [properties], additionalProperties: true}}}}
         default: {$ref: '#/components/responses/Error'}
+  /settings/warnings:
+    get:
+      summary: The settings in force that will not work here. It runs the tools to judge their flags.
+      x-needs: KX
+      responses:
+        '200': {description: The warnings., content: {application/json: {schema: {$ref: '#/components/schemas/SettingWarnings'}}}}
+        default: {$ref: '#/components/responses/Error'}
 
   /kernels:
     get:
@@ -198,7 +205,7 @@ paths:
     delete:
       summary: Ends its import, and takes it off the list.
       x-needs: W
-      parameters: [{name: file, in: query, description: Delete its file too., schema: {type: boolean, default: false}}]
+      parameters: [{name: file, in: query, description: Delete its file and its manifest too., schema: {type: boolean, default: false}}]
       responses:
         '204': {description: It is gone.}
         default: {$ref: '#/components/responses/Error'}
@@ -209,6 +216,22 @@ paths:
       x-needs: R
       responses:
         '200': {description: Null and none for other reports., content: {application/json: {schema: {$ref: '#/components/schemas/Outputs', unevaluatedProperties: false}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /reports/{id}/file:
+    parameters: *id
+    get:
+      summary: The file of a capture whose `path` is null. Jupyter itself serves the others.
+      x-needs: R
+      responses:
+        '200': {description: "The report, with the environment variables that it holds.", content: {application/octet-stream: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /reports/{id}/manifest:
+    parameters: *id
+    get:
+      summary: The report's manifest, as a file to save beside it.
+      x-needs: R
+      responses:
+        '200': {description: The manifest., content: {application/json: {schema: {$ref: manifest.json}}}}
         default: {$ref: '#/components/responses/Error'}
   /reports/{id}/summary: {$ref: 'api/analysis.yaml#/paths/summary'}
   /reports/{id}/brief: {$ref: 'api/analysis.yaml#/paths/brief'}
@@ -248,6 +271,22 @@ components:
         message: {type: string, minLength: 1, description: What happened.}
         reason: {type: string, pattern: '^[a-z0-9_]+$', description: A stable code.}
         hint: {type: string, minLength: 1, description: What to do.}
+    SettingWarnings:
+      type: object
+      required: [warnings]
+      additionalProperties: false
+      properties:
+        warnings:
+          type: array
+          items:
+            type: object
+            required: [setting, message, reason, hint]
+            additionalProperties: false
+            properties:
+              setting: {type: string, description: "Its dotted name, such as nsys.args."}
+              message: {type: string}
+              reason: {type: string}
+              hint: {type: string}
     Args:
       description: A string as typed in a shell, which is split and never run by one; or its words.
       type: [string, array, 'null']

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "app/link.h"
+#include "app/channel.h"
 #include "app/scratch.h"
 #include "base/files.h"
 #include "base/limits.h"
@@ -13,7 +13,8 @@
 #include "capture/lifecycle.h"
 #include "handlers/routes.h"
 #include "handlers/services.h"
-#include "library/delivery.h"
+#include "library/moves.h"
+#include "library/settle.h"
 #include "net/events.h"
 #include "net/http.h"
 #include "streamer/streamers.h"
@@ -23,7 +24,7 @@
 #define MALLOC_MAP_BYTES (256 * KIB)
 
 typedef struct {
-    Link *link;
+    Channel *channel;
     json_t *config; /* The mount's first line. */
     char *owner;
     GStrv abandoned;
@@ -44,7 +45,7 @@ static void announce(void *data, json_t *event)
 static json_t *call_mount(void *data, const char *method, json_t *params, Error **error)
 {
     const Daemon *daemon = data;
-    return link_call(daemon->link, method, params, error);
+    return channel_call(daemon->channel, method, params, error);
 }
 
 static json_t *snapshot(void *data)
@@ -65,12 +66,16 @@ static json_t *answer_mount(void *data, const char *method, const json_t *params
         {"tool_ended", lifecycle_tool_ended},
     };
     const Daemon *daemon = data;
+    if (g_str_equal(method, "moved")) {
+        library_follow_move(daemon->services.library, json_get_text(params, "from"),
+                            json_get_text(params, "to"));
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
         if (g_str_equal(method, calls[i].method)) {
             return calls[i].answer(daemon->services.kernels, params);
         }
     }
-    return json_object(); /* To a ping. */
+    return json_object(); /* Also to a ping. */
 }
 
 static const char *configured(const Daemon *daemon, const char *key)
@@ -155,7 +160,7 @@ static void daemon_stop(Daemon *daemon)
     Services *services = &daemon->services;
     streamers_stop(services->streamers);
     kernels_stop(services->kernels);
-    link_drain(daemon->link);
+    channel_drain(daemon->channel);
     library_stop(services->library);
     g_clear_pointer(&daemon->for_mount, http_destroy);
     g_clear_pointer(&daemon->for_kernels, http_destroy);
@@ -191,8 +196,8 @@ int cli_serve(int argc, char **argv G_GNUC_UNUSED)
     /* Any other signal may end us on the spot: the next daemon picks up where we were. */
     (void)signal(SIGPIPE, SIG_IGN);
     log_init();
-    Daemon daemon = {.link = link_create()};
-    daemon.config = argc == 1 && !isatty(STDIN_FILENO) ? link_read(daemon.link) : NULL;
+    Daemon daemon = {.channel = channel_create()};
+    daemon.config = argc == 1 && !isatty(STDIN_FILENO) ? channel_read(daemon.channel) : NULL;
     int status = EXIT_USAGE;
     if (has_whole_config(&daemon)) {
         g_autoptr(Error) error = NULL;
@@ -201,14 +206,15 @@ int cli_serve(int argc, char **argv G_GNUC_UNUSED)
             g_warning("%s", error->message);
             _exit(EXIT_FAILURE);
         }
-        link_write(daemon.link, json_pack("{s:I}", "body_bytes_max", (json_int_t)LIMIT_BODY_BYTES));
-        link_serve(daemon.link, answer_mount, &daemon);
+        channel_write(daemon.channel,
+                      json_pack("{s:I}", "body_bytes_max", (json_int_t)LIMIT_BODY_BYTES));
+        channel_serve(daemon.channel, answer_mount, &daemon);
         daemon_stop(&daemon);
         status = EXIT_SUCCESS;
     } else {
         (void)fputs("Jupyter starts `cellsight serve` itself: run `jupyter lab`.\n", stderr);
     }
-    link_destroy(daemon.link);
+    channel_destroy(daemon.channel);
     json_decref(daemon.config);
     g_strfreev(daemon.abandoned);
     g_free(daemon.owner);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <ftw.h>
+#include <glib-unix.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -47,6 +49,23 @@ bool file_replace(const char *path, const char *text, Error **error)
     int code = errno;
     unlink(draft);
     return error_set_errno(error, code, "Cannot write %s", path);
+}
+
+GBytes *file_read(const char *path, int64_t bytes_max)
+{
+    /* Without O_NONBLOCK, a named pipe would hold us for ever. */
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode) || status.st_size > bytes_max) {
+        errno = S_ISREG(status.st_mode) ? EFBIG : EINVAL;
+        return NULL;
+    }
+    g_autofree char *bytes = g_malloc((size_t)status.st_size + 1);
+    ssize_t size = read(fd, bytes, (size_t)status.st_size);
+    return size >= 0 ? g_bytes_new_take(g_steal_pointer(&bytes), (size_t)size) : NULL;
 }
 
 char *file_read_tail(const char *path, int64_t bytes_max)
@@ -196,4 +215,63 @@ const char *path_below(const char *folder, const char *path)
         return path + length + 1;
     }
     return path[length] == '\0' ? path + length : NULL;
+}
+
+char *path_resolve(const char *path)
+{
+    g_autofree char *existing = g_strdup(path);
+    g_autofree char *resolved = NULL;
+    while ((resolved = realpath(existing, NULL)) == NULL && !g_str_equal(existing, "/")) {
+        g_autofree char *child = existing;
+        existing = g_path_get_dirname(child);
+    }
+    return g_build_filename(resolved ? resolved : "/", path + strlen(existing), NULL);
+}
+
+static bool append_home(GString *path, const char *user, Error **error)
+{
+    g_autofree struct passwd *entry = *user ? g_unix_get_passwd_entry(user, NULL) : NULL;
+    if (*user != '\0' && entry == NULL) {
+        return error_set(error, ERROR_UNPROCESSABLE, "unknown_user",
+                         "Write ~/ for your own home folder, or ./~ for a name that starts with ~.",
+                         "There is no user called %s.", user);
+    }
+    g_string_append(path, entry != NULL ? entry->pw_dir : g_get_home_dir());
+    return true;
+}
+
+/* An empty variable counts as unset, or $SCRATCH/reports would become /reports. */
+static bool append_variable(GString *path, const char *name, Error **error)
+{
+    const char *value = g_str_equal(name, "$") ? "$" : g_getenv(name);
+    if (value == NULL || *value == '\0') {
+        return error_set(
+            error, ERROR_UNPROCESSABLE, "unknown_variable",
+            "Set it before you start Jupyter, or write the path out. $$ is a dollar sign.",
+            "The variable $%s is not set in Jupyter's environment.", name);
+    }
+    g_string_append(path, value);
+    return true;
+}
+
+static gboolean expand_match(const GMatchInfo *match, GString *path, void *failure)
+{
+    g_autofree char *whole = g_match_info_fetch(match, 0);
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    return !(whole[0] == '~' ? append_home : append_variable)(path, name, (Error **)failure);
+}
+
+char *path_expand(const char *typed, Error **error)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(typed));
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "(?|^~([^/]*)|\\$\\{(\\w+)\\}|\\$([A-Za-z_][A-Za-z0-9_]*|\\$))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(Error) failure = NULL;
+    g_autofree char *path =
+        g_regex_replace_eval(pattern, trimmed, -1, 0, 0, expand_match, (void *)&failure, NULL);
+    if (failure != NULL) {
+        error_propagate(error, failure);
+        return NULL;
+    }
+    return g_steal_pointer(&path);
 }

@@ -5,6 +5,7 @@
 
 #define FILE_MODE_PRIVATE 0600
 #define FOLDER_MODE_PRIVATE 0700
+#define FOLDER_MODE_USUAL 0777
 
 /* A descriptor that `g_auto(Fd)` closes at the end of its scope; -1 for none. */
 typedef int Fd;
@@ -16,6 +17,10 @@ bool fd_write_all(int fd, const void *data, size_t size);
 
 /* Replaces the file at `path` in one step. */
 bool file_replace(const char *path, const char *text, Error **error);
+
+/* All of a regular file. NULL, with errno set, if it cannot be read: EFBIG if it has more than
+ * `bytes_max` bytes, EINVAL if it is a folder, a pipe or the like. */
+GBytes *file_read(const char *path, int64_t bytes_max);
 
 /* The last `bytes_max` bytes of a file, or fewer; "" if it cannot be read. */
 char *file_read_tail(const char *path, int64_t bytes_max);
@@ -45,3 +50,10 @@ int64_t folder_used_bytes(const char *path);
 /* What follows `folder` in `path` ("" for the folder itself), or NULL if `path` is outside it.
  * Both must be canonical; the result points into `path`. */
 const char *path_below(const char *folder, const char *path);
+
+/* Like realpath for an absolute path, with the part that does not exist yet kept as it is. */
+char *path_resolve(const char *path);
+
+/* A path as a user typed it, without the blanks around it, and with a leading ~ or ~user, $NAME and
+ * ${NAME} expanded; $$ is a dollar sign. Fails with "unknown_variable" or "unknown_user". */
+char *path_expand(const char *typed, Error **error);

@@ -61,3 +61,31 @@ char *json_to_text(const json_t *value)
 {
     return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
+
+JsonShape json_measure(const char *bytes, size_t size)
+{
+    JsonShape shape = {0};
+    int64_t depth = 0;
+    bool in_string = false;
+    for (size_t i = 0; i < size; i++) {
+        char c = bytes[i];
+        if (in_string && c == '\\') {
+            i++;
+        } else if (c == '"') {
+            in_string = !in_string;
+        } else if (!in_string) {
+            bool opens = c == '[' || c == '{';
+            depth += opens - (c == ']' || c == '}');
+            shape.depth = MAX(shape.depth, depth);
+            shape.values += opens || c == ',';
+        }
+    }
+    return shape;
+}
+
+json_t *json_load_saved(const char *bytes, size_t size, size_t flags, json_error_t *failure)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t skipped = size >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    return json_loadb(size > 0 ? bytes + skipped : "", size - skipped, flags, failure);
+}

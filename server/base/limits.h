@@ -39,6 +39,12 @@
 #define LIMIT_MESSAGE_BYTES (LIMIT_CELL_OUTPUT_BYTES + MIB)
 /* The sources kept of a kernel's earlier cells, for hot lines; also of the cells in a capture. */
 #define LIMIT_CELL_SOURCES_BYTES (4 * MIB)
+/* A manifest holds a capture's cells and sources, and the files below. */
+#define LIMIT_MANIFEST_BYTES (64 * MIB)
+/* More than the most cells that a capture keeps. */
+#define LIMIT_MANIFEST_VALUES 1000000
+/* The user's own Python files that a manifest keeps, all together. */
+#define LIMIT_MANIFEST_FILES_BYTES (4 * MIB)
 /* What is kept of each stream of a tool's own output. */
 #define LIMIT_TOOL_OUTPUT_BYTES (1 * MIB)
 /* A capture needs this much room in TMPDIR: nsys kills its kernel when that fills up. */

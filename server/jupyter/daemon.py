@@ -8,23 +8,23 @@ import logging
 import os
 import tempfile
 import time
+from concurrent.futures import Future
 from importlib.metadata import files
 from pathlib import Path
 from subprocess import PIPE
-from typing import TYPE_CHECKING
 
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.contents.fileio import FileManagerMixin
 
+from .contents import ManifestKeeper
 from .duties import Duties
 from .inherited import read_inherited
 from .link import DaemonDownError, Json, Link
-
-if TYPE_CHECKING:
-    from .provisioner import CellsightProvisioner
+from .tracked import TrackedKernel
 
 START_S = 5.0
 PING_S = 3.0
+FOLLOW_S = 1.0  # How long a request waits for the list of reports to follow a rename.
 STOP_S = 60.0  # After that, it goes on writing its reports without us.
 STABLE_S = 1.0
 PAUSE_MIN_S, PAUSE_MAX_S = 0.05, 30.0
@@ -52,12 +52,13 @@ class Daemon:
     def __init__(self, app: ServerApp) -> None:
         self.app = app
         self.loop: asyncio.AbstractEventLoop | None = None
-        self.provisioners: dict[str, CellsightProvisioner] = {}
+        self.provisioners: dict[str, TrackedKernel] = {}
         self.sockets: dict[str, str] = {}
         self.body_bytes_max = 0
         self._folders: dict[str, str] = {}
         self._duties = Duties(app, self.provisioners)
         self._link: Link | None = None
+        self._moves: set[Future[Json | None]] = set()
         self._failing = False
         self._stopping = False
 
@@ -65,6 +66,16 @@ class Daemon:
         self._ready = asyncio.Event()
         self._task = asyncio.ensure_future(self._supervise())
         self.loop = asyncio.get_running_loop()
+        # Only now, since another extension may replace the manager as it loads.
+        ManifestKeeper(self.app.contents_manager, self._tell_move).install()
+
+    def _tell_move(self, old_path: str, new_path: str | None) -> None:
+        """Safe on any thread, as a contents manager may be used from one."""
+        assert self.loop is not None
+        call = self.call("moved", {"from": old_path, "to": new_path}, FOLLOW_S)
+        told = asyncio.run_coroutine_threadsafe(call, self.loop)
+        self._moves.add(told)
+        told.add_done_callback(self._moves.discard)
 
     async def stop(self) -> None:
         self._stopping = True
@@ -78,6 +89,12 @@ class Daemon:
                     Path(folder).rmdir()  # noqa: ASYNC240
 
     async def wait_ready(self) -> Link:
+        """Also waits until it has followed the renames so far, so that no reply is out of date."""
+        if self._moves:
+            await asyncio.wait([asyncio.wrap_future(each) for each in self._moves.copy()])
+        return await self._wait_started()
+
+    async def _wait_started(self) -> Link:
         """Waits for a daemon that is starting, but not for one that keeps failing."""
         if self.loop is not None and not self._failing and not self._stopping:
             with contextlib.suppress(asyncio.TimeoutError):
@@ -89,7 +106,7 @@ class Daemon:
     async def call(self, method: str, params: Json, timeout_s: float) -> Json | None:
         """The daemon's answer, or None: nothing in Jupyter may fail for want of it."""
         try:
-            link = await self.wait_ready()
+            link = await self._wait_started()
             if method == "prepare":  # It may take long, and a hung daemon must delay no kernel.
                 await link.call("ping", {}, PING_S)
             return await link.call(method, params, timeout_s)

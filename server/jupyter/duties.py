@@ -9,16 +9,14 @@ import os
 import posixpath
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 from tornado.web import HTTPError
 
+from .contents import MANIFEST_SUFFIX
 from .link import Json
-
-if TYPE_CHECKING:
-    from .provisioner import CellsightProvisioner
+from .tracked import TrackedKernel
 
 ANSWER_S = 30.0
 
@@ -40,7 +38,7 @@ def is_current(file: Path, model: Json) -> bool:
 
 
 class Duties:
-    def __init__(self, app: ServerApp, provisioners: dict[str, CellsightProvisioner]) -> None:
+    def __init__(self, app: ServerApp, provisioners: dict[str, TrackedKernel]) -> None:
         self._app = app
         self._provisioners = provisioners
 
@@ -90,8 +88,15 @@ class Duties:
             raise HTTPError(404, "No such file")
 
     async def _do_fetch(self, path: str, file: str) -> None:
-        """Copies a file out of the contents manager, unless the copy is current."""
+        """Copies a report and its manifest out of the contents manager."""
         await self._check_not_hidden(path)
+        await self._copy_out(path, file)
+        if await ensure_async(self._app.contents_manager.file_exists(path + MANIFEST_SUFFIX)):
+            await self._copy_out(path + MANIFEST_SUFFIX, file + MANIFEST_SUFFIX)
+        else:
+            await asyncio.to_thread(Path(file + MANIFEST_SUFFIX).unlink, missing_ok=True)
+
+    async def _copy_out(self, path: str, file: str) -> None:
         contents = self._app.contents_manager
         model = await ensure_async(contents.get(path, content=False, type="file"))
         if not is_current(Path(file), model):
@@ -107,13 +112,21 @@ class Duties:
         for made in itertools.accumulate(parts, posixpath.join):
             if not await ensure_async(contents.dir_exists(made)):
                 await ensure_async(contents.save({"type": "directory"}, made))
-        source = Path(file)
-        name = await ensure_async(contents.increment_filename(source.name, folder, insert="_"))
+        name = await ensure_async(contents.increment_filename(Path(file).name, folder, insert="_"))
         path = posixpath.join(*parts, name)
-        content = base64.b64encode(await asyncio.to_thread(source.read_bytes)).decode()
-        model = {"type": "file", "format": "base64", "content": content}
-        await ensure_async(contents.save(model, path))
+        await self._copy_in(file, path)
+        if await asyncio.to_thread(Path(file + MANIFEST_SUFFIX).exists):
+            await self._do_upload_manifest(file, path)
         return {"path": path}
+
+    async def _do_upload_manifest(self, file: str, path: str) -> None:
+        if await ensure_async(self._app.contents_manager.file_exists(path)):
+            await self._copy_in(file + MANIFEST_SUFFIX, path + MANIFEST_SUFFIX)
+
+    async def _copy_in(self, file: str, path: str) -> None:
+        content = base64.b64encode(await asyncio.to_thread(Path(file).read_bytes)).decode()
+        model = {"type": "file", "format": "base64", "content": content}
+        await ensure_async(self._app.contents_manager.save(model, path))
 
     async def _do_delete(self, path: str) -> None:
         contents = self._app.contents_manager

@@ -1,4 +1,4 @@
-"""Our end of the private channel to one daemon process (server/app/link.h)."""
+"""Our end of the private channel to one daemon process (server/app/channel.h)."""
 
 import asyncio
 import itertools

@@ -2,6 +2,7 @@ python = import('python').find_installation(pure: true)
 
 python.install_sources(
   '__init__.py',
+  'contents.py',
   'daemon.py',
   'duties.py',
   'extension.py',
@@ -10,6 +11,7 @@ python.install_sources(
   'link.py',
   'mount.py',
   'provisioner.py',
+  'tracked.py',
   subdir: 'cellsight',
 )
 install_subdir(

@@ -8,10 +8,11 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "library/internal.h"
-#include "store/catalog.h"
-
-#define FOLDER_MODE_USUAL 0777
+#include "library/library_state.h"
+#include "library/output_folder.h"
+#include "library/retry.h"
+#include "library/story.h"
+#include "library/view.h"
 
 static const char *extension_of(const char *path)
 {
@@ -52,32 +53,49 @@ static char *choose_stem(const char *name, const char *extension, Error **error)
     return g_strndup(name, length);
 }
 
-static bool prepare_folder(const char *folder, Error **error)
-{
-    const char *hint = "Make it writable, or choose another with the setting outputDirectory.";
-    if (g_mkdir_with_parents(folder, FOLDER_MODE_USUAL) != 0 || access(folder, W_OK | X_OK) != 0) {
-        return error_set(error, ERROR_UNPROCESSABLE, "output_folder_unusable", hint,
-                         "Reports cannot be written to %s: %s.", folder, g_strerror(errno));
-    }
-    if (!g_utf8_validate(folder, -1, NULL)) {
-        return error_set(error, ERROR_UNPROCESSABLE, "output_folder_unusable",
-                         "Rename it, or choose another with the setting outputDirectory.",
-                         "The name of the folder %s is not UTF-8.", folder);
-    }
-    int64_t free_bytes = folder_free_bytes(folder);
-    return free_bytes < 0 || free_bytes >= LIMIT_OUTPUT_FREE_BYTES ||
-           error_set(error, ERROR_NO_SPACE, "disk_full",
-                     "Free some space, or choose another folder with the setting outputDirectory.",
-                     "There is no room for a report in %s.", folder);
-}
+/* Where a new report goes. */
+typedef struct {
+    char *folder;          /* Canonical. */
+    char *link;            /* The name by which Jupyter reaches it through a link, or NULL. */
+    char *contents_folder; /* Where a contents manager that is not the local disk gets it. */
+} Destination;
 
-static char *choose_folder(Library *library, const char *configured, const char *kernel_folder,
-                           Error **error)
+static void destination_finish(Destination *destination)
 {
-    g_autofree char *folder = configured != NULL
-                                  ? root_find_folder(&library->root, configured, error)
-                                  : g_strdup(kernel_folder ? kernel_folder : library->root.folder);
-    return folder != NULL && prepare_folder(folder, error) ? g_steal_pointer(&folder) : NULL;
+    g_free(destination->folder);
+    g_free(destination->link);
+    g_free(destination->contents_folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_finish)
+
+static bool destination_init(Destination *destination, Library *library,
+                             const Reservation *reservation, Error **error)
+{
+    g_autoptr(json_t) settings = settings_get(library->config.settings, error);
+    if (settings == NULL) {
+        return false;
+    }
+    const char *configured = settings_text(settings, NULL, "outputDirectory");
+    g_autofree char *named = configured == NULL && reservation->kernel_folder != NULL
+                                 ? g_strdup(reservation->kernel_folder)
+                                 : library_output_folder(library, configured, error);
+    if (named == NULL) {
+        return false;
+    }
+    destination->folder = path_resolve(named);
+
+    const char *notebook = reservation->notebook != NULL ? reservation->notebook : "";
+    g_autofree char *beside = strchr(notebook, '/') ? g_path_get_dirname(notebook) : g_strdup("");
+    const char *path =
+        configured != NULL ? root_path_of(&library->root, destination->folder) : NULL;
+    destination->contents_folder = g_strdup(path != NULL ? path : beside);
+
+    /* A kernel's folder comes resolved, but its notebook's path shows the link that leads there. */
+    g_autofree char *guess = root_join(&library->root, beside);
+    g_autofree char *reached = path_resolve(guess);
+    destination->link =
+        root_find_link(&library->root, g_str_equal(reached, destination->folder) ? guess : named);
+    return output_folder_prepare(destination->folder, error);
 }
 
 /* With the naming lock held. A listed report whose file has gone gives up its name. */
@@ -90,11 +108,12 @@ static char *choose_file(Library *library, const char *folder, const char *stem,
         if (lstat(file, &status) == 0) {
             continue;
         }
-        g_autoptr(json_t) row = catalog_latest(library->config.database, "file", file, error);
-        if (g_strcmp0(json_get_text(row, "state"), "working") != 0) {
-            const char *stale = json_get_text(row, "id");
-            bool available =
-                row != NULL && (stale == NULL || library_remove(library, stale, error));
+        g_autoptr(CatalogRow) row = NULL;
+        if (!catalog_latest(library->config.database, "file", file, &row, error)) {
+            return NULL;
+        }
+        if (row == NULL || row->state != REPORT_WORKING) {
+            bool available = row == NULL || library_remove(library, row->id, error);
             return available ? g_steal_pointer(&file) : NULL;
         }
     }
@@ -113,90 +132,63 @@ static char *cell_key(const Reservation *reservation)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-static void set_file(json_t *fields, const char *file)
+/* `link_folder` may be NULL. */
+static void set_file(json_t *fields, const char *file, const char *link_folder)
 {
     g_autofree char *name = g_path_get_basename(file);
-    json_object_set_new(fields, "file", json_text(file));
-    json_object_set_new(fields, "name", json_text(name));
+    g_autofree char *link = link_folder != NULL ? g_build_filename(link_folder, name, NULL) : NULL;
+    json_object_update_new(fields, catalog_place(&(CatalogPlace){.file = file, .link = link}));
 }
 
-static json_t *describe(Library *library, const Reservation *reservation, const char *file)
+static json_t *describe(Library *library, const Reservation *reservation)
 {
-    const char *source = reservation->source;
     g_autofree char *now = clock_format(clock_epoch_ns());
     g_autofree char *key = cell_key(reservation);
-    g_autofree char *excerpt =
-        source
-            ? g_utf8_substring(source, 0, MIN(g_utf8_strlen(source, -1), LIMIT_EXCERPT_CHARACTERS))
-            : NULL;
-    g_autoptr(json_t) previous =
-        key != NULL ? catalog_latest(library->config.database, "cell_key", key, NULL) : NULL;
+    g_autoptr(CatalogRow) previous = NULL;
+    if (key != NULL) {
+        catalog_latest(library->config.database, "cell_key", key, &previous, NULL);
+    }
     json_t *fields = json_pack(
-        "{s:s, s:s, s:s, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:s?, s:s?, s:o}", "tool",
+        "{s:s, s:s, s:s, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:o}", "tool",
         tool_name(reservation->tool), "created", now, "state", "working", "origin",
         reservation->origin, "owner", library->config.owner, "kernel_id", reservation->kernel_id,
         "notebook", reservation->notebook, "cell_id", reservation->cell_id, "cell_key", key,
-        "previous_id", json_get_text(previous, "id"), "source", source, "excerpt", excerpt, "args",
+        "previous_id", previous != NULL ? previous->id : NULL, "args",
         json_from_strv(reservation->args));
-    set_file(fields, file);
+    json_object_update_new(fields, catalog_source(reservation->source));
     return fields;
-}
-
-/* Where a contents manager that is not the local disk gets the report. */
-static char *choose_contents_folder(Library *library, const char *configured, const char *folder,
-                                    const char *notebook)
-{
-    const char *path = configured != NULL ? root_path_of(&library->root, folder) : NULL;
-    if (path == NULL && notebook != NULL && strchr(notebook, '/') != NULL) {
-        return g_path_get_dirname(notebook);
-    }
-    return g_strdup(path != NULL ? path : "");
-}
-
-static void forget_capture(Library *library, const char *id)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    g_hash_table_remove(library->captures, id);
-    g_cond_broadcast(&library->changed);
 }
 
 json_t *library_reserve(Library *library, const Reservation *reservation, Error **error)
 {
     g_autofree char *extension = g_strconcat(".", tool_name(reservation->tool), "-rep", NULL);
     g_autofree char *stem = choose_stem(reservation->name, extension, error);
-    g_autoptr(json_t) settings = stem ? settings_get(library->config.settings, error) : NULL;
-    const char *configured = settings_text(settings, NULL, "outputDirectory");
-    g_autofree char *folder =
-        settings ? choose_folder(library, configured, reservation->kernel_folder, error) : NULL;
-    if (folder == NULL) {
+    g_auto(Destination) destination = {0};
+    if (stem == NULL || !destination_init(&destination, library, reservation, error)) {
         return NULL;
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->naming);
-    g_autofree char *file = choose_file(library, folder, stem, extension, error);
-    g_autoptr(json_t) fields = file != NULL ? describe(library, reservation, file) : NULL;
+    g_autofree char *file = choose_file(library, destination.folder, stem, extension, error);
+    if (file == NULL) {
+        return NULL;
+    }
+    g_autoptr(json_t) fields = describe(library, reservation);
+    set_file(fields, file, destination.link);
     g_autofree char *id = g_uuid_string_random();
     library_set_collecting(library, id, true);
-    if (fields == NULL || !catalog_put(library->config.database, id, fields, error)) {
-        forget_capture(library, id);
+    if (!catalog_put(library->config.database, id, fields, error)) {
+        library_forget_capture(library, id);
         return NULL;
     }
     library_announce(library, id);
-    g_autofree char *contents_folder =
-        choose_contents_folder(library, configured, folder, reservation->notebook);
     return json_pack("{s:s, s:O, s:o}", "id", id, "fields", fields, "contents_folder",
-                     json_text(contents_folder));
-}
-
-void library_set_collecting(Library *library, const char *id, bool collecting)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    g_hash_table_insert(library->captures, g_strdup(id), collecting ? library : NULL);
+                     json_text(destination.contents_folder));
 }
 
 void library_withdraw(Library *library, const char *id)
 {
     library_remove(library, id, NULL);
-    forget_capture(library, id);
+    library_forget_capture(library, id);
 }
 
 /* Moves a file into a folder under the first free name. NULL, with `*code` set, if it cannot. */
@@ -268,7 +260,9 @@ static bool place(Library *library, const char *file, json_t *fields, Error **er
         add_note(fields, note);
     }
     move_companions(file, placed);
-    set_file(fields, placed);
+    const char *link = json_get_text(fields, "link");
+    g_autofree char *link_folder = link != NULL ? g_path_get_dirname(link) : NULL;
+    set_file(fields, placed, link_folder);
     return true;
 }
 
@@ -301,21 +295,36 @@ static bool write_listing(Library *library, json_t *listing)
     if (g_str_equal(json_get_text(fields, "state"), "ready")) {
         library_index_in_turn(library, id);
     }
-    forget_capture(library, id);
+    library_forget_capture(library, id);
     return true;
+}
+
+static void write_manifest(const char *id, json_t *fields)
+{
+    g_autofree char *fingerprint = manifest_fingerprint(json_get_text(fields, "file"));
+    json_object_set_new(fields, "fingerprint", json_text(fingerprint));
+    g_autoptr(json_t) columns = json_pack("{s:s}", "id", id);
+    json_object_update(columns, fields);
+    g_autoptr(CatalogRow) row = catalog_row_create(columns);
+    g_autoptr(Error) error = NULL;
+    if (row != NULL && !story_begin(row, &error)) {
+        error_prefix(&error, "The report has no manifest: ");
+        add_note(fields, error->message);
+    }
 }
 
 /* `failure` is NULL for a report whose file is in place. */
 static void list(Library *library, const json_t *entry, json_t *fields, const Error *failure)
 {
+    const char *id = json_get_text(entry, "id");
+    if (failure == NULL) {
+        write_manifest(id, fields);
+    }
     if (failure == NULL && !library->config.local_contents) {
         upload(library, entry, fields);
     }
-    json_object_update_new(fields,
-                           json_pack("{s:s, s:n, s:o}", "state", failure ? "failed" : "ready",
-                                     "owner", "error", library_store_error(failure)));
+    json_object_update_new(fields, catalog_outcome(failure));
     /* A locked or full database delays the listing, but not the kernel's next capture. */
-    const char *id = json_get_text(entry, "id");
     g_autoptr(json_t) listing = json_pack("{s:s, s:O}", "id", id, "fields", fields);
     if (!library_persist(library, write_listing, listing)) {
         g_warning("Report %s will be listed when the database can be written.", id);
@@ -343,9 +352,9 @@ void library_deliver(Library *library, const json_t *entry, const char *file, co
 bool library_finish_delivery(Library *library, const json_t *entry, json_t *fields)
 {
     const char *id = json_get_text(entry, "id");
-    g_autoptr(json_t) row = catalog_get(library->config.database, id, NULL, NULL);
-    if (g_strcmp0(json_get_text(row, "state"), "ready") == 0) {
-        forget_capture(library, id);
+    g_autoptr(CatalogRow) row = catalog_get(library->config.database, id, NULL, NULL);
+    if (row != NULL && row->state == REPORT_READY) {
+        library_forget_capture(library, id);
         return true;
     }
     g_autoptr(json_t) all = merge_fields(entry, fields);
@@ -364,7 +373,7 @@ static bool write_outputs(Library *library, json_t *outputs)
     if (!catalog_update(library->config.database, id, json_object_get(outputs, "fields"), NULL)) {
         return false;
     }
-    g_autoptr(json_t) row =
+    g_autoptr(CatalogRow) row =
         is_listed ? NULL : catalog_get(library->config.database, id, NULL, NULL);
     return is_listed || row != NULL;
 }

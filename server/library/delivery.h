@@ -2,6 +2,7 @@
 #pragma once
 
 #include "library/library.h"
+#include "library/pending.h"
 
 typedef struct {
     ToolKind tool;
@@ -23,13 +24,9 @@ json_t *library_reserve(Library *library, const Reservation *reservation, Error 
 /* Takes back the reservation of a capture that did not start. */
 void library_withdraw(Library *library, const char *id);
 
-/* Says that a capture is this daemon's, and whether it is still collecting. Only the reports of our
- * own captures are waited for, and only once those have stopped. */
-void library_set_collecting(Library *library, const char *id, bool collecting);
-
 /* Moves `file`, and the files beside it that share its stem, to the report's place, or to a safe
- * one if that cannot be; lists it as `ready` and indexes it in the background. With no file, lists
- * it as `failed` for `failure`. `fields` are more columns to set. */
+ * one if that cannot be; writes its manifest, lists it as `ready` and indexes it in the background.
+ * With no file, lists it as `failed` for `failure`. `fields` are more columns to set. */
 void library_deliver(Library *library, const json_t *entry, const char *file, const Error *failure,
                      json_t *fields);
 
@@ -39,8 +36,3 @@ bool library_finish_delivery(Library *library, const json_t *entry, json_t *fiel
 
 /* Keeps `{status, outputs}` of the cell that `profile` ran. */
 void library_keep_outputs(Library *library, const char *id, json_t *result);
-
-/* Settles the `working` reports that nobody will finish: ours that were not resumed, and those of
- * dead servers that are not keys of `finishing`. A locked database is tried again in the
- * background. */
-void library_settle(Library *library, json_t *finishing);

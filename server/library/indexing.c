@@ -1,7 +1,9 @@
-/* Opening a listed report: its import's progress, cancellation and outcome. */
-#include "base/json.h"
-#include "library/internal.h"
-#include "store/catalog.h"
+#include "library/indexing.h"
+
+#include "library/library_state.h"
+#include "library/pending.h"
+#include "library/story.h"
+#include "library/view.h"
 
 /* Shared by all who are opening one report. */
 typedef struct {
@@ -9,7 +11,7 @@ typedef struct {
     char *id;
     unsigned readers;
     Cancel *cancel;
-    bool importing;
+    int awaited; /* Whether a client has asked for it. */
 } Reading;
 
 static Reading *reading_join(Library *library, const char *id)
@@ -33,6 +35,7 @@ static void reading_leave(Reading *reading)
     Library *library = reading->library;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
     if (--reading->readers == 0) {
+        g_hash_table_remove(library->importing, reading->id);
         g_hash_table_remove(library->readings, reading->id);
         g_cond_broadcast(&library->changed);
         cancel_destroy(reading->cancel);
@@ -46,9 +49,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reading, reading_leave)
 static bool reading_set_importing(Reading *reading, bool importing)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->library->lock);
-    bool changed = reading->importing != importing;
-    reading->importing = importing;
-    return changed;
+    GHashTable *ids = reading->library->importing;
+    return importing ? g_hash_table_add(ids, reading->id) : g_hash_table_remove(ids, reading->id);
 }
 
 static void on_progress(void *data, const char *stage, double fraction)
@@ -63,29 +65,63 @@ static void on_progress(void *data, const char *stage, double fraction)
                              "stage", json_text(stage), "fraction", json_finite(fraction)));
 }
 
-static void record_outcome(Reading *reading, const json_t *row, const Report *report,
+static void record_outcome(Reading *reading, const CatalogRow *row, const Report *report,
                            const Error *failure)
 {
-    const char *state = report != NULL ? "ready" : "failed";
-    bool cancelled = !cancel_check(reading->cancel, NULL);
-    bool is_news = report == NULL || g_strcmp0(json_get_text(row, "index_state"), state) != 0;
-    if (is_news && !cancelled) {
-        g_autoptr(json_t) fields =
-            json_pack("{s:s, s:o}", "index_state", state, "error", library_store_error(failure));
-        if (report != NULL && json_array_size(json_object_get(row, "sources")) > 0) {
-            json_object_set_new(fields, "sources", report_used_sources(report));
-        }
-        catalog_update(reading->library->config.database, reading->id, fields, NULL);
+    Library *library = reading->library;
+    bool is_news = report == NULL || !row->is_indexed;
+    /* A file that was moved meanwhile has not failed. */
+    bool is_gone = failure != NULL && g_str_equal(failure->reason, "file_not_found");
+    if (is_news && !is_gone && cancel_check(reading->cancel, NULL)) {
+        catalog_set_indexed(library->config.database, reading->id, failure, NULL);
+    }
+    if (report != NULL && !row->is_capture) {
+        is_news |= story_adopt(library, row, report);
     }
     if (reading_set_importing(reading, false) || is_news) {
-        library_announce(reading->library, reading->id);
+        library_announce(library, reading->id);
     }
 }
 
-static Report *reading_open(Reading *reading, Error **error)
+typedef enum {
+    OPEN_IN_BACKGROUND,
+    OPEN_FOR_CLIENT,
+    OPEN_IF_INDEXED,
+} Purpose;
+
+static Report *open_row(Reading *reading, const CatalogRow *row, ToolPaths tools, Purpose purpose,
+                        Error **error)
 {
     Library *library = reading->library;
-    g_autoptr(json_t) row = library_row_when_ready(library, reading->id, "cells, sources", error);
+    g_autoptr(Manifest) fallback = story_recall(library, row);
+    const ReportSource source = {
+        .file = row->file,
+        .tools = tools,
+        .fallback = fallback,
+        .on_progress = on_progress,
+        .data = reading,
+        .cancel = reading->cancel,
+        .indexed_only = purpose == OPEN_IF_INDEXED,
+        .awaited = &reading->awaited,
+    };
+    g_autofree char *state = report_describe_files(row->file);
+    Report *report = report_open(library->cache, &source, error);
+    if (report != NULL && fallback != NULL && story_complete(library, row, report)) {
+        report_close(report);
+        g_free(state);
+        state = report_describe_files(row->file);
+        report = report_open(library->cache, &source, error);
+    }
+    if (report != NULL && purpose != OPEN_IN_BACKGROUND) {
+        shelf_put(library->shelf, row->id, report, &source, state);
+    }
+    return report;
+}
+
+static Report *reading_open(Reading *reading, Purpose purpose, Error **error)
+{
+    Library *library = reading->library;
+    g_autoptr(CatalogRow) row = library_row_when_ready(library, reading->id, STORY_DETAILS, error);
     g_autoptr(json_t) settings = row ? settings_get(library->config.settings, error) : NULL;
     if (settings == NULL) {
         if (reading_set_importing(reading, false)) {
@@ -93,20 +129,12 @@ static Report *reading_open(Reading *reading, Error **error)
         }
         return NULL;
     }
-    const json_t *cells = json_object_get(row, "cells");
-    const json_t *sources = json_object_get(row, "sources");
-    ReportSource source = {
-        .file = json_get_text(row, "file"),
-        .tools = SETTINGS_TOOL_PATHS(settings),
-        .cells = json_is_array(cells) ? cells : NULL,
-        .sources = json_is_array(sources) ? sources : NULL,
-        .on_progress = on_progress,
-        .data = reading,
-        .cancel = reading->cancel,
-    };
     g_autoptr(Error) failure = NULL;
-    Report *report = report_open(library->cache, &source, &failure);
-    record_outcome(reading, row, report, failure);
+    Report *report =
+        open_row(reading, row, (ToolPaths)SETTINGS_TOOL_PATHS(settings), purpose, &failure);
+    if (report != NULL || purpose != OPEN_IF_INDEXED) {
+        record_outcome(reading, row, report, failure);
+    }
     if (report == NULL) {
         error_propagate(error, failure);
     }
@@ -115,14 +143,24 @@ static Report *reading_open(Reading *reading, Error **error)
 
 Report *library_open(Library *library, const char *id, Error **error)
 {
+    Report *kept = shelf_take(library->shelf, id);
+    if (kept != NULL) {
+        return kept;
+    }
     g_autoptr(Reading) reading = reading_join(library, id);
-    return reading_open(reading, error);
+    g_atomic_int_set(&reading->awaited, true);
+    return reading_open(reading, OPEN_FOR_CLIENT, error);
+}
+
+void library_close_all(Library *library)
+{
+    shelf_drop(library->shelf, NULL);
 }
 
 static void index_job(void *data)
 {
     g_autoptr(Reading) reading = data;
-    g_autoptr(Report) report G_GNUC_UNUSED = reading_open(reading, NULL);
+    report_close(reading_open(reading, OPEN_IN_BACKGROUND, NULL));
 }
 
 void library_index_later(Library *library, const char *id)
@@ -135,16 +173,14 @@ void library_index_later(Library *library, const char *id)
 
 Report *library_open_indexed(Library *library, const char *id)
 {
-    g_autoptr(json_t) row = library_row(library, id, "cells", NULL);
-    if (g_strcmp0(json_get_text(row, "state"), "ready") != 0 ||
-        !library_check_file(json_get_text(row, "file"), NULL)) {
-        return NULL;
+    Report *report = shelf_take(library->shelf, id);
+    if (report != NULL || library_is_delivering(library, id)) {
+        return report;
     }
-    const ReportSource source = {.file = json_get_text(row, "file"),
-                                 .cells = json_object_get(row, "cells"),
-                                 .indexed_only = true};
-    Report *report = report_open(library->cache, &source, NULL);
-    if (report == NULL) {
+    g_autoptr(Reading) reading = reading_join(library, id);
+    g_autoptr(Error) failure = NULL;
+    report = reading_open(reading, OPEN_IF_INDEXED, &failure);
+    if (report == NULL && g_str_equal(failure->reason, "not_indexed")) {
         library_index_in_turn(library, id);
     }
     return report;
@@ -171,13 +207,6 @@ void library_index_in_turn(Library *library, const char *id)
     if (library->unindexed.length == 1) {
         workers_run(library->workers, queue_job, library);
     }
-}
-
-bool library_is_importing(Library *library, const char *id)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    const Reading *reading = g_hash_table_lookup(library->readings, id);
-    return reading != NULL && reading->importing;
 }
 
 static gboolean cancel_if_named(void *key, void *value, void *id)

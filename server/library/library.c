@@ -1,13 +1,20 @@
+#include "library/library.h"
+
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/json.h"
-#include "library/internal.h"
-#include "store/catalog.h"
+#include "library/copies.h"
+#include "library/library_state.h"
+#include "library/moves.h"
+#include "library/pending.h"
+#include "library/story.h"
+#include "library/view.h"
 
 #define DETAILS "source, cells, tool_output"
+/* The pages of an open index count as our memory, and opening it again is cheap. */
+#define KEEP_OPEN_MS 60000
 
 Library *library_create(const LibraryConfig *config)
 {
@@ -17,9 +24,11 @@ Library *library_create(const LibraryConfig *config)
     library->root = (Root){.folder = root != NULL ? root : g_strdup(config->root),
                            .allow_hidden = config->allow_hidden};
     library->cache = report_cache_create(NULL);
+    library->shelf = shelf_create(library->cache, KEEP_OPEN_MS);
     library->workers = workers_create();
     library->captures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     library->readings = g_hash_table_new(g_str_hash, g_str_equal);
+    library->importing = g_hash_table_new(g_str_hash, g_str_equal);
     return library;
 }
 
@@ -36,9 +45,12 @@ void library_destroy(Library *library)
 {
     library_stop(library);
     workers_destroy(library->workers);
+    library_forget_moves(library);
+    shelf_destroy(library->shelf);
     report_cache_destroy(library->cache);
     g_hash_table_unref(library->captures);
     g_hash_table_unref(library->readings);
+    g_hash_table_unref(library->importing);
     g_free(library->root.folder);
     g_free(library);
 }
@@ -48,13 +60,13 @@ json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char
 {
     g_autoptr(json_t) reports = json_array();
     for (;;) {
-        g_autoptr(json_t) rows =
+        g_autoptr(GPtrArray) rows =
             catalog_page(library->config.database, cursor, limit + 1, search, error);
         if (rows == NULL) {
             return NULL;
         }
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            const json_t *row = json_array_get(rows, i);
+        for (unsigned i = 0; i < rows->len; i++) {
+            const CatalogRow *row = rows->pdata[i];
             if (library_may_show(library, row)) {
                 if ((int64_t)json_array_size(reports) == limit) {
                     return json_pack("{s:O, s:o}", "reports", reports, "next",
@@ -62,171 +74,94 @@ json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char
                 }
                 json_array_append_new(reports, library_view(library, row));
             }
-            cursor = json_get_int(row, "position");
+            cursor = row->position;
         }
-        if ((int64_t)json_array_size(rows) <= limit) {
+        if (rows->len <= limit) {
             return json_pack("{s:O, s:n}", "reports", reports, "next");
         }
     }
 }
 
-static bool has_state(const json_t *row, const char *state)
-{
-    return g_str_equal(json_get_text(row, "state"), state);
-}
-
-static bool refuse_unfinished(const char *id, Error **error)
-{
-    return error_set(error, ERROR_CONFLICT, "report_not_ready",
-                     "Stop the capture, and let it finish.", "Report %s is not written yet.", id);
-}
-
-bool library_is_delivering(Library *library, const char *id)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    return g_hash_table_contains(library->captures, id);
-}
-
-static void await_delivery(Library *library, const char *id)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
-    void *collecting = NULL;
-    while (!library->stopping &&
-           g_hash_table_lookup_extended(library->captures, id, NULL, &collecting) && !collecting) {
-        g_cond_wait(&library->changed, &library->lock);
-    }
-}
-
-/* If a spare took the database's place during a capture, its row comes only with its delivery. */
-static json_t *find_row(Library *library, const char *id, const char *details, Error **error)
-{
-    bool delivering = library_is_delivering(library, id);
-    g_autoptr(Error) failure = NULL;
-    json_t *row = library_row(library, id, details, &failure);
-    if (row == NULL && delivering && failure->kind == ERROR_NOT_FOUND) {
-        await_delivery(library, id);
-        return library_row(library, id, details, error);
-    }
-    if (row == NULL) {
-        error_propagate(error, failure);
-    }
-    return row;
-}
-
 json_t *library_get(Library *library, const char *id, Error **error)
 {
-    g_autoptr(json_t) row = find_row(library, id, DETAILS, error);
+    g_autoptr(CatalogRow) row = library_await_row(library, id, DETAILS, error);
     return row != NULL ? library_view(library, row) : NULL;
-}
-
-json_t *library_row_when_ready(Library *library, const char *id, const char *details, Error **error)
-{
-    g_autoptr(json_t) row = find_row(library, id, details, error);
-    if (row != NULL && has_state(row, "working")) {
-        await_delivery(library, id);
-        json_decref(row);
-        row = library_row(library, id, details, error);
-    }
-    if (row != NULL && has_state(row, "working")) {
-        refuse_unfinished(id, error);
-        return NULL;
-    }
-    if (row != NULL && has_state(row, "failed")) {
-        const json_t *failure = json_object_get(row, "error");
-        int64_t kind = CLAMP(json_get_int(failure, "kind"), ERROR_INVALID, ERROR_NO_SPACE);
-        error_set_from_json(error, (ErrorKind)kind, failure);
-        return NULL;
-    }
-    if (row != NULL && !library_check_file(json_get_text(row, "file"), error)) {
-        return NULL;
-    }
-    return g_steal_pointer(&row);
 }
 
 json_t *library_wait(Library *library, const char *id, Error **error)
 {
-    g_autoptr(json_t) row = library_row_when_ready(library, id, DETAILS, error);
+    g_autoptr(CatalogRow) row = library_row_when_ready(library, id, DETAILS, error);
     return row != NULL ? library_view(library, row) : NULL;
 }
 
 json_t *library_outputs(Library *library, const char *id, Error **error)
 {
-    g_autoptr(json_t) row = library_row(library, id, "status AS cell_status, outputs", error);
+    g_autoptr(CatalogRow) row = library_row(library, id, "status, outputs", error);
     if (row == NULL) {
         return NULL;
     }
-    json_t *outputs = json_object_get(row, "outputs");
-    return json_pack("{s:O, s:o}", "status", json_object_get(row, "cell_status"), "outputs",
+    json_t *outputs = json_object_get(row->columns, "outputs");
+    return json_pack("{s:O, s:o}", "status", json_object_get(row->columns, "status"), "outputs",
                      json_is_array(outputs) ? json_incref(outputs) : json_array());
 }
 
-/* Has the mount copy a file from a contents manager that is not the local disk. */
-static char *fetch_copy(Library *library, const char *path, Error **error)
+/* The id of the report at `place`, and whether it had to be added. */
+static char *enlist(Library *library, const CatalogPlace *place, bool *added, Error **error)
 {
-    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
-    g_autofree char *folder = g_build_filename(library->config.data_folder, "copies", key, NULL);
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *file = g_build_filename(folder, name, NULL);
-    const Host *host = &library->config.host;
-    g_autoptr(json_t) done = host->call(
-        host->data, "fetch", json_pack("{s:s, s:o}", "path", path, "file", json_text(file)), error);
-    return done != NULL ? realpath(file, NULL) : NULL;
-}
-
-static char *find_file(Library *library, const char *path, Error **error)
-{
-    if (library->config.local_contents) {
-        return root_find_file(&library->root, path, error);
-    }
-    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    if (g_strv_contains((const char *const *)parts, "..")) {
-        error_set(error, ERROR_FORBIDDEN, "path_outside_root", "Use a path without `..`.",
-                  "%s is outside Jupyter's root folder.", path);
-        return NULL;
-    }
-    return fetch_copy(library, path, error);
-}
-
-/* The id of the report in `file`, and whether it had to be added. */
-static char *enlist(Library *library, const char *path, const char *file, bool *added,
-                    Error **error)
-{
-    ToolKind tool = report_identify(file, error);
+    ToolKind tool = report_identify(place->file, error);
     if (tool == TOOL_NONE) {
         return NULL;
     }
-    const char *contents_path = library->config.local_contents ? NULL : path + strspn(path, "/");
+    Database *database = library->config.database;
+    const char *path = place->contents_path;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->naming);
-    g_autoptr(json_t) known =
-        catalog_latest(library->config.database, contents_path ? "contents_path" : "file",
-                       contents_path ? contents_path : file, error);
-    if (known == NULL) {
+    g_autoptr(CatalogRow) known = NULL;
+    if (!catalog_latest(database, path ? "contents_path" : "file", path ? path : place->file,
+                        &known, error)) {
         return NULL;
     }
-    g_autofree char *name = g_path_get_basename(file);
-    g_autoptr(json_t) fields = json_pack("{s:s, s:o, s:o}", "tool", tool_name(tool), "file",
-                                         json_text(file), "name", json_text(name));
-    if (json_get_text(known, "id") != NULL) {
-        const char *id = json_get_text(known, "id");
-        bool same = json_equal(json_object_get(known, "file"), json_object_get(fields, "file")) &&
-                    json_equal(json_object_get(known, "tool"), json_object_get(fields, "tool"));
-        return same || library_update(library, id, fields, error) ? g_strdup(id) : NULL;
+    if (known != NULL && g_str_equal(known->file, place->file) &&
+        tool_from_name(known->tool) == tool &&
+        (place->link == NULL || g_strcmp0(known->link, place->link) == 0)) {
+        return g_strdup(known->id);
     }
-    g_autofree char *id = g_uuid_string_random();
-    g_autofree char *now = clock_format(clock_epoch_ns());
-    json_object_update_new(fields,
-                           json_pack("{s:s, s:s, s:s, s:s?}", "created", now, "state", "ready",
-                                     "origin", "file", "contents_path", contents_path));
-    *added = catalog_put(library->config.database, id, fields, error);
+    g_autofree char *id = known != NULL ? g_strdup(known->id) : g_uuid_string_random();
+    g_autoptr(json_t) fields = catalog_place(place);
+    json_object_set_new(fields, "tool", json_string(tool_name(tool)));
+    if (known == NULL) {
+        g_autofree char *now = clock_format(clock_epoch_ns());
+        json_object_update_new(fields, json_pack("{s:s, s:s, s:s}", "created", now, "state",
+                                                 "ready", "origin", "file"));
+    }
+    if (!catalog_put(database, id, fields, error)) {
+        return NULL;
+    }
+    *added = known == NULL;
+    shelf_drop(library->shelf, id);
     library_announce(library, id);
-    return *added ? g_steal_pointer(&id) : NULL;
+    return g_steal_pointer(&id);
+}
+
+static char *enlist_path(Library *library, const char *path, bool *added, Error **error)
+{
+    bool is_local = library->config.local_contents;
+    const char *relative = path + strspn(path, "/");
+    g_autofree char *file = is_local ? root_find_file(&library->root, path, error)
+                                     : copies_fetch(library, relative, error);
+    if (file == NULL) {
+        return NULL;
+    }
+    g_autofree char *named = root_join(&library->root, path);
+    g_autofree char *link = is_local ? root_find_link(&library->root, named) : NULL;
+    const CatalogPlace place = {
+        .file = file, .link = link, .contents_path = is_local ? NULL : relative};
+    return enlist(library, &place, added, error);
 }
 
 json_t *library_add(Library *library, const char *path, bool wait, Error **error)
 {
     bool added = false;
-    g_autofree char *file = find_file(library, path, error);
-    g_autofree char *id = file != NULL ? enlist(library, path, file, &added, error) : NULL;
+    g_autofree char *id = enlist_path(library, path, &added, error);
     if (id == NULL) {
         return NULL;
     }
@@ -241,38 +176,48 @@ json_t *library_add(Library *library, const char *path, bool wait, Error **error
     return report != NULL ? library_get(library, id, error) : NULL;
 }
 
-static bool delete_file(Library *library, const json_t *row, Error **error)
+static bool delete_with_manifest(const char *file, Error **error)
 {
-    const char *file = json_get_text(row, "file");
-    const char *contents_path = json_get_text(row, "contents_path");
-    if (!library->config.local_contents && contents_path != NULL) {
+    if (unlink(file) != 0) {
+        return error_set_errno(error, errno, "Cannot delete %s", file);
+    }
+    g_autofree char *manifest = manifest_path(file);
+    unlink(manifest);
+    return true;
+}
+
+static bool delete_file(Library *library, const CatalogRow *row, Error **error)
+{
+    if (!library->config.local_contents && row->contents_path != NULL) {
         const Host *host = &library->config.host;
         g_autoptr(json_t) done =
-            host->call(host->data, "delete", json_pack("{s:s}", "path", contents_path), error);
+            host->call(host->data, "delete", json_pack("{s:s}", "path", row->contents_path), error);
         if (done == NULL) {
             return false;
         }
     }
     /* A failed capture has no file, and a later report may have taken its name. */
-    if (!has_state(row, "ready") || file_size(file) < 0) {
+    if (row->state != REPORT_READY || file_size(row->file) < 0) {
         return true;
     }
-    return library_check_file(file, error) &&
-           (unlink(file) == 0 || error_set_errno(error, errno, "Cannot delete %s", file));
+    /* As in Jupyter, deleting a link spares what it leads to. */
+    bool is_link = !row->is_capture && root_path_of(&library->root, row->file) == NULL &&
+                   row->link != NULL && g_file_test(row->link, G_FILE_TEST_IS_SYMLINK);
+    return library_check_file(row->file, error) &&
+           delete_with_manifest(is_link ? row->link : row->file, error);
 }
 
 bool library_delete(Library *library, const char *id, bool with_file, Error **error)
 {
-    g_autoptr(json_t) row = library_row(library, id, NULL, error);
+    g_autoptr(CatalogRow) row = library_row(library, id, NULL, error);
     if (row == NULL) {
         return false;
     }
-    if (has_state(row, "working") && library_is_delivering(library, id)) {
-        return refuse_unfinished(id, error);
+    if (row->state == REPORT_WORKING && library_is_delivering(library, id)) {
+        return library_refuse_unfinished(id, error);
     }
     /* A write to the catalogue comes first, so that a locked one costs no file. */
-    g_autoptr(json_t) unindexed = json_pack("{s:s}", "index_state", "none");
-    if (with_file && !(catalog_update(library->config.database, id, unindexed, error) &&
+    if (with_file && !(catalog_set_unindexed(library->config.database, id, error) &&
                        delete_file(library, row, error))) {
         return false;
     }
@@ -280,16 +225,50 @@ bool library_delete(Library *library, const char *id, bool with_file, Error **er
         return false;
     }
     library_cancel_imports(library, id);
-    const char *file = json_get_text(row, "file");
-    report_cache_forget(library->cache, file);
-    if (json_get_text(row, "contents_path") != NULL &&
-        g_str_equal(json_get_text(row, "origin"), "file")) {
-        unlink(file); /* Our own copy. */
-    }
+    shelf_drop(library->shelf, id);
+    report_cache_forget(library->cache, row->file);
+    copies_remove(library, row->file);
     return true;
 }
 
-char *library_output_folder(Library *library, const char *configured, Error **error)
+char *library_unserved_file(Library *library, const char *id, Error **error)
 {
-    return root_find_folder(&library->root, configured != NULL ? configured : ".", error);
+    g_autoptr(CatalogRow) row = library_row_when_ready(library, id, NULL, error);
+    const char *path = row != NULL ? library_jupyter_path(library, row) : NULL;
+    if (path != NULL) {
+        error_set(error, ERROR_CONFLICT, "served_by_jupyter",
+                  "Download it from Jupyter, at files/ and the report's `path`.",
+                  "Jupyter serves this report as %s.", path);
+        return NULL;
+    }
+    /* Whatever else has taken the file's place is none of ours to hand out. */
+    return row != NULL && report_identify(row->file, error) != TOOL_NONE ? g_strdup(row->file)
+                                                                         : NULL;
+}
+
+GBytes *library_manifest_text(Library *library, const char *id, char **name, Error **error)
+{
+    g_autoptr(CatalogRow) row = library_row_when_ready(library, id, STORY_DETAILS, error);
+    if (row == NULL) {
+        return NULL;
+    }
+    /* An import narrows a new capture's manifest to the sources that belong in it. */
+    if (row->is_capture) {
+        report_close(library_open(library, id, NULL));
+    }
+    g_autoptr(Manifest) manifest = manifest_read(row->file, tool_from_name(row->tool));
+    if (manifest == NULL || manifest->warning != NULL) {
+        g_clear_pointer(&manifest, manifest_release);
+        manifest = story_recall(library, row);
+    }
+    if (manifest == NULL) {
+        error_set(error, ERROR_NOT_FOUND, "no_manifest", "The report opens without one.",
+                  "Report %s has no manifest that can be used.", id);
+        return NULL;
+    }
+    const char *path = library_jupyter_path(library, row);
+    g_autofree char *report_name = g_path_get_basename(path != NULL ? path : row->file);
+    *name = manifest_path(report_name);
+    char *text = manifest_to_text(manifest);
+    return g_bytes_new_take(text, strlen(text));
 }

@@ -2,23 +2,8 @@
  * may block, and is safe on any thread. */
 #pragma once
 
-#include "base/host.h"
-#include "report/report.h"
-#include "store/settings.h"
-
-typedef struct Library Library;
-
-/* All of it must outlive the library. */
-typedef struct {
-    Database *database;
-    Settings *settings;
-    Host host;
-    const char *owner; /* This Jupyter server, as proc_owner_name has it. */
-    const char *root;
-    const char *data_folder;
-    bool allow_hidden;
-    bool local_contents; /* Else Jupyter's files are reached through the mount. */
-} LibraryConfig;
+#include "library/indexing.h"
+#include "library/library_config.h"
 
 Library *library_create(const LibraryConfig *config);
 
@@ -43,15 +28,12 @@ json_t *library_outputs(Library *library, const char *id, Error **error);
  * in the background. */
 json_t *library_add(Library *library, const char *path, bool wait, Error **error);
 
-/* Ends a report's import and takes it off the list. */
+/* Ends a report's import and takes it off the list; `with_file`, deletes it and its manifest. */
 bool library_delete(Library *library, const char *id, bool with_file, Error **error);
 
-/* Opens a report for queries, waiting for its file and its import, whose progress is announced. */
-Report *library_open(Library *library, const char *id, Error **error);
+/* The file of a capture that Jupyter does not serve, for a download. Refuses any other report with
+ * "served_by_jupyter", as a report holds environment variables and Jupyter guards its own files. */
+char *library_unserved_file(Library *library, const char *id, Error **error);
 
-/* Opens a report only if that needs no wait for its file or its import. Otherwise NULL, and its
- * import begins in the background. */
-Report *library_open_indexed(Library *library, const char *id);
-
-/* The folder that a value of `outputDirectory` names (NULL: the root). Refuses one outside it. */
-char *library_output_folder(Library *library, const char *configured, Error **error);
+/* The text of a report's manifest, and the name of its file. Fails with "no_manifest". */
+GBytes *library_manifest_text(Library *library, const char *id, char **name, Error **error);

@@ -1,1 +1,15 @@
-sources += files('delivery.c', 'indexing.c', 'library.c', 'retry.c', 'root.c', 'settle.c', 'view.c')
+sources += files(
+  'copies.c',
+  'delivery.c',
+  'indexing.c',
+  'library.c',
+  'moves.c',
+  'output_folder.c',
+  'pending.c',
+  'retry.c',
+  'root.c',
+  'settle.c',
+  'shelf.c',
+  'story.c',
+  'view.c',
+)

@@ -1,6 +1,7 @@
-/* Work on the catalogue that must outlast a locked or full database. */
+#include "library/retry.h"
+
 #include "base/clock.h"
-#include "library/internal.h"
+#include "library/library_state.h"
 
 #define RETRY_MS 1000
 
@@ -37,4 +38,10 @@ bool library_persist(Library *library, LibraryAttempt *attempt, json_t *subject)
     Retry retry = {.library = library, .attempt = attempt, .subject = json_deep_copy(subject)};
     workers_run(library->workers, retry_job, g_memdup2(&retry, sizeof retry));
     return false;
+}
+
+bool library_is_stopping(Library *library)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    return library->stopping;
 }

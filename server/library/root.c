@@ -4,12 +4,10 @@
 
 #include "base/files.h"
 
-static bool check_inside(const Root *root, const char *resolved, const char *path, Error **error)
+char *root_join(const Root *root, const char *path)
 {
-    return path_below(root->folder, resolved) != NULL ||
-           error_set(error, ERROR_FORBIDDEN, "path_outside_root",
-                     "Use a path under the folder that Jupyter serves, and no link that leaves it.",
-                     "%s is outside Jupyter's root folder.", path);
+    g_autofree char *joined = g_build_filename(root->folder, path, NULL);
+    return g_canonicalize_filename(joined, NULL);
 }
 
 const char *root_path_of(const Root *root, const char *file)
@@ -19,39 +17,43 @@ const char *root_path_of(const Root *root, const char *file)
     return hidden && !root->allow_hidden ? NULL : path;
 }
 
-/* Like realpath, with the part that does not exist yet kept as it is. */
-static char *resolve_existing_part(const char *path)
-{
-    g_autofree char *existing = g_strdup(path);
-    g_autofree char *resolved = NULL;
-    while ((resolved = realpath(existing, NULL)) == NULL && !g_str_equal(existing, "/")) {
-        g_autofree char *child = existing;
-        existing = g_path_get_dirname(child);
-    }
-    return g_build_filename(resolved ? resolved : "/", path + strlen(existing), NULL);
-}
-
 char *root_find_file(const Root *root, const char *path, Error **error)
 {
-    g_autofree char *joined = g_build_filename(root->folder, path, NULL);
-    g_autofree char *named = g_canonicalize_filename(joined, NULL);
-    /* Whether it exists or not, so that the answer tells nothing of what is outside. */
-    g_autofree char *reached = resolve_existing_part(named);
-    if (!check_inside(root, named, path, error) || !check_inside(root, reached, path, error)) {
+    g_autofree char *named = root_join(root, path);
+    if (path_below(root->folder, named) == NULL) {
+        error_set(error, ERROR_FORBIDDEN, "path_outside_root",
+                  "Use a path under the folder that Jupyter serves, or put a link to it there.",
+                  "%s is outside Jupyter's root folder.", path);
         return NULL;
     }
-    g_autofree char *file = realpath(named, NULL);
-    int code = file != NULL ? ENOENT : errno;
-    if (file == NULL || root_path_of(root, named) == NULL || root_path_of(root, file) == NULL) {
-        error_set_errno(error, code, "Cannot open %s under Jupyter's root folder", path);
-        return NULL;
+    bool is_visible = root_path_of(root, named) != NULL;
+    char *file = is_visible ? realpath(named, NULL) : NULL;
+    if (file == NULL) {
+        error_set_errno(error, is_visible ? errno : ENOENT,
+                        "Cannot open %s under Jupyter's root folder", path);
     }
-    return g_steal_pointer(&file);
+    return file;
 }
 
-char *root_find_folder(const Root *root, const char *path, Error **error)
+char *root_shorten(const Root *root, const char *named)
 {
-    g_autofree char *named = g_canonicalize_filename(path, root->folder);
-    g_autofree char *folder = resolve_existing_part(named);
-    return check_inside(root, folder, path, error) ? g_steal_pointer(&folder) : NULL;
+    g_autofree char *start = g_strdup(named);
+    for (;;) {
+        g_autofree char *resolved = path_resolve(start);
+        g_autofree char *name = g_build_filename(resolved, named + strlen(start), NULL);
+        if (root_path_of(root, name) != NULL) {
+            return g_steal_pointer(&name);
+        }
+        if (g_str_equal(start, "/")) {
+            return NULL;
+        }
+        g_autofree char *child = start;
+        start = g_path_get_dirname(child);
+    }
+}
+
+char *root_find_link(const Root *root, const char *named)
+{
+    g_autofree char *file = path_resolve(named);
+    return root_path_of(root, file) == NULL ? root_shorten(root, named) : NULL;
 }

@@ -20,14 +20,18 @@
  * for imports, and each entry has the byte that its name hashes to. */
 #define LOCKS_FILE "locks"
 #define LOCK_RETRY_MS 20
-#define IMPORT_PLACES 4
-/* Large reports get only some of the places, so a cell's summary never waits for minutes. */
-#define LARGE_IMPORT_PLACES 2
+/* Large reports, and imports that nobody waits for, get only some of the places. So they hold up no
+ * summary, and memory stays bounded. */
+#define IMPORT_PLACES 32
+#define LARGE_IMPORT_PLACES 8
+#define BACKGROUND_PLACES 4
+#define LARGE_BACKGROUND_PLACES 2
 #define LARGE_REPORT_BYTES (16 * MIB)
 
 struct ReportCache {
     char *folder;
     int64_t bytes_max;
+    FailedImports *failures;
     GMutex mutex;
     GHashTable *trusted; /* The names of entries that this process has made or checked. */
 };
@@ -58,6 +62,7 @@ ReportCache *report_cache_create(const char *folder)
     cache->folder = g_canonicalize_filename(folder ? folder : usual, NULL);
     cache->bytes_max = LIMIT_CACHE_BYTES;
     cache->trusted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cache->failures = failed_imports_create();
     g_mutex_init(&cache->mutex);
     return cache;
 }
@@ -67,6 +72,7 @@ void report_cache_destroy(ReportCache *cache)
     if (cache != NULL) {
         g_mutex_clear(&cache->mutex);
         g_hash_table_unref(cache->trusted);
+        failed_imports_destroy(cache->failures);
         g_free(cache->folder);
         g_free(cache);
     }
@@ -77,9 +83,15 @@ void cache_set_size(ReportCache *cache, int64_t bytes_max)
     cache->bytes_max = bytes_max;
 }
 
+FailedImports *report_cache_failures(ReportCache *cache)
+{
+    return cache->failures;
+}
+
 void report_cache_forget(ReportCache *cache, const char *file)
 {
     g_autofree char *prefix = hash(file);
+    failed_imports_forget(cache->failures, prefix);
     g_autoptr(GDir) folder = g_dir_open(cache->folder, 0, NULL);
     for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
         if (strlen(name) == NAME_LENGTH && g_str_has_prefix(name, prefix)) {
@@ -88,14 +100,19 @@ void report_cache_forget(ReportCache *cache, const char *file)
     }
 }
 
-void cache_entry_init(CacheEntry *entry, ReportCache *cache, const char *file,
-                      const struct stat *status, const char *variant)
+char *cache_describe_state(const struct stat *status)
 {
     /* The change time catches a copy in place that keeps the size and the modification time. */
-    g_autofree char *state = g_strdup_printf(
+    return g_strdup_printf(
         CELLSIGHT_VERSION " %" PRIu64 " %" PRId64 " %" PRId64 ".%ld %" PRId64 ".%ld",
         (uint64_t)status->st_ino, (int64_t)status->st_size, (int64_t)status->st_mtim.tv_sec,
         status->st_mtim.tv_nsec, (int64_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+}
+
+void cache_entry_init(CacheEntry *entry, ReportCache *cache, const char *file,
+                      const struct stat *status, const char *variant)
+{
+    g_autofree char *state = cache_describe_state(status);
     g_autofree char *file_hash = hash(file);
     g_autofree char *state_hash = hash(state);
     g_autofree char *variant_hash = hash(variant);
@@ -158,16 +175,33 @@ static struct flock entry_lock(const char *name)
     return (struct flock){.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
 }
 
-/* Takes any one of `choices` bytes from `lock` on. Where the file system has no locks it succeeds
+static int count_one(const CacheEntry *entry G_GNUC_UNUSED)
+{
+    return 1;
+}
+
+static int count_places(const CacheEntry *entry)
+{
+    bool is_large = entry->report_bytes >= LARGE_REPORT_BYTES;
+    if (entry->awaited != NULL && g_atomic_int_get(entry->awaited)) {
+        return is_large ? LARGE_IMPORT_PLACES : IMPORT_PLACES;
+    }
+    return is_large ? LARGE_BACKGROUND_PLACES : BACKGROUND_PLACES;
+}
+
+/* Takes any one of `count` bytes from `lock` on. Where the file system has no locks it succeeds
  * at once: work may then be done twice, and is still right. */
-static bool lock_any(int fd, struct flock lock, int choices, const Cancel *cancel, Error **error)
+static bool lock_any(const CacheEntry *entry, struct flock lock, int (*count)(const CacheEntry *),
+                     const Cancel *cancel, Error **error)
 {
     while (cancel_check(cancel, error)) {
+        int choices = count(entry);
         for (int i = 0; i < choices; i++) {
             struct flock choice = lock;
             /* From the top, so that small imports leave the large ones' places for last. */
             choice.l_start += choices - 1 - i;
-            if (fcntl(fd, F_OFD_SETLK, &choice) == 0 || (errno != EAGAIN && errno != EACCES)) {
+            if (fcntl(entry->locks, F_OFD_SETLK, &choice) == 0 ||
+                (errno != EAGAIN && errno != EACCES)) {
                 return true;
             }
         }
@@ -193,14 +227,13 @@ bool cache_entry_lock(CacheEntry *entry, const Cancel *cancel, Error **error)
     if (entry->locks < 0) {
         return fail_to_write(entry->cache, error);
     }
-    return lock_any(entry->locks, entry_lock(entry->name), 1, cancel, error);
+    return lock_any(entry, entry_lock(entry->name), count_one, cancel, error);
 }
 
 bool cache_entry_begin(CacheEntry *entry, const Cancel *cancel, Error **error)
 {
-    int places = entry->report_bytes < LARGE_REPORT_BYTES ? IMPORT_PLACES : LARGE_IMPORT_PLACES;
     const struct flock first_place = {.l_type = F_WRLCK, .l_len = 1};
-    if (!lock_any(entry->locks, first_place, places, cancel, error)) {
+    if (!lock_any(entry, first_place, count_places, cancel, error)) {
         return false;
     }
     g_autofree char *scratch = g_strconcat(entry->path, SCRATCH_SUFFIX "XXXXXX", NULL);

@@ -9,6 +9,7 @@
 
 #include "base/cancel.h"
 #include "base/files.h"
+#include "report/failed_imports.h"
 
 typedef struct ReportCache ReportCache;
 
@@ -17,7 +18,10 @@ ReportCache *report_cache_create(const char *folder);
 void report_cache_destroy(ReportCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportCache, report_cache_destroy)
 
-/* Drops what is cached of `file`. */
+/* The imports that have failed in this process. */
+FailedImports *report_cache_failures(ReportCache *cache);
+
+/* Drops what is cached of `file`, failures included. */
 void report_cache_forget(ReportCache *cache, const char *file);
 
 typedef struct {
@@ -27,11 +31,16 @@ typedef struct {
     /* The time that the entry's file must show. Any write to it moves that time. */
     struct timespec seal;
     int64_t report_bytes;
+    /* Set, perhaps later and by another thread, if somebody waits for the import; or NULL. */
+    const int *awaited;
     Fd locks;      /* Holds this entry's locks until it is closed. */
     char *scratch; /* After cache_entry_begin, a private folder for the import. */
 } CacheEntry;
 
 #define CACHE_ENTRY_NONE {.locks = -1}
+
+/* A text that changes whenever the file does. */
+char *cache_describe_state(const struct stat *status);
 
 void cache_entry_init(CacheEntry *entry, ReportCache *cache, const char *file,
                       const struct stat *status, const char *variant);
@@ -51,7 +60,8 @@ void cache_entry_trust(const CacheEntry *entry);
 /* Waits until nobody else is making this entry. */
 bool cache_entry_lock(CacheEntry *entry, const Cancel *cancel, Error **error);
 
-/* With the entry locked, waits until few enough imports are running, and makes `scratch`. */
+/* With the entry locked, waits until few enough imports are running, and makes `scratch`. An
+ * awaited import has places that no other can take. */
 bool cache_entry_begin(CacheEntry *entry, const Cancel *cancel, Error **error);
 
 /* Makes the file `draft` the entry. Then drops the entries of the report's earlier states, the

@@ -6,7 +6,9 @@ subdir('present')
 
 sources += files(
   'cache.c',
+  'failed_imports.c',
   'format.c',
+  'manifest.c',
   'names.c',
   'order.c',
   'queries.c',

@@ -28,6 +28,9 @@ struct Report {
     ReportCache *cache;
     char *file;
     char *ncu_path;
+    Manifest *manifest;
+    char *index_file;
+    struct stat index_status;
     /* One of the two is set. */
     NsysIndex *nsys;
     NcuIndex *ncu;
@@ -38,7 +41,7 @@ typedef bool Loader(void *target, FileFormat format, const CacheEntry *entry);
 
 static char *describe_variant(const Import *import)
 {
-    /* `sources` is left out: callers later pass only those that the import used. */
+    /* `sources` is left out: a manifest is narrowed to the sampled ones after its first import. */
     const json_t *cells = import->source->cells;
     g_autofree char *text =
         json_array_size(cells) > 0 ? json_dumps(cells, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
@@ -56,6 +59,8 @@ static bool find_entry(CacheEntry *entry, ReportCache *cache, Import *import, Er
     }
     g_autofree char *variant = describe_variant(import);
     cache_entry_init(entry, cache, import->source->file, &status, variant);
+    static const int always = true;
+    entry->awaited = import->source->awaited != NULL ? import->source->awaited : &always;
     return true;
 }
 
@@ -71,9 +76,27 @@ typedef enum {
     FETCH_AGAIN,
 } Fetch;
 
+static char *describe_file(const char *file)
+{
+    struct stat status;
+    return stat(file, &status) == 0 ? cache_describe_state(&status) : g_strdup("none");
+}
+
+static char *describe_tool(const Import *import)
+{
+    g_autoptr(Tool) tool =
+        import->format != FORMAT_NSYS_EXPORT
+            ? tool_find(identify_tool(import->format), &import->source->tools, NULL)
+            : NULL;
+    return tool != NULL ? describe_file(tool->path) : g_strdup("none");
+}
+
 static Fetch make_entry(CacheEntry *entry, const Import *import, Error **error)
 {
-    if (!cache_entry_begin(entry, import->source->cancel, error)) {
+    FailedImports *failures = report_cache_failures(entry->cache);
+    g_autofree char *tool = describe_tool(import);
+    if (!failed_imports_check(failures, entry->name, tool, error) ||
+        !cache_entry_begin(entry, import->source->cancel, error)) {
         return FETCH_FAILED;
     }
     g_autoptr(Error) failure = NULL;
@@ -82,6 +105,7 @@ static Fetch make_entry(CacheEntry *entry, const Import *import, Error **error)
         return FETCH_AGAIN;
     }
     if (!imported) {
+        failed_imports_note(failures, entry->name, tool, failure);
         error_propagate(error, failure);
         return FETCH_FAILED;
     }
@@ -133,6 +157,9 @@ static bool fetch(ReportCache *cache, Import import, Loader *load, void *target,
 static bool load_index(void *target, FileFormat format, const CacheEntry *entry)
 {
     Report *report = target;
+    if (stat(entry->path, &report->index_status) != 0) {
+        return false;
+    }
     bool is_ncu = format == FORMAT_NCU_REPORT;
     g_autoptr(NcuIndex) ncu = is_ncu ? ncu_open(entry->path) : NULL;
     g_autoptr(NsysIndex) nsys = is_ncu ? NULL : nsys_open(entry->path, NULL);
@@ -145,6 +172,7 @@ static bool load_index(void *target, FileFormat format, const CacheEntry *entry)
         }
         cache_entry_trust(entry);
     }
+    report->index_file = g_strdup(entry->path);
     report->ncu = g_steal_pointer(&ncu);
     report->nsys = g_steal_pointer(&nsys);
     return true;
@@ -173,19 +201,36 @@ static void memo_destroy(void *data)
     g_free(memo);
 }
 
+static Manifest *find_manifest(const ReportSource *source, ToolKind tool)
+{
+    g_autoptr(Manifest) found = manifest_read(source->file, tool);
+    if (found != NULL && (found->warning == NULL || found->is_of_another)) {
+        return g_steal_pointer(&found);
+    }
+    return manifest_with_warning(source->fallback, found != NULL ? found->warning : NULL);
+}
+
 Report *report_open(ReportCache *cache, const ReportSource *source, Error **error)
 {
+    ToolKind tool = report_identify(source->file, error);
+    if (tool == TOOL_NONE) {
+        return NULL;
+    }
     g_autoptr(Report) report = g_new(Report, 1);
     *report = (Report){
         .memos = g_new0(Memos, 1),
         .cache = cache,
+        .manifest = find_manifest(source, tool),
         .file = g_strdup(source->file),
         .ncu_path = g_strdup(source->tools.ncu),
     };
     g_atomic_ref_count_init(&report->references);
     g_mutex_init(&report->memos->lock);
     report->memos->by_function = g_hash_table_new_full(NULL, NULL, NULL, memo_destroy);
-    const Import import = {.source = source, .launch = IMPORT_WHOLE_REPORT};
+    ReportSource told = *source;
+    told.cells = report->manifest->cells;
+    told.sources = report->manifest->sources;
+    const Import import = {.source = &told, .launch = IMPORT_WHOLE_REPORT};
     return fetch(cache, import, load_index, report, error) ? g_steal_pointer(&report) : NULL;
 }
 
@@ -203,15 +248,44 @@ void report_close(Report *report)
         g_free(report->memos);
         g_clear_pointer(&report->nsys, nsys_close);
         g_clear_pointer(&report->ncu, ncu_close);
+        manifest_release(report->manifest);
+        g_free(report->index_file);
         g_free(report->file);
         g_free(report->ncu_path);
         g_free(report);
     }
 }
 
+const Manifest *report_manifest(const Report *report)
+{
+    return report->manifest;
+}
+
+char *report_describe_files(const char *file)
+{
+    g_autofree char *path = manifest_path(file);
+    g_autofree char *of_report = describe_file(file);
+    g_autofree char *of_manifest = describe_file(path);
+    return g_strconcat(of_report, " ", of_manifest, NULL);
+}
+
+bool report_index_is_intact(const Report *report)
+{
+    /* Its change time is no sign: each use of an index moves it. */
+    const struct stat *was = &report->index_status;
+    struct stat now;
+    return stat(report->index_file, &now) == 0 && now.st_ino == was->st_ino &&
+           now.st_size == was->st_size && now.st_mtim.tv_sec == was->st_mtim.tv_sec;
+}
+
 json_t *report_used_sources(const Report *report)
 {
     return report->nsys ? nsys_used_sources(report->nsys) : json_array();
+}
+
+GStrv report_sampled_files(const Report *report G_GNUC_UNUSED)
+{
+    return NULL;
 }
 
 ToolKind report_tool(const Report *report)

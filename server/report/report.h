@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/cache.h"
+#include "report/manifest.h"
 #include "report/report_source.h"
 
 /* An open report never changes, whatever happens to its file. Threads may share one. */
@@ -12,7 +13,8 @@ typedef struct Report Report;
  * the cause for a missing, empty or foreign file. */
 ToolKind report_identify(const char *file, Error **error);
 
-/* Opens a report, importing it first if its index is missing, stale or damaged. Cheap otherwise. */
+/* Opens a report with its manifest, importing it first if its index is missing, stale or damaged.
+ * An import that the file or the tool made fail is not tried again until one of them changes. */
 Report *report_open(ReportCache *cache, const ReportSource *source, Error **error);
 
 /* Another reference to an open report. Each is given up with report_close. */
@@ -20,8 +22,21 @@ Report *report_share(Report *report);
 void report_close(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_close)
 
+/* Never NULL: a report without a manifest has an empty one. */
+const Manifest *report_manifest(const Report *report);
+
+/* A text that changes whenever a report's file or its manifest's does. */
+char *report_describe_files(const char *file);
+
+/* Whether the file of an open report's index is as it was, and so still safe to read. */
+bool report_index_is_intact(const Report *report);
+
 /* Those of ReportSource's `sources` that the report's samples refer to: [text]. */
 json_t *report_used_sources(const Report *report);
+
+/* The user's own files that any frame of a Python stack names. NULL unless the import read stacks,
+ * and could read them all. */
+GStrv report_sampled_files(const Report *report);
 
 ToolKind report_tool(const Report *report);
 

@@ -7,8 +7,11 @@
 typedef struct {
     const char *file; /* Absolute. */
     ToolPaths tools;
-    /* The cells that ran during the capture, or NULL:
-     * [{source, execution_count, cell_id, started, ended}], with RFC 3339 times.
+    /* Stands in for a manifest that is missing or cannot be read; or NULL. */
+    const struct Manifest *fallback;
+    /* report_open sets this and `sources` from the manifest, for the import.
+     * The cells that ran during the capture, or NULL:
+     * [{source, execution_count, cell_id, started, ended, status}], with RFC 3339 times.
      * All but `source` and `started` may be null. */
     const json_t *cells;
     /* The sources of the kernel's earlier cells, whose functions may have run: [text], or NULL. */
@@ -19,4 +22,7 @@ typedef struct {
     const Cancel *cancel;
     /* Fails with "not_indexed" rather than import the file or wait for its import. */
     bool indexed_only;
+    /* NULL if somebody waits for the import. Else it gives way to such imports until this is set.
+     */
+    const int *awaited;
 } ReportSource;

@@ -1,5 +1,6 @@
 #include "store/settings.h"
 
+#include "base/files.h"
 #include "base/json.h"
 #include "store/embedded.h"
 #include "store/setting_rules.h"
@@ -220,7 +221,17 @@ static json_t *in_force(Settings *settings, bool with_passwords, Error **error)
 
 json_t *settings_get(Settings *settings, Error **error)
 {
-    return in_force(settings, true, error);
+    json_t *values = in_force(settings, true, error);
+    const char *name = NULL;
+    json_t *section = NULL;
+    json_object_foreach (values, name, section) {
+        const char *typed = json_get_text(section, "installationPath");
+        g_autofree char *path = typed != NULL && *typed != '\0' ? path_expand(typed, NULL) : NULL;
+        if (path != NULL) {
+            json_object_set_new(section, "installationPath", json_text(path));
+        }
+    }
+    return values;
 }
 
 json_t *settings_get_public(Settings *settings, Error **error)

@@ -20,10 +20,11 @@ json_t *settings_warnings(const Settings *settings);
 /* Applies a JSON merge patch, in which null resets: all of it, or none. */
 bool settings_patch(Settings *settings, json_t *patch, Error **error);
 
-/* A copy of all but the passwords. */
+/* A copy of all but the passwords, as they were typed. */
 json_t *settings_get_public(Settings *settings, Error **error);
 
-/* A copy of all of them, passwords included, shaped as schema/settings.json says. */
+/* A copy of all of them, passwords included, shaped as schema/settings.json says. Each
+ * `installationPath` is expanded as by path_expand, unless that fails. */
 json_t *settings_get(Settings *settings, Error **error);
 
 /* The `installationPath` settings of such a copy, borrowed from it, as ToolPaths. */

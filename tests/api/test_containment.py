@@ -73,7 +73,7 @@ def leaks(server, replies, **said):
     return [where for where, what in shown.items() if SECRET in str(what)]
 
 
-def test_only_visible_files_under_the_root_can_be_opened(server, outside):
+def test_only_what_jupyter_serves_can_be_opened(server, outside):
     root = server.root
     hidden = write_export(root / ".hidden" / "run.sqlite", "private")
     write_export(root / ".run.sqlite", "private")
@@ -86,19 +86,20 @@ def test_only_visible_files_under_the_root_can_be_opened(server, outside):
         f"../{outside.name}/run.sqlite": {403},
         f"/a/../../{outside.name}/run.sqlite": {403},
         "../absent.sqlite": {403},
-        "to-folder/run.sqlite": {403},
-        "to-folder/absent.sqlite": {403},
-        "to-file.sqlite": {403},
+        "to-folder/absent.sqlite": {404},
         str(outside / "run.sqlite"): {404},
         ".hidden/run.sqlite": {404},
         ".run.sqlite": {404},
-        "to-hidden.sqlite": {404},
         **dict.fromkeys(("loop.sqlite", "pipe.sqlite", "", "a\0b"), range(400, 500)),
     }
     before = server.get("reports")
     for path, statuses in expected.items():
         assert server.request("POST", "reports", json={"path": path}).status_code in statuses, path
     assert server.get("reports") == before
+
+    for path in "to-folder/run.sqlite", "to-file.sqlite", "to-hidden.sqlite":
+        assert server.jupyter("GET", f"api/contents/{path}").ok
+        assert server.post("reports", {"path": path})["path"] == path
 
     (root / "to-inside.sqlite").symlink_to(write_export(root / "inside.sqlite", "public"))
     assert server.post("reports", {"path": "to-inside.sqlite"})["path"] == "inside.sqlite"
@@ -128,19 +129,14 @@ def test_a_listed_report_that_becomes_a_link_is_not_followed(server, outside, sw
     server.delete(f"reports/{report_id}")
 
 
-def test_reports_are_written_only_under_the_root(server, traced, outside, request):
+def test_reports_are_written_only_to_the_output_folder(server, traced, outside, request):
     request.addfinalizer(lambda: server.patch("settings", {"outputDirectory": None}))
     (server.root / "exit").symlink_to(outside)
-    for folder in str(outside), f"new/../../{outside.name}", "exit", "exit/new/deeper":
-        server.patch("settings", {"outputDirectory": folder}, expect=403)
     for name in f"../{outside.name}/x", f"{outside}/x", "exit/x", "..", ".hidden", "a\nb":
         for body in {"name": name}, {"args": ["-o", name]}:
             assert traced.post("start", body, expect=400)["reason"] == "invalid_name"
 
     server.patch("settings", {"outputDirectory": "later"})
-    (server.root / "later").symlink_to(outside)
-    traced.post("start", expect=403)
-    (server.root / "later").unlink()
     (server.root / "later").symlink_to(outside / "dangling")
     assert traced.post("start", expect=422)["reason"] == "output_folder_unusable"
 

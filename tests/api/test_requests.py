@@ -59,8 +59,6 @@ def test_settings_merge_reset_and_keep_passwords_back(server):
         ("PATCH", "settings", '{"ui": {"enabled": "yes"}}', 400, "invalid_setting"),
         ("PATCH", "settings", '{"enableOnStart": "gdb"}', 400, "invalid_setting"),
         ("PATCH", "settings", '{"nsys": {"flags": ""}}', 400, "unknown_setting"),
-        ("PATCH", "settings", '{"outputDirectory": "../out"}', 403, "path_outside_root"),
-        ("PATCH", "settings", '{"outputDirectory": "/etc"}', 403, "path_outside_root"),
         ("POST", "reports", "", 400, "missing_field"),
         ("POST", "reports", '{"path": 1}', 400, "invalid_field"),
         ("POST", "reports", '{"path": "a", "wait": "no"}', 400, "invalid_field"),

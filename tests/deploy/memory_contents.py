@@ -8,8 +8,13 @@ from jupyter_server.services.contents.manager import ContentsManager
 from tornado.web import HTTPError
 
 
+class NoCheckpoints(Checkpoints):
+    def list_checkpoints(self, path):
+        return []
+
+
 class MemoryContents(ContentsManager):
-    checkpoints_class = Checkpoints
+    checkpoints_class = NoCheckpoints
 
     def __init__(self, **options):
         super().__init__(**options)
@@ -36,6 +41,12 @@ class MemoryContents(ContentsManager):
 
     def delete(self, path):
         del self._models[path.strip("/")]
+
+    def rename_file(self, old_path, new_path):
+        for path in [each for each in self._models if f"{each}/".startswith(f"{old_path}/")]:
+            moved = new_path + path.removeprefix(old_path)
+            about = {"name": posixpath.basename(moved), "path": moved}
+            self._models[moved] = {**self._models.pop(path), **about}
 
     def _type(self, path):
         return self._models.get(path.strip("/"), {}).get("type")

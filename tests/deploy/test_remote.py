@@ -22,7 +22,10 @@ def test_a_contents_manager_that_is_not_the_disk(start_server):
     )
     captured = profile_a_cell(server)
     listing = server.jupyter("GET", "api/contents").json()["content"]
-    assert [each["path"] for each in listing] == [captured["path"]]
+    assert [each["path"] for each in listing] == [
+        captured["path"],
+        captured["path"] + ".cellsight.json",
+    ]
     assert server.post("reports", {"path": captured["path"]})["id"] == captured["id"]
 
     model = server.jupyter("GET", f"api/contents/{captured['path']}").json()
