@@ -13,7 +13,7 @@
 
 bool container_create(const Container *container, const Image *image, json_t *labels, Error **error)
 {
-    g_autoptr(json_t) body = plan_container(container->plan, image, container->access);
+    g_autoptr(json_t) body = blueprint_container(container->blueprint, image, container->access);
     json_object_set(body, "Labels", labels);
     g_autofree char *path = g_strconcat("/containers/create?name=", container->name, NULL);
     FetchSpec call = {.method = "POST", .url = path, .json = body, .timeout_ms = ENGINE_TIMEOUT_MS};
@@ -23,18 +23,19 @@ bool container_create(const Container *container, const Image *image, json_t *la
 
 bool container_copy_files(const Container *container, Error **error)
 {
-    const Plan *plan = container->plan;
+    const Blueprint *blueprint = container->blueprint;
     g_autoptr(Archive) archive = archive_create();
-    if (!archive_add(archive, plan->file, plan->name_inside, error)) {
+    if (!archive_add(archive, blueprint->file, blueprint->name_inside, error)) {
         return false;
     }
-    if (plan->certfile != NULL && (!archive_add(archive, plan->certfile, PLAN_CERT_NAME, error) ||
-                                   !archive_add(archive, plan->keyfile, PLAN_KEY_NAME, error))) {
+    if (blueprint->certfile != NULL &&
+        (!archive_add(archive, blueprint->certfile, BLUEPRINT_CERT_NAME, error) ||
+         !archive_add(archive, blueprint->keyfile, BLUEPRINT_KEY_NAME, error))) {
         return false;
     }
     FetchUpload upload = archive_upload(archive);
     g_autofree char *path =
-        g_strdup_printf("/containers/%s/archive?path=" PLAN_FOLDER, container->name);
+        g_strdup_printf("/containers/%s/archive?path=" BLUEPRINT_FOLDER, container->name);
     FetchSpec call = {.method = "PUT", .url = path, .upload = &upload, .cancel = container->cancel};
     g_autoptr(Error) failure = NULL;
     if (engine_call(container->engine, &call, NULL, &failure)) {
@@ -74,7 +75,7 @@ static bool probe(const Container *container, const char *host, int port)
     if (host == NULL || host[0] == '\0') {
         return false;
     }
-    const char *scheme = container->plan->certfile != NULL ? "https" : "http";
+    const char *scheme = container->blueprint->certfile != NULL ? "https" : "http";
     g_autofree char *url =
         g_uri_join(G_URI_FLAGS_NONE, scheme, NULL, host, port, "/health", NULL, NULL);
     FetchSpec spec = {
@@ -95,13 +96,13 @@ static bool page_answers(const Container *container, const json_t *about)
     if (remote != NULL) {
         return probe(container, remote, port);
     }
-    const char *bind = container->plan->http_bind;
+    const char *bind = container->blueprint->http_bind;
     bool everywhere = bind[strspn(bind, "0.:")] == '\0';
     /* If Jupyter is in a container too, its loopback is not the Docker host's. */
     const json_t *networks = json_object_get(json_object_get(about, "NetworkSettings"), "Networks");
     const char *inside = json_get_text(json_object_get(networks, "bridge"), "IPAddress");
     return probe(container, everywhere ? "127.0.0.1" : bind, port) ||
-           probe(container, inside, PLAN_PAGE_PORT);
+           probe(container, inside, BLUEPRINT_PAGE_PORT);
 }
 
 static char *read_log(const Container *container)
@@ -114,7 +115,7 @@ static char *read_log(const Container *container)
         return g_strdup("");
     }
     GString *log = reply.body;
-    plan_redact(container->plan, container->access, log);
+    blueprint_redact(container->blueprint, container->access, log);
     g_string_replace(log, "\r", "", 0);
     return g_strstrip(g_strdup(log->str + log->len - MIN(log->len, LOG_BYTES_MAX)));
 }

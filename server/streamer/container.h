@@ -1,13 +1,13 @@
 /* One streamer's container on the engine. */
 #pragma once
 
-#include "streamer/plan.h"
+#include "streamer/blueprint.h"
 
 /* All borrowed. */
 typedef struct {
     const Engine *engine;
     const char *name;
-    const Plan *plan;
+    const Blueprint *blueprint;
     const Access *access;
     const Cancel *cancel;
 } Container;
@@ -16,7 +16,7 @@ typedef struct {
 bool container_create(const Container *container, const Image *image, json_t *labels,
                       Error **error);
 
-/* Copies in the report, and Jupyter's certificate if the plan says so. */
+/* Copies in the report, and Jupyter's certificate if the blueprint says so. */
 bool container_copy_files(const Container *container, Error **error);
 
 /* Fails with "port_taken" if the engine cannot publish a port, and adds that port to `busy`. */

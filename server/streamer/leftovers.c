@@ -44,31 +44,21 @@ bool leftovers_possible(const StreamersConfig *config)
     return id != NULL;
 }
 
-json_t *leftovers_labels(const Streamer *streamer, Error **error)
+json_t *leftovers_labels(const StreamersConfig *config, const char *streamer_id, Error **error)
 {
-    const StreamersConfig *config = &streamer->host->config;
     g_autofree char *home = read_home_id(config);
     home = home != NULL ? home : make_home_id(config, error);
     if (home == NULL) {
         return NULL;
     }
     return json_pack("{s:s, s:o, s:s}", LABEL_HOME, home, LABEL_OWNER, json_text(config->owner),
-                     LABEL_STREAMER, streamer->id);
+                     LABEL_STREAMER, streamer_id);
 }
 
-static bool is_abandoned(StreamerHost *host, const json_t *labels)
+void leftovers_remove(const StreamersConfig *config, const Engine *engine, const Cancel *cancel,
+                      bool (*is_open)(void *data, const char *streamer_id), void *data)
 {
-    const char *owner = json_get_text(labels, LABEL_OWNER);
-    if (g_strcmp0(owner, host->config.owner) != 0) {
-        return owner != NULL && !host->config.owner_is_alive(owner);
-    }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->mutex);
-    return streamer_find(host, json_get_text(labels, LABEL_STREAMER)) == NULL;
-}
-
-void leftovers_remove(StreamerHost *host, const Engine *engine, const Cancel *cancel)
-{
-    g_autofree char *home = read_home_id(&host->config);
+    g_autofree char *home = read_home_id(config);
     if (home == NULL) {
         return;
     }
@@ -80,8 +70,14 @@ void leftovers_remove(StreamerHost *host, const Engine *engine, const Cancel *ca
         const json_t *labels = json_object_get(container, "Labels");
         const char *id = json_get_text(container, "Id");
         /* The label is checked again, since a proxy in front of the engine may drop the filter. */
-        if (id != NULL && g_strcmp0(json_get_text(labels, LABEL_HOME), home) == 0 &&
-            is_abandoned(host, labels) && container_remove(engine, id, NULL)) {
+        if (id == NULL || g_strcmp0(json_get_text(labels, LABEL_HOME), home) != 0) {
+            continue;
+        }
+        const char *owner = json_get_text(labels, LABEL_OWNER);
+        bool abandoned = g_strcmp0(owner, config->owner) == 0
+                             ? !is_open(data, json_get_text(labels, LABEL_STREAMER))
+                             : owner != NULL && !config->owner_is_alive(owner);
+        if (abandoned && container_remove(engine, id, NULL)) {
             g_message("Removed the leftover Nsight Streamer container %.12s.", id);
         }
     }

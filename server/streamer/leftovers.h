@@ -4,14 +4,16 @@
  * folder (by a random id kept there), the Jupyter server and the streamer that made it. */
 #pragma once
 
-#include "streamer/streamer.h"
+#include "streamer/engine.h"
+#include "streamer/inputs.h"
 
 /* Whether a container was ever made for this data folder. */
 bool leftovers_possible(const StreamersConfig *config);
 
 /* The labels of a streamer's container. */
-json_t *leftovers_labels(const Streamer *streamer, Error **error);
+json_t *leftovers_labels(const StreamersConfig *config, const char *streamer_id, Error **error);
 
-/* Removes this data folder's containers whose server is dead, and this server's whose streamer is
- * not open. */
-void leftovers_remove(StreamerHost *host, const Engine *engine, const Cancel *cancel);
+/* Removes this data folder's containers whose server is dead, and this server's of whose streamer
+ * `is_open` says no. */
+void leftovers_remove(const StreamersConfig *config, const Engine *engine, const Cancel *cancel,
+                      bool (*is_open)(void *data, const char *streamer_id), void *data);

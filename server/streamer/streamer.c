@@ -42,11 +42,12 @@ static char *make_password(Error **error)
     return g_strdelimit(g_base64_encode(bytes, sizeof bytes), "+/", 'x');
 }
 
-Streamer *streamer_create(StreamerHost *host, Plan *plan, const json_t *report, Error **error)
+Streamer *streamer_create(StreamerHost *host, Blueprint *blueprint, const json_t *report,
+                          Error **error)
 {
     g_autoptr(Streamer) streamer = g_atomic_rc_box_new0(Streamer);
     streamer->host = host;
-    streamer->plan = plan;
+    streamer->blueprint = blueprint;
     streamer->cancel = cancel_create();
     streamer->id = g_uuid_string_random();
     streamer->container_name = g_strconcat("cellsight-", streamer->id, NULL);
@@ -54,10 +55,10 @@ Streamer *streamer_create(StreamerHost *host, Plan *plan, const json_t *report, 
     streamer->report_name = g_strdup(json_get_text(report, "name"));
     streamer->created_ns = clock_epoch_ns();
     streamer->warnings = json_array();
-    if (plan->warning != NULL) {
-        json_array_append_new(streamer->warnings, json_text(plan->warning));
+    if (blueprint->warning != NULL) {
+        json_array_append_new(streamer->warnings, json_text(blueprint->warning));
     }
-    if (plan->running_url == NULL) {
+    if (blueprint->running_url == NULL) {
         Access *access = &streamer->access;
         access->password = make_password(error);
         access->turn_password = make_password(error);
@@ -76,7 +77,7 @@ Streamer *streamer_ref(Streamer *streamer)
 static void streamer_finish(void *data)
 {
     Streamer *streamer = data;
-    plan_destroy(streamer->plan);
+    blueprint_destroy(streamer->blueprint);
     cancel_destroy(streamer->cancel);
     g_free(streamer->id);
     g_free(streamer->container_name);
@@ -106,6 +107,18 @@ Streamer *streamer_find(const StreamerHost *host, const char *id)
     return NULL;
 }
 
+static bool is_open(void *data, const char *id)
+{
+    StreamerHost *host = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->mutex);
+    return streamer_find(host, id) != NULL;
+}
+
+void streamer_host_tidy(StreamerHost *host, const Engine *engine, const Cancel *cancel)
+{
+    leftovers_remove(&host->config, engine, cancel, is_open, host);
+}
+
 static json_t *port_to_json(int port)
 {
     return port != 0 ? json_integer(port) : NULL;
@@ -113,13 +126,13 @@ static json_t *port_to_json(int port)
 
 json_t *streamer_to_json(const Streamer *streamer)
 {
-    const Plan *plan = streamer->plan;
+    const Blueprint *blueprint = streamer->blueprint;
     const Access *access = &streamer->access;
     g_autofree char *created = clock_format(streamer->created_ns);
     g_autofree char *url = NULL;
     if (streamer->state == STREAMER_READY) {
-        url = plan->running_url != NULL ? g_strdup(plan->running_url)
-                                        : plan_page_url(plan, access->http_port);
+        url = blueprint->running_url != NULL ? g_strdup(blueprint->running_url)
+                                             : blueprint_page_url(blueprint, access->http_port);
     }
     return json_pack(
         "{s:s, s:s, s:o, s:s, s:s, s:o?, s:o, s:o, s:o?, s:o?, s:s?, s:o, s:o?}", "id",
@@ -128,7 +141,7 @@ json_t *streamer_to_json(const Streamer *streamer)
         streamer->state == STREAMER_PULLING ? json_finite(streamer->fraction) : NULL, "image",
         json_text(streamer->image), "url", json_text(url), "http_port",
         port_to_json(access->http_port), "media_port", port_to_json(access->media_port), "username",
-        access->password != NULL ? PLAN_USERNAME : NULL, "warnings",
+        access->password != NULL ? BLUEPRINT_USERNAME : NULL, "warnings",
         json_deep_copy(streamer->warnings), "error",
         streamer->error != NULL ? error_to_json(streamer->error) : NULL);
 }
@@ -184,8 +197,8 @@ static bool reserve_port(Run *run, const PortPool *pool, int *port, Error **erro
 static bool reserve_ports(Run *run, Error **error)
 {
     Streamer *streamer = run->streamer;
-    return reserve_port(run, &streamer->plan->http_pool, &streamer->access.http_port, error) &&
-           reserve_port(run, &streamer->plan->media_pool, &streamer->access.media_port, error);
+    return reserve_port(run, &streamer->blueprint->http_pool, &streamer->access.http_port, error) &&
+           reserve_port(run, &streamer->blueprint->media_pool, &streamer->access.media_port, error);
 }
 
 static bool tidy_up(Run *run, Error **error)
@@ -262,19 +275,19 @@ static bool launch(Run *run, Error **error)
     if (run->engine == NULL) {
         return false;
     }
-    run->container = (Container){run->engine, streamer->container_name, streamer->plan,
+    run->container = (Container){run->engine, streamer->container_name, streamer->blueprint,
                                  &streamer->access, cancel};
-    leftovers_remove(streamer->host, run->engine, cancel);
+    streamer_host_tidy(streamer->host, run->engine, cancel);
     container_list_ports(run->engine, cancel, &run->busy);
 
     /* Ports first: nobody should wait for a pull to learn that the pool is exhausted. */
     g_auto(Image) image = {0};
     ImageObserver observer = {on_pull, add_warning, streamer};
     if (!reserve_ports(run, error) ||
-        !image_init(&image, run->engine, &streamer->plan->image, &observer, cancel, error)) {
+        !image_init(&image, run->engine, &streamer->blueprint->image, &observer, cancel, error)) {
         return false;
     }
-    g_autoptr(json_t) labels = leftovers_labels(streamer, error);
+    g_autoptr(json_t) labels = leftovers_labels(&streamer->host->config, streamer->id, error);
     return labels != NULL && stay(streamer, 0, error) &&
            start_container(run, &image, labels, error) && wait_for_page(run, error);
 }
@@ -283,7 +296,7 @@ static bool launch(Run *run, Error **error)
 static void serve(Run *run, Error **error)
 {
     Streamer *streamer = run->streamer;
-    bool ours = streamer->plan->running_url == NULL;
+    bool ours = streamer->blueprint->running_url == NULL;
     enter_state(streamer, STREAMER_PREPARING, NULL, 0);
     if (ours && !launch(run, error)) {
         return;

@@ -1,7 +1,7 @@
-/* One streamer's life, from its plan to the removal of its container. Private to this folder. */
+/* One streamer, from its blueprint to the removal of its container. Private to this folder. */
 #pragma once
 
-#include "streamer/plan.h"
+#include "streamer/blueprint.h"
 
 /* What the streamers of a daemon share. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef enum {
 
 typedef struct {
     StreamerHost *host;
-    Plan *plan;
+    Blueprint *blueprint;
     Cancel *cancel; /* Requested to close it. */
     char *id;
     char *container_name;
@@ -43,8 +43,9 @@ typedef struct {
     bool ended;
 } Streamer;
 
-/* Takes `plan`. Streamers are counted references. */
-Streamer *streamer_create(StreamerHost *host, Plan *plan, const json_t *report, Error **error);
+/* Takes `blueprint`. Streamers are counted references. */
+Streamer *streamer_create(StreamerHost *host, Blueprint *blueprint, const json_t *report,
+                          Error **error);
 Streamer *streamer_ref(Streamer *streamer);
 void streamer_unref(Streamer *streamer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Streamer, streamer_unref)
@@ -55,6 +56,9 @@ void streamer_run(Streamer *streamer);
 
 /* The open streamer with this id, borrowed, or NULL. Hold the host's mutex. */
 Streamer *streamer_find(const StreamerHost *host, const char *id);
+
+/* Removes the containers that no open streamer, here or in a live server, owns. */
+void streamer_host_tidy(StreamerHost *host, const Engine *engine, const Cancel *cancel);
 
 /* As the API shows it, without the password. Hold the host's mutex. */
 json_t *streamer_to_json(const Streamer *streamer);

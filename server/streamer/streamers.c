@@ -25,7 +25,7 @@ static void *sweep(void *data)
     Streamers *streamers = data;
     g_autoptr(Engine) engine = engine_connect(streamers->stopping, NULL);
     if (engine != NULL) {
-        leftovers_remove(&streamers->host, engine, streamers->stopping);
+        streamer_host_tidy(&streamers->host, engine, streamers->stopping);
     }
     return NULL;
 }
@@ -170,9 +170,10 @@ json_t *streamers_open(Streamers *streamers, const StreamerRequest *request, Err
 {
     StreamerHost *host = &streamers->host;
     g_autoptr(json_t) settings = settings_get(host->config.settings, error);
-    Plan *plan = settings != NULL ? plan_create(&host->config, settings, request, error) : NULL;
+    Blueprint *blueprint =
+        settings != NULL ? blueprint_create(&host->config, settings, request, error) : NULL;
     g_autoptr(Streamer) streamer =
-        plan != NULL ? streamer_create(host, plan, request->report, error) : NULL;
+        blueprint != NULL ? streamer_create(host, blueprint, request->report, error) : NULL;
     if (streamer == NULL) {
         return NULL;
     }

@@ -11,7 +11,7 @@ import { revealCell } from '../notebook/reveal';
 import { showFailure } from '../ui/failure';
 import { useLoad, useSignal } from '../ui/hooks';
 import { IconButton } from './common/controls';
-import { formatSize } from './common/format';
+import { formatSize } from './common/units';
 import { Failed } from './common/states';
 import { Working } from './common/working';
 import { NcuView } from './ncu/view';

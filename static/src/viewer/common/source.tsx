@@ -1,7 +1,7 @@
 import React, { useEffect, useMemo, useRef } from 'react';
 
 import { useServices } from '../services';
-import { formatPercent, largest, percentOf } from './format';
+import { formatPercent, largest, percentOf } from './units';
 import { useVirtualRows } from './virtual';
 
 const LINE_PX = 20;

@@ -5,7 +5,7 @@ import React, { ReactNode } from 'react';
 import type { Failure } from '../../api';
 import type { Reply } from '../../ui/hooks';
 import { Prose } from '../../ui/prose';
-import { formatCount } from './format';
+import { formatCount } from './units';
 
 export function Notice({
   title,

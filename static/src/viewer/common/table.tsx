@@ -1,7 +1,7 @@
 import React, { useId, useMemo, useState } from 'react';
 
 import { Bar } from './bar';
-import { Format, largest, percentOf } from './format';
+import { Format, largest, percentOf } from './units';
 import { useVirtualRows } from './virtual';
 
 const ROW_PX = 24;

@@ -3,7 +3,7 @@ import React, { useMemo, useState } from 'react';
 import type { Change, Measure } from '../../api';
 import { Bar } from '../common/bar';
 import { Filter } from '../common/controls';
-import { formatDuration, formatNumber, largest, percentOf } from '../common/format';
+import { formatDuration, formatNumber, largest, percentOf } from '../common/units';
 import { Column, Table } from '../common/table';
 import { Tabs } from '../common/tabs';
 

@@ -6,7 +6,7 @@ import { Commands } from '../../commands';
 import { compareIcon } from '../../icons';
 import { Bar } from '../common/bar';
 import { IconButton } from '../common/controls';
-import { formatDuration, percentOf } from '../common/format';
+import { formatDuration, percentOf } from '../common/units';
 import { useLoad } from '../../ui/hooks';
 import { Failed } from '../common/states';
 import { Working } from '../common/working';

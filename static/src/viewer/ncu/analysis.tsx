@@ -1,7 +1,7 @@
 import React from 'react';
 
 import type { Advice, LaunchDetails } from '../../api';
-import { formatPercent } from '../common/format';
+import { formatPercent } from '../common/units';
 import { Roofline } from './roofline';
 
 const KINDS = { optimization: 'Advice', warning: 'Warning', info: 'Note', error: 'Failed' };

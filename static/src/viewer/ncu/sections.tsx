@@ -1,7 +1,7 @@
 import React from 'react';
 
 import type { Metric, Section } from '../../api';
-import { formatDuration, formatNumber, formatRate } from '../common/format';
+import { formatDuration, formatNumber, formatRate } from '../common/units';
 
 function formatMetric({ value, unit }: Metric): string {
   if (typeof value === 'string') return `${value} ${unit}`;

@@ -1,7 +1,7 @@
 import React, { useMemo, useState } from 'react';
 
 import type { LaunchSource, StalledLine } from '../../api';
-import { formatPercent, percentOf } from '../common/format';
+import { formatPercent, percentOf } from '../common/units';
 import { useReply } from '../../ui/hooks';
 import { Source } from '../common/source';
 import { Loaded } from '../common/states';

@@ -4,7 +4,7 @@ import type { Launch, LaunchDetails, NcuSummary } from '../../api';
 import type { Report } from '../../api';
 import { Figure } from '../common/bar';
 import { CsvButton, Filter } from '../common/controls';
-import { formatCount, formatDuration, formatNumber, formatPercent } from '../common/format';
+import { formatCount, formatDuration, formatNumber, formatPercent } from '../common/units';
 import { useReply } from '../../ui/hooks';
 import { Loaded, Notes, Notice } from '../common/states';
 import { Column, Table } from '../common/table';

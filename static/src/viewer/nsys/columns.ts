@@ -1,7 +1,7 @@
 /** The tables of a Nsight Systems report, in the order of their tabs. */
 
 import type { TableField, TableRow } from '../../api';
-import { Format, formatSize, formatDuration, formatNumber, formatPercent } from '../common/format';
+import { Format, formatSize, formatDuration, formatNumber, formatPercent } from '../common/units';
 import type { Column } from '../common/table';
 
 export interface TableKind {

@@ -2,7 +2,7 @@ import { closeIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
 import { IconButton } from '../common/controls';
-import { formatDuration, formatMoment } from '../common/format';
+import { formatDuration, formatMoment } from '../common/units';
 import { useWatch } from '../../ui/hooks';
 import { fitIcon } from '../timeline/icons';
 import type { TimelineModel } from '../timeline/model';

@@ -8,7 +8,7 @@ import type { Finding, NsysSummary } from '../../api';
 import { Prose } from '../../ui/prose';
 import { Figure } from '../common/bar';
 import { IconButton } from '../common/controls';
-import { formatCount, formatDuration, formatPercent, percentOf } from '../common/format';
+import { formatCount, formatDuration, formatPercent, percentOf } from '../common/units';
 import { Notes } from '../common/states';
 import type { TimelineModel } from '../timeline/model';
 

@@ -3,7 +3,7 @@ import React, { useMemo, useState } from 'react';
 
 import type { CellSource, HotLine, NsysSummary, TableRow } from '../../api';
 import { CsvButton, Filter, IconButton } from '../common/controls';
-import { formatDuration, formatMoment } from '../common/format';
+import { formatDuration, formatMoment } from '../common/units';
 import { useReply, useWatch } from '../../ui/hooks';
 import { Source, SourceLine } from '../common/source';
 import { Loaded } from '../common/states';

@@ -1,7 +1,7 @@
 /** What lies under the pointer. */
 
 import type { GraphLane, ItemLane } from '../../api';
-import { formatCount, formatDuration } from '../common/format';
+import { formatCount, formatDuration } from '../common/units';
 import { EVENT_KINDS } from '../nsys/kinds';
 import type { TimelineModel } from './model';
 import { Row, rowsBetween } from './rows';

@@ -1,7 +1,7 @@
 /** Draws what lies under and over the lanes: the grid, the ruler, ranges and the selection. */
 
 import type { EventRef } from '../../api';
-import { formatDuration, formatMoment } from '../common/format';
+import { formatDuration, formatMoment } from '../common/units';
 import { fillBox, Frame, snap, thickness } from './frame';
 import type { TimelineModel } from './model';
 import { Row, RULER_PX } from './rows';

@@ -4,7 +4,7 @@ import React, { useCallback } from 'react';
 import type { SearchReply } from '../../api';
 import { request } from '../../api';
 import { IconButton } from '../common/controls';
-import { formatNumber } from '../common/format';
+import { formatNumber } from '../common/units';
 import { useLoad, useWatch } from '../../ui/hooks';
 import type { TimelineModel } from './model';
 

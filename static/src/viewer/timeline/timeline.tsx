@@ -1,7 +1,7 @@
 import React, { useEffect, useRef } from 'react';
 
 import { IconButton } from '../common/controls';
-import { formatDuration } from '../common/format';
+import { formatDuration } from '../common/units';
 import { useSize, useWatch } from '../../ui/hooks';
 import { FailureNote } from '../common/states';
 import { TimelineCanvas } from './canvas';

@@ -16,21 +16,37 @@
 
 typedef struct {
     Events *events;
-    GAsyncQueue *begun;   /* Gets an item when a snapshot is asked for. */
-    GAsyncQueue *answers; /* Each snapshot waits for its number here. */
+    /* A snapshot writes a byte to its end when it begins, then reads its number there. */
+    Fd test_end;
+    Fd snapshot_end;
 } Fixture;
+
+static void be_patient(Fd fd)
+{
+    struct timeval patience = {.tv_sec = PATIENCE_S};
+    assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience), 0);
+}
+
+static void read_exactly(Fd fd, void *bytes, size_t size)
+{
+    assert_int_equal(recv(fd, bytes, size, MSG_WAITALL), size);
+}
 
 static json_t *make_snapshot(void *data)
 {
-    Fixture *fixture = data;
-    g_async_queue_push(fixture->begun, fixture);
-    g_autoptr(json_t) number = g_async_queue_pop(fixture->answers);
-    return json_integer_value(number) != FAILURE ? json_pack("{s:O}", "n", number) : NULL;
+    const Fixture *fixture = data;
+    int number = FAILURE;
+    bool answered = fd_write_all(fixture->snapshot_end, "", 1) &&
+                    recv(fixture->snapshot_end, &number, sizeof number, MSG_WAITALL) > 0;
+    return answered && number != FAILURE ? json_pack("{s:i}", "n", number) : NULL;
 }
 
 static void fixture_init(Fixture *fixture)
 {
-    *fixture = (Fixture){.begun = g_async_queue_new(), .answers = g_async_queue_new()};
+    Fd ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    be_patient(ends[0]);
+    *fixture = (Fixture){.test_end = ends[0], .snapshot_end = ends[1]};
     fixture->events = events_create(SOCKET, make_snapshot, fixture, NULL);
     assert_non_null(fixture->events);
     events_start(fixture->events);
@@ -39,30 +55,25 @@ static void fixture_init(Fixture *fixture)
 static void fixture_finish(Fixture *fixture)
 {
     events_destroy(fixture->events);
-    g_async_queue_unref(fixture->begun);
-    g_async_queue_unref(fixture->answers);
+    fd_close(&fixture->test_end);
+    fd_close(&fixture->snapshot_end);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fixture, fixture_finish)
 
 static void await_snapshot(Fixture *fixture)
 {
-    assert_non_null(
-        g_async_queue_timeout_pop(fixture->begun, (guint64)PATIENCE_S * G_USEC_PER_SEC));
+    char begun = 0;
+    read_exactly(fixture->test_end, &begun, 1);
 }
 
 static void answer(Fixture *fixture, int number)
 {
-    g_async_queue_push(fixture->answers, json_integer(number));
+    assert_true(fd_write_all(fixture->test_end, &number, sizeof number));
 }
 
 static void announce(Fixture *fixture, int number)
 {
     events_announce(fixture->events, json_pack("{s:i}", "n", number));
-}
-
-static void read_exactly(Fd client, void *bytes, size_t size)
-{
-    assert_int_equal(recv(client, bytes, size, MSG_WAITALL), size);
 }
 
 static Fd join(void)
@@ -71,9 +82,8 @@ static Fd join(void)
         "GET /events HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
         "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
     struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SOCKET};
-    struct timeval patience = {.tv_sec = PATIENCE_S};
     Fd client = socket(AF_UNIX, SOCK_STREAM, 0);
-    assert_int_equal(setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience), 0);
+    be_patient(client);
     assert_int_equal(connect(client, (struct sockaddr *)&address, sizeof address), 0);
     assert_true(fd_write_all(client, handshake, sizeof handshake - 1));
     g_autoptr(GString) head = g_string_new(NULL);

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "streamer/image.h"
+#include "streamer/inputs.h"
 #include "streamer/ports.h"
-#include "streamer/streamers.h"
 
 /* Where the image serves its page, and where we put files in the container. */
-#define PLAN_PAGE_PORT 8080
-#define PLAN_FOLDER "/tmp"
-#define PLAN_CERT_NAME "cellsight-cert.pem"
-#define PLAN_KEY_NAME "cellsight-key.pem"
-#define PLAN_USERNAME "cellsight"
+#define BLUEPRINT_PAGE_PORT 8080
+#define BLUEPRINT_FOLDER "/tmp"
+#define BLUEPRINT_CERT_NAME "cellsight-cert.pem"
+#define BLUEPRINT_KEY_NAME "cellsight-key.pem"
+#define BLUEPRINT_USERNAME "cellsight"
 
 typedef struct {
     json_t *settings;  /* Holds the texts that `image` and the binds point to. */
@@ -28,7 +28,7 @@ typedef struct {
     const char *certfile; /* NULL unless the page is served over HTTPS. */
     const char *keyfile;
     char *warning;
-} Plan;
+} Blueprint;
 
 /* What is one container's own. */
 typedef struct {
@@ -39,17 +39,17 @@ typedef struct {
 } Access;
 
 /* Fails with "gui_disabled", or names what is wrong with the report, the host or a setting.
- * `config` must outlive the plan. */
-Plan *plan_create(const StreamersConfig *config, json_t *settings, const StreamerRequest *request,
-                  Error **error);
-void plan_destroy(Plan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
+ * `config` must outlive the blueprint. */
+Blueprint *blueprint_create(const StreamersConfig *config, json_t *settings,
+                            const StreamerRequest *request, Error **error);
+void blueprint_destroy(Blueprint *blueprint);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blueprint, blueprint_destroy)
 
 /* The page's address for a browser. Behind a proxy it is a path on Jupyter's origin. */
-char *plan_page_url(const Plan *plan, int http_port);
+char *blueprint_page_url(const Blueprint *blueprint, int http_port);
 
 /* The body of the Engine API's ContainerCreate, without labels. */
-json_t *plan_container(const Plan *plan, const Image *image, const Access *access);
+json_t *blueprint_container(const Blueprint *blueprint, const Image *image, const Access *access);
 
 /* Replaces each password in `text`, which comes from the container. */
-void plan_redact(const Plan *plan, const Access *access, GString *text);
+void blueprint_redact(const Blueprint *blueprint, const Access *access, GString *text);

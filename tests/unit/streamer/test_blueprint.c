@@ -1,18 +1,18 @@
 #include "base/json.h"
-#include "streamer/plan.h"
+#include "streamer/blueprint.h"
 #include "tests/unit/unit.h"
 
 static const StreamersConfig on_loopback = {.listen_ip = "localhost", .base_url = "/"};
 
 /* `ui` is JSON with single quotes. */
-static Plan *make_plan(const StreamersConfig *config, const char *ui, const char *browser_host,
-                       Error **error)
+static Blueprint *make_blueprint(const StreamersConfig *config, const char *ui,
+                                 const char *browser_host, Error **error)
 {
     g_autofree char *text = g_strdup_printf("{'ui': {'enabled': true%s%s}}", *ui ? ", " : "", ui);
     g_autoptr(json_t) settings = json_loads(g_strdelimit(text, "'", '"'), 0, NULL);
     g_autoptr(json_t) report = json_pack("{s:s}", "file", "/a b.ncu-rep");
     StreamerRequest request = {.report = report, .browser_host = browser_host};
-    return plan_create(config, settings, &request, error);
+    return blueprint_create(config, settings, &request, error);
 }
 
 static void ports_stay_on_loopback_unless_something_says_otherwise(G_GNUC_UNUSED void **state)
@@ -36,9 +36,10 @@ static void ports_stay_on_loopback_unless_something_says_otherwise(G_GNUC_UNUSED
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         StreamersConfig config = {.listen_ip = cases[i].listen_ip};
-        g_autoptr(Plan) plan = make_plan(&config, cases[i].ui, "browser.example", NULL);
-        assert_string_equal(plan->http_bind, cases[i].http);
-        assert_string_equal(plan->media_bind, cases[i].media);
+        g_autoptr(Blueprint) blueprint =
+            make_blueprint(&config, cases[i].ui, "browser.example", NULL);
+        assert_string_equal(blueprint->http_bind, cases[i].http);
+        assert_string_equal(blueprint->media_bind, cases[i].media);
     }
 }
 
@@ -59,34 +60,35 @@ static void the_page_is_where_the_browser_can_reach_it(G_GNUC_UNUSED void **stat
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         StreamersConfig config = {.base_url = cases[i].base_url, .certfile = cases[i].certfile};
-        g_autoptr(Plan) plan = make_plan(&config, cases[i].ui, cases[i].browser_host, NULL);
-        g_autofree char *url = plan_page_url(plan, 9001);
+        g_autoptr(Blueprint) blueprint =
+            make_blueprint(&config, cases[i].ui, cases[i].browser_host, NULL);
+        g_autofree char *url = blueprint_page_url(blueprint, 9001);
         assert_string_equal(url, cases[i].url);
-        assert_int_equal(plan->certfile != NULL, g_str_has_prefix(url, "https:"));
+        assert_int_equal(blueprint->certfile != NULL, g_str_has_prefix(url, "https:"));
     }
 }
 
 static void media_never_take_the_page_s_port_in_the_container(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Plan) plan =
-        make_plan(&on_loopback, "'httpPorts': '8080', 'mediaPorts': '8080-8081'", NULL, NULL);
+    g_autoptr(Blueprint) blueprint =
+        make_blueprint(&on_loopback, "'httpPorts': '8080', 'mediaPorts': '8080-8081'", NULL, NULL);
     const PortSet none = {0};
-    assert_int_equal(port_pool_pick(&plan->http_pool, &none, &none, false, NULL), 8080);
-    assert_int_equal(port_pool_pick(&plan->media_pool, &none, &none, false, NULL), 8081);
+    assert_int_equal(port_pool_pick(&blueprint->http_pool, &none, &none, false, NULL), 8080);
+    assert_int_equal(port_pool_pick(&blueprint->media_pool, &none, &none, false, NULL), 8081);
 }
 
 static void a_guessed_address_is_warned_about(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Plan) near = make_plan(&on_loopback, "", "localhost", NULL);
+    g_autoptr(Blueprint) near = make_blueprint(&on_loopback, "", "localhost", NULL);
     assert_non_null(strstr(near->warning, "localhost was guessed. If"));
-    g_autoptr(Plan) far = make_plan(&on_loopback, "", "lab.example", NULL);
+    g_autoptr(Blueprint) far = make_blueprint(&on_loopback, "", "lab.example", NULL);
     assert_non_null(strstr(far->warning, "loopback only"));
 
     const char *const quiet[] = {"'host': 'a'", "'dockerHost': 'a'",
                                  "'suppressServerAddressWarning': true"};
     for (size_t i = 0; i < G_N_ELEMENTS(quiet); i++) {
-        g_autoptr(Plan) plan = make_plan(&on_loopback, quiet[i], "localhost", NULL);
-        assert_null(plan->warning);
+        g_autoptr(Blueprint) blueprint = make_blueprint(&on_loopback, quiet[i], "localhost", NULL);
+        assert_null(blueprint->warning);
     }
 }
 
@@ -105,7 +107,7 @@ static void what_cannot_work_is_refused(G_GNUC_UNUSED void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Error) error = NULL;
-        assert_null(make_plan(&on_loopback, cases[i][0], cases[i][1], &error));
+        assert_null(make_blueprint(&on_loopback, cases[i][0], cases[i][1], &error));
         assert_string_equal(error->reason, cases[i][2]);
     }
 }
