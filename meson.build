@@ -49,6 +49,9 @@ subdir('server/capture')
 subdir('server/streamer')
 subdir('server/net')
 subdir('handlers')
+if get_option('b_sanitize') == 'thread'
+  subdir('tests/tsan')
+endif
 
 core = declare_dependency(
   link_with: static_library('core', sources, include_directories: includes, dependencies: libraries),

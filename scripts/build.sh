@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The builds under .dev/: `build` is the installed package; `plain` and `sanitized` are the C alone.
+# The builds under .dev/: `build` is the installed package; the others are the C alone.
 
 # Meson uses ccache when it is there. This lets builds in different folders share its objects.
 export CCACHE_NOHASHDIR=1
@@ -38,32 +38,34 @@ build() {
     echo "$fingerprint" >"$VENV/package.stamp"
 }
 
-# configure_c plain|sanitized
+# configure_c plain|sanitized|tsan
 configure_c() {
     local flags=("${MESON_FLAGS[@]}" -Dtests=enabled)
     # GCC's shared UBSan runtime ignores log_path beside ASan's; the static ones share it.
-    [[ $1 == plain ]] || flags+=("-Db_sanitize=address,undefined" -Db_lundef=false
+    [[ $1 != sanitized ]] || flags+=("-Db_sanitize=address,undefined" -Db_lundef=false
         "-Dc_link_args=-static-libasan -static-libubsan")
+    [[ $1 != tsan ]] || flags+=(-Db_sanitize=thread -Db_lundef=false)
     [[ $(cat ".dev/$1/flags.stamp" 2>/dev/null) == "${flags[*]}" ]] && return
     quietly meson setup --reconfigure ".dev/$1" "${flags[@]}"
     echo "${flags[*]}" >".dev/$1/flags.stamp"
 }
 
-# build_c plain|sanitized [TARGET]
+# build_c plain|sanitized|tsan [TARGET]
 build_c() {
     configure_c "$1"
     quietly meson compile -C ".dev/$1" "${@:2}"
 }
 
-# sanitized COMMAND...: runs it with the sanitized executable selected. A report from any process
-# fails it, whether or not a test saw that process end.
-sanitized() {
+# with_sanitizer sanitized|tsan COMMAND...: runs it with that build's executable selected. A report
+# from any process fails it, whether or not a test saw that process end.
+with_sanitizer() {
     local logs status=0
     logs=$(mktemp -d)
-    CELLSIGHT_EXECUTABLE=$PWD/.dev/sanitized/server/app/cellsight \
+    CELLSIGHT_EXECUTABLE=$PWD/.dev/$1/server/app/cellsight \
         ASAN_OPTIONS=log_path=$logs/report \
+        TSAN_OPTIONS=log_path=$logs/report:second_deadlock_stack=1 \
         UBSAN_OPTIONS=log_path=$logs/report:print_stacktrace=1:halt_on_error=1 \
-        G_SLICE=always-malloc G_DEBUG=gc-friendly,fatal-criticals "$@" || status=1
+        G_SLICE=always-malloc G_DEBUG=gc-friendly,fatal-criticals "${@:2}" || status=1
     if [[ -n $(ls -A "$logs") ]]; then
         cat "$logs"/* >&2
         say "FAILED: the sanitizers reported the errors above"
