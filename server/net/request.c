@@ -54,26 +54,12 @@ bool request_add_query(Request *request, const char *name, const char *value, si
 static bool check_shape(const char *bytes, size_t size, Error **error)
 {
     const char *hint = "No request needs that much.";
-    int64_t depth = 0;
-    int64_t values = 0;
-    bool in_string = false;
-    for (size_t i = 0; i < size && depth <= LIMIT_JSON_DEPTH; i++) {
-        char c = bytes[i];
-        if (in_string && c == '\\') {
-            i++;
-        } else if (c == '"') {
-            in_string = !in_string;
-        } else if (!in_string) {
-            bool opens = c == '[' || c == '{';
-            depth += opens - (c == ']' || c == '}');
-            values += opens || c == ',';
-        }
-    }
-    if (depth > LIMIT_JSON_DEPTH) {
+    JsonShape shape = json_measure(bytes, size);
+    if (shape.depth > LIMIT_JSON_DEPTH) {
         return error_set(error, ERROR_INVALID, "json_too_deep", hint,
                          "The body nests deeper than %d levels.", LIMIT_JSON_DEPTH);
     }
-    return values <= LIMIT_JSON_VALUES ||
+    return shape.values <= LIMIT_JSON_VALUES ||
            error_set(error, ERROR_TOO_LARGE, "too_many_values", hint,
                      "The body holds more than %d JSON values.", LIMIT_JSON_VALUES);
 }
