@@ -3,55 +3,99 @@
 Usage: ./dev bench capture
 """
 
+import contextlib
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import uuid
 
 from support.bench import running_server, show, timed
 
 CAPTURES = 9
+LONG_CAPTURES = 5
 STARTS = 25
 IDLE_S = 20
+SAMPLING = ["--python-sampling=true"]
+SERVE_CELLS = (
+    "import ipykernel, sys\nprint('ready')\nfor line in sys.stdin: exec(eval(line)); print('ran')"
+)
+LONG_CELL = """
+import time
+end = time.monotonic() + 10
+while time.monotonic() < end:
+    sum(i * i for i in range(1000))
+"""
 
 
-def bare_nsys_times():
-    """Blocking `nsys start` and `nsys stop` around a Python process, with the flags that we use."""
+@contextlib.contextmanager
+def bare_nsys(trace):
+    """A Python process under nsys alone, with the flags that we use. Gives a function that runs a
+    capture around some code there, and returns the seconds that `start` and `stop` each took."""
     with tempfile.TemporaryDirectory() as folder:
         env = {**os.environ, "TMPDIR": folder}
 
         def nsys(*words):
             command = ["nsys", *words, "--session=bench"]
-            subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+            return timed(
+                lambda: subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+            )[0]
 
-        def capture(number):
-            nsys("start", "--sample=process-tree", f"--output={folder}/{number}")
-            nsys("stop")
+        def capture(code):
+            start = nsys("start", "--sample=process-tree", f"--output={folder}/{uuid.uuid4()}")
+            launcher.stdin.write(f"{code!r}\n")
+            launcher.stdin.flush()
+            next(line for line in launcher.stdout if "ran" in line)
+            return start, nsys("stop")
 
-        launch = ["nsys", "launch", "--session-new=bench", "--trace=cuda,nvtx,osrt"]
-        launch += ["--python-sampling=true", sys.executable, "-uc"]
-        launch += ["import ipykernel, time; print('up'); time.sleep(600)"]
-        with subprocess.Popen(launch, env=env, stdout=subprocess.PIPE) as launcher:
-            next(line for line in launcher.stdout if b"up" in line)
+        launch = ["nsys", "launch", "--session-new=bench", f"--trace={trace}", *SAMPLING]
+        launch += [sys.executable, "-uc", SERVE_CELLS]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(launch, env=env, **pipes) as launcher:
+            next(line for line in launcher.stdout if "ready" in line)
             try:
-                return [timed(lambda n=n: capture(n))[0] for n in range(CAPTURES)]
+                yield capture
             finally:
                 nsys("shutdown")
                 launcher.stdout.read()  # Until the last of nsys's processes is done with TMPDIR.
 
 
-def measure_profile(server, kernel):
+def profile(server, kernel, code):
+    """The seconds until the kernel is free, and the report's id."""
     route = f"cellsight/v1/kernels/{kernel.id}/profile"
+    took, reply = timed(lambda: server.jupyter("POST", route, json={"code": code, "wait": False}))
+    return took, reply.json()["report"]["id"]
+
+
+def measure_profile(server, kernel, trace):
+    kernel.enable(args=f"--trace={trace}")
     times = []
     for _ in range(CAPTURES):
-        took, reply = timed(lambda: server.jupyter("POST", route, json={"code": "", "wait": False}))
+        took, report_id = profile(server, kernel, "")
         times.append(took)
-        server.get(f"reports/{reply.json()['report']['id']}/summary")
-    ours, bare = statistics.median(times), statistics.median(bare_nsys_times())
-    label = f"profile, wait false ({ours:.3f} s) / nsys start + stop ({bare:.3f} s)"
+        server.get(f"reports/{report_id}/summary")
+    with bare_nsys(trace) as capture:
+        bare = statistics.median(sum(capture("")) for _ in range(CAPTURES))
+    ours = statistics.median(times)
+    label = f"-t {trace}: kernel free ({ours:.3f} s) / start + stop ({bare:.3f} s)"
     return show(label, ours / bare, at_most=0.25)
+
+
+def measure_summary(server, kernel):
+    """From the end of a 10 s cell: our summary against nsys's report, in the same capture."""
+    ratios = []
+    for number in range(LONG_CAPTURES):
+        kernel.post("start", source=f"# {number}")
+        kernel.run(LONG_CELL)
+        written, reply = timed(lambda: kernel.post("stop"))
+        read, _ = timed(lambda reply=reply: server.get(f"reports/{reply['report']['id']}/brief"))
+        ratios.append(((written + read) / written, written + read, written))
+    ratio, ours, bare = statistics.median_low(ratios)
+    return show(
+        f"10 s cell: summary ({ours:.2f} s) / report written ({bare:.2f} s)", ratio, at_most=1.3
+    )
 
 
 def measure_start(server):
@@ -96,8 +140,8 @@ def main():
     with running_server() as server:
         met = [measure_start(server)]
         kernel = server.start_kernel()
-        kernel.enable()
-        met += [measure_profile(server, kernel), *measure_idle(server)]
+        met += [measure_profile(server, kernel, each) for each in ("nvtx", "cuda,nvtx,osrt")]
+        met += [measure_summary(server, kernel), *measure_idle(server)]
     return all(met)
 
 

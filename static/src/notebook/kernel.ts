@@ -6,6 +6,9 @@ import { request, type Kernel, type Live } from '../api';
 
 export type Connection = JupyterKernel.IKernelConnection;
 
+/** The kernel's states in which Jupyter drops the cells that are queued. */
+export const ENDED = ['restarting', 'autorestarting', 'dead'];
+
 export function connectionOf(panel: NotebookPanel | null): Connection | null {
   return panel?.sessionContext.session?.kernel ?? null;
 }

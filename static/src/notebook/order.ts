@@ -10,10 +10,9 @@ import { CodeCell, type Cell } from '@jupyterlab/cells';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 
-type Execute = typeof CodeCell.execute;
+import { ENDED } from './kernel';
 
-/** The kernel's states in which Jupyter drops the cells that are queued. */
-const ENDED = ['restarting', 'autorestarting', 'dead'];
+type Execute = typeof CodeCell.execute;
 
 /** Each session's newest place, while cells have to wait for it. */
 const lastPlaces = new WeakMap<ISessionContext, Place>();

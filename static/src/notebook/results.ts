@@ -9,7 +9,7 @@ import { NotebookActions, type NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
 
 import { byNewest, type Live, type Report, type ServerEvent } from '../api';
-import { kernelOf } from './kernel';
+import { ENDED, kernelOf } from './kernel';
 import { fetchOutputs, isOutage, showOutputs, showsReport } from './outputs';
 import { CellProgress } from './progress';
 
@@ -28,7 +28,7 @@ export class CellResults {
   private readonly pending = new Map<string, Pending>();
   private readonly seen = new Set<string>();
 
-  /** The last capture that a magic began, until the kernel is next idle. */
+  /** The last capture that a magic began. */
   private ofMagic?: { id: string; cellId: string };
 
   /** Stands in for the progress of a capture that has been asked for, until its report is known. */
@@ -94,17 +94,21 @@ export class CellResults {
 
   /** A magic shows its own result, unless its kernel dies first. */
   private onStatus(status: string): void {
-    const capture = this.ofMagic;
-    if (status === 'busy' || !capture) return;
+    if (!this.ofMagic || !ENDED.includes(status)) return;
+    const { id, cellId } = this.ofMagic;
+    const pending = { cellId, ours: true, ran: true };
     this.ofMagic = undefined;
-    if (status === 'autorestarting' || status === 'dead') {
-      this.pending.set(capture.id, { cellId: capture.cellId, ours: true, ran: true });
+    // Only the kernel's reply gives a cell its number.
+    const model = this.cellOf(pending)?.model as ICodeCellModel | undefined;
+    if (model?.executionCount === null && this.live.reports.has(id)) {
+      this.pending.set(id, pending);
       this.refresh();
     }
   }
 
   /** A cell that runs again is about to get outputs that a finished capture says nothing of. */
   private onRun(cell: Cell): void {
+    if (this.ofMagic?.cellId === cell.model.id) this.ofMagic = undefined;
     const kernel = kernelOf(this.panel, this.live);
     const recording = kernel?.state === 'collecting' ? kernel.report_id : null;
     for (const [id, pending] of this.pending) {

@@ -1,0 +1,66 @@
+"""What each rate of Python sampling costs and gives. The default was chosen from this.
+
+Usage: ./dev bench sampling
+"""
+
+import statistics
+import sys
+
+from support.bench import running_server, show, timed
+
+RATES_HZ = (1000, 500, 250, 100)
+RUNS = 5
+# Two lines do the same work, three parts to one.
+SETUP = """
+import time
+def work(rounds):
+    began = time.perf_counter()
+    for _ in range(rounds):
+        for i in range(30_000): i * i
+        for i in range(10_000): i * i
+    return time.perf_counter() - began
+"""
+
+
+def rounds_for(kernel, seconds):
+    return max(1, round(seconds * 200 / float(kernel.run("work(200)").text)))
+
+
+def capture(server, kernel, rounds):
+    """The cell's slowdown, the seconds from its end to its summary, and the error in points of the
+    larger line's share."""
+    plain = float(kernel.run(f"work({rounds})").text)
+    kernel.post("start")
+    sampled = float(kernel.run(f"work({rounds})").text)
+
+    def summarise():
+        report_id = kernel.post("stop")["report"]["id"]
+        server.get(f"reports/{report_id}/brief")
+        return report_id
+
+    wait, report_id = timed(summarise)
+    rows = server.get(f"reports/{report_id}/tables/python_lines")["rows"]
+    larger, smaller = (
+        sum(row["samples"] for row in rows if count in (row["source"] or ""))
+        for count in ("30_000", "10_000")
+    )
+    return sampled / plain, wait, abs(100 * larger / max(larger + smaller, 1) - 75)
+
+
+def main():
+    with running_server() as server:
+        kernel = server.start_kernel()
+        for rate in RATES_HZ:
+            kernel.enable(args=f"--python-sampling-frequency={rate}")
+            kernel.run(SETUP)
+            for seconds in (0.2, 3):
+                rounds = rounds_for(kernel, seconds)
+                runs = zip(*(capture(server, kernel, rounds) for _ in range(RUNS)))
+                slowdown, wait, error = (statistics.median(each) for each in runs)
+                label = f"{rate} Hz, {seconds} s cell: summary after {wait:.2f} s, share off by {error:.1f}"
+                show(f"{label}; slowdown", slowdown)
+    return True
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
