@@ -220,7 +220,7 @@ paths:
   /reports/{id}/file:
     parameters: *id
     get:
-      summary: The file of a capture whose `path` is null. Jupyter itself serves the others.
+      summary: The file of a report that is `linked` or has no `path`. Jupyter itself serves the others.
       x-needs: R
       responses:
         '200': {description: "The report, with the environment variables that it holds.", content: {application/octet-stream: {}}}
@@ -338,6 +338,7 @@ components:
         tool: {enum: [nsys, ncu]}
         name: {type: string}
         path: {type: [string, 'null'], description: "Its Jupyter path, if this server would serve the file."}
+        linked: {type: boolean, description: "Whether `path` passes through a link that leaves Jupyter's root."}
         file: {type: string}
         created: &time {type: string, format: date-time}
         size: {type: [integer, 'null']}

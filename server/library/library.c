@@ -201,8 +201,8 @@ static bool delete_file(Library *library, const CatalogRow *row, Error **error)
         return true;
     }
     /* As in Jupyter, deleting a link spares what it leads to. */
-    bool is_link = !row->is_capture && root_path_of(&library->root, row->file) == NULL &&
-                   row->link != NULL && g_file_test(row->link, G_FILE_TEST_IS_SYMLINK);
+    bool is_link = !row->is_capture && library_is_linked(library, row) &&
+                   g_file_test(row->link, G_FILE_TEST_IS_SYMLINK);
     return library_check_file(row->file, error) &&
            delete_with_manifest(is_link ? row->link : row->file, error);
 }
@@ -235,7 +235,7 @@ char *library_unserved_file(Library *library, const char *id, Error **error)
 {
     g_autoptr(CatalogRow) row = library_row_when_ready(library, id, NULL, error);
     const char *path = row != NULL ? library_jupyter_path(library, row) : NULL;
-    if (path != NULL) {
+    if (path != NULL && !library_is_linked(library, row)) {
         error_set(error, ERROR_CONFLICT, "served_by_jupyter",
                   "Download it from Jupyter, at files/ and the report's `path`.",
                   "Jupyter serves this report as %s.", path);

@@ -31,8 +31,8 @@ json_t *library_add(Library *library, const char *path, bool wait, Error **error
 /* Ends a report's import and takes it off the list; `with_file`, deletes it and its manifest. */
 bool library_delete(Library *library, const char *id, bool with_file, Error **error);
 
-/* The file of a capture that Jupyter does not serve, for a download. Refuses any other report with
- * "served_by_jupyter", as a report holds environment variables and Jupyter guards its own files. */
+/* The file of a report that is outside the root or behind a link, where Jupyter's files/ may not
+ * follow. Refuses any other with "served_by_jupyter": it holds environment variables. */
 char *library_unserved_file(Library *library, const char *id, Error **error);
 
 /* The text of a report's manifest, and the name of its file. Fails with "no_manifest". */

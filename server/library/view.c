@@ -20,6 +20,12 @@ const char *library_jupyter_path(const Library *library, const CatalogRow *row)
     return g_strcmp0(target, row->file) == 0 ? root_path_of(&library->root, row->link) : path;
 }
 
+bool library_is_linked(const Library *library, const CatalogRow *row)
+{
+    return library->config.local_contents && root_path_of(&library->root, row->file) == NULL &&
+           library_jupyter_path(library, row) != NULL;
+}
+
 /* A capture is ours wherever it went. A file that was only opened stays behind Jupyter's rules. */
 bool library_may_show(const Library *library, const CatalogRow *row)
 {
@@ -57,6 +63,7 @@ json_t *library_view(Library *library, const CatalogRow *row)
     json_object_set(view, "source",
                     source != NULL ? source : json_object_get(row->columns, "excerpt"));
     json_object_set_new(view, "path", json_text(library_jupyter_path(library, row)));
+    json_object_set_new(view, "linked", json_boolean(library_is_linked(library, row)));
     json_t *failure = json_copy(json_object_get(row->columns, "error"));
     json_object_del(failure, "kind");
     json_object_set_new(view, "error", failure);

@@ -14,6 +14,9 @@ json_t *library_view(Library *library, const CatalogRow *row);
 /* The path under which Jupyter serves a row's file, pointing into the row; or NULL. */
 const char *library_jupyter_path(const Library *library, const CatalogRow *row);
 
+/* Whether that path passes through a link that leaves what Jupyter serves. */
+bool library_is_linked(const Library *library, const CatalogRow *row);
+
 /* Refuses a listed file that has gone, or has since been replaced by a link or put behind one. */
 bool library_check_file(const char *file, Error **error);
 

@@ -40,7 +40,7 @@ def server(tmp_path_factory):
             database.executescript(restore("cellsight.sql", private))
         for report in json.loads(restore("replies.json", private))["reports"]:
             if report["origin"] == "file":
-                write_steps(report["file"])
+                write_steps(Path(report["file"]))
             elif report["name"] != "deleted.nsys-rep":
                 write_capture(report)
         yield private.start()

@@ -113,9 +113,9 @@ def test_a_capture_behind_a_link_has_its_path_and_follows_renames(server, traced
     report = capture(traced, "run")
     route = f"reports/{report['id']}"
     assert report["path"] == "fast/linked/run.nsys-rep"
-    assert server.jupyter("GET", f"files/{report['path']}").ok
+    assert report["linked"]
     assert server.post("reports", {"path": report["path"]})["id"] == report["id"]
-    assert server.get(f"{route}/file", 409)["reason"] == "served_by_jupyter"
+    assert server.request("GET", f"{route}/file").content == Path(report["file"]).read_bytes()
 
     contents = Contents(server)
     for old, new, path in [
@@ -127,6 +127,7 @@ def test_a_capture_behind_a_link_has_its_path_and_follows_renames(server, traced
         moved = server.get(route)
         assert (moved["state"], moved["path"]) == ("ready", path)
         assert manifest_of(moved["file"]).exists()
+    assert server.get(f"{route}/file", 409)["reason"] == "served_by_jupyter"
 
 
 def test_a_linked_file_opens_and_deleting_it_spares_its_target(server):
