@@ -10,6 +10,27 @@ from support.jupyter import Server
 
 # JAX would take three quarters of the GPU's memory as it starts.
 MODEST = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+HUNG_S = 90
+HUNG = pytest.StashKey[set]()
+
+
+def _group(item):
+    """Tests that share a kernel."""
+    return item.path, getattr(item, "callspec", None) and item.callspec.params.get("tool")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and report.duration > HUNG_S:
+        item.config.stash.setdefault(HUNG, set()).add(_group(item))
+    return report
+
+
+def pytest_runtest_setup(item):
+    """Time on a GPU is short, and one hang is not to take it all."""
+    if _group(item) in item.config.stash.get(HUNG, ()):
+        pytest.skip("an earlier test of its kind hung")
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ STOPPING_S = 40
 ONE_TEST_S = 100
 PART_BYTES = 15_000_000
 # The machine's own plugins stay out.
-PLUGINS = ("pytest_timeout", "pytest_rerunfailures", "xdist.plugin")
+PLUGINS = ("xdist.plugin", "pytest_timeout", "pytest_rerunfailures")
 
 
 class Check:
@@ -49,7 +49,7 @@ class Check:
             "PATH": f"{self.python.parent}:{os.environ.get('PATH', os.defpath)}",
             "PYTHONUNBUFFERED": "1",
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-            "COLUMNS": "160",
+            "COLUMNS": "200",
         }
 
     def say(self, text: str) -> None:
@@ -67,6 +67,7 @@ class Check:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",
+                start_new_session=True,
             )
         except OSError as error:
             self.say(str(error))
@@ -80,7 +81,8 @@ class Check:
             process.send_signal(signal.SIGINT)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(STOPPING_S)
-            process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
         reader.join(5)
         return process.wait()
 
@@ -106,6 +108,10 @@ class Check:
         (packages,) = self.work.glob("venv/lib/python*/site-packages")
         lines = (f"import site; site.addsitedir({each!r})\n" for each in site.getsitepackages())
         (packages / "machine.pth").write_text("".join(lines))
+        # CuPy and Numba look for CUDA's libraries in the environment itself, not on sys.path.
+        for folder in (Path(each, "nvidia") for each in site.getsitepackages()):
+            if folder.is_dir() and not (packages / folder.name).exists():
+                (packages / folder.name).symlink_to(folder)
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         shutil.copytree(HERE / "project", self.work / "project")
         return True
@@ -135,7 +141,7 @@ class Check:
         return self.run(
             *(self.python, "-m", "pytest", "project/tests/gpu", "-v", "--tb=short"),
             *(f"-p{plugin}" for plugin in PLUGINS),
-            *("--no-fold-skipped", "--durations=10", f"--timeout={ONE_TEST_S}"),
+            *("-rfE", "-o", "console_output_style=classic", "--durations=10", f"--timeout={ONE_TEST_S}"),
             *("--basetemp=recorded", *pytest_args),
             until_s=until_s,
         )
