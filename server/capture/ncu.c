@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "capture/capture.h"
 #include "capture/ncu_cut.h"
 #include "capture/ncu_log.h"
 #include "capture/ncu_rehearsal.h"
+#include "capture/state.h"
 #include "tools/machine.h"
 
 #define STEPS "__import__('_cellsight_kernel').steps"

@@ -9,9 +9,9 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/process.h"
-#include "capture/capture.h"
 #include "capture/ncu_filters.h"
 #include "capture/ncu_log.h"
+#include "capture/state.h"
 #include "tools/failure.h"
 #include "tools/ncu_framing.h"
 

@@ -250,7 +250,7 @@ bool flags_parse(Flags *flags, const Tool *tool, FlagUse use, char *const *words
     }
     g_autoptr(Help) help = help_load(tool, error);
     return help != NULL && flags_sort(flags, help, use, words, error) &&
-           trial_run(tool, help, flags, error);
+           trial_run(tool, help, flags->launch, flags->capture, error);
 }
 
 bool flags_supported(const Tool *tool, const char *name)

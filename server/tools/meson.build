@@ -5,6 +5,7 @@ sources += files(
   'flags.c',
   'gpu_probe.c',
   'help.c',
+  'kind.c',
   'machine.c',
   'ncu_framing.c',
   'places.c',

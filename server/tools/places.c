@@ -1,6 +1,7 @@
 #include "tools/places.h"
 
 #include <glob.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

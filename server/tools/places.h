@@ -1,7 +1,9 @@
 /* Where Nsight's programs may be. Each function gives executable files, the likeliest first. */
 #pragma once
 
-#include "tools/tool.h"
+#include <glib.h>
+
+#include "tools/kind.h"
 
 /* What an `installationPath` holds: the program itself, or a folder of any known layout. */
 GPtrArray *places_installed(ToolKind kind, const char *installation_path);

@@ -6,37 +6,13 @@
 #include "tools/places.h"
 
 static const struct {
-    const char *name;
-    const char *title;
     const char *oldest_version;
     const char *version_pattern;
 } kinds[] = {
     [TOOL_NONE] = {0},
-    [TOOL_NSYS] = {"nsys", "Nsight Systems", "2024.1.1",
-                   "Nsight Systems version (\\d+\\.\\d+(\\.\\d+)?)"},
-    [TOOL_NCU] = {"ncu", "Nsight Compute", "2024.3",
-                  "(?s)Nsight Compute.*Version (\\d+\\.\\d+(\\.\\d+)?)"},
+    [TOOL_NSYS] = {"2024.1.1", "Nsight Systems version (\\d+\\.\\d+(\\.\\d+)?)"},
+    [TOOL_NCU] = {"2024.3", "(?s)Nsight Compute.*Version (\\d+\\.\\d+(\\.\\d+)?)"},
 };
-
-const char *tool_name(ToolKind kind)
-{
-    return kinds[kind].name;
-}
-
-const char *tool_title(ToolKind kind)
-{
-    return kinds[kind].title;
-}
-
-ToolKind tool_from_name(const char *name)
-{
-    for (ToolKind kind = TOOL_NSYS; kind <= TOOL_NCU; kind++) {
-        if (g_strcmp0(name, kinds[kind].name) == 0) {
-            return kind;
-        }
-    }
-    return TOOL_NONE;
-}
 
 static Tool *tool_create(ToolKind kind, const char *path, Error **error)
 {

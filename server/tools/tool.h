@@ -2,12 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-typedef enum {
-    TOOL_NONE,
-    TOOL_NSYS,
-    TOOL_NCU,
-} ToolKind;
+#include "tools/kind.h"
 
 typedef struct {
     ToolKind kind;
@@ -20,15 +15,6 @@ typedef struct {
     const char *nsys;
     const char *ncu;
 } ToolPaths;
-
-/* "nsys" or "ncu"; NULL for TOOL_NONE. */
-const char *tool_name(ToolKind kind);
-
-/* "Nsight Systems" or "Nsight Compute". */
-const char *tool_title(ToolKind kind);
-
-/* The reverse of tool_name: TOOL_NONE for NULL and any other text. */
-ToolKind tool_from_name(const char *name);
 
 /* Finds a tool, or fails with "tool_not_found". Runs it only if it has changed since last time. */
 Tool *tool_find(ToolKind kind, const ToolPaths *paths, Error **error);

@@ -76,7 +76,8 @@ static void end_strays(const char *mark)
     }
 }
 
-static bool judge(const Tool *tool, const Help *help, const Flags *flags, Error **error)
+static bool judge(const Tool *tool, const Help *help, char *const *launch, char *const *capture,
+                  Error **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -84,12 +85,12 @@ static bool judge(const Tool *tool, const Help *help, const Flags *flags, Error 
     g_ptr_array_add(argv, tool->path);
     /* `nsys profile` takes the flags of both `launch` and `start`. */
     g_ptr_array_add(argv, (char *)(tool->kind == TOOL_NSYS ? "profile" : "--config-file=off"));
-    trial_add(&trial, help, flags->launch);
-    trial_add(&trial, help, flags->capture);
+    trial_add(&trial, help, launch);
+    trial_add(&trial, help, capture);
     if (trial.doubts == 0) {
         return true;
     }
-    if (tool->kind == TOOL_NCU && flags->capture[0] != NULL) {
+    if (tool->kind == TOOL_NCU && capture[0] != NULL) {
         g_ptr_array_add(argv, (char *)"--import");
     }
     bool listing = needs_metric_list(&trial);
@@ -132,12 +133,13 @@ static bool judge_launch_filters(const Tool *tool, const Help *help, char *const
             g_strv_builder_add(filters, *launch);
         }
     }
-    g_auto(Flags) flags = {.launch = g_new0(char *, 1), .capture = g_strv_builder_end(filters)};
-    return judge(tool, help, &flags, error);
+    g_auto(GStrv) alone = g_strv_builder_end(filters);
+    return judge(tool, help, (char *const[]){NULL}, alone, error);
 }
 
-bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **error)
+bool trial_run(const Tool *tool, const Help *help, char *const *launch, char *const *capture,
+               Error **error)
 {
-    return judge(tool, help, flags, error) &&
-           judge_launch_filters(tool, help, flags->launch, error);
+    return judge(tool, help, launch, capture, error) &&
+           judge_launch_filters(tool, help, launch, error);
 }

@@ -2,8 +2,9 @@
  * values that work, and says nothing of this machine's GPUs. */
 #pragma once
 
-#include "tools/flags.h"
+#include "tools/help.h"
 
-/* Fails with "invalid_flag_value" and the tool's words if it would reject `flags`. Runs the tool
- * only where the help leaves a doubt. */
-bool trial_run(const Tool *tool, const Help *help, const Flags *flags, Error **error);
+/* Fails with "invalid_flag_value" and the tool's words if it would reject those lists of Flags.
+ * Runs the tool only where the help leaves a doubt. */
+bool trial_run(const Tool *tool, const Help *help, char *const *launch, char *const *capture,
+               Error **error);
