@@ -141,7 +141,13 @@ class Check:
         return self.run(
             *(self.python, "-m", "pytest", "project/tests/gpu", "-v", "--tb=short"),
             *(f"-p{plugin}" for plugin in PLUGINS),
-            *("-rfE", "-o", "console_output_style=classic", "--durations=10", f"--timeout={ONE_TEST_S}"),
+            *(
+                "-rfE",
+                "-o",
+                "console_output_style=classic",
+                "--durations=10",
+                f"--timeout={ONE_TEST_S}",
+            ),
             *("--basetemp=recorded", *pytest_args),
             until_s=until_s,
         )
