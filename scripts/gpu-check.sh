@@ -29,7 +29,7 @@ dev_gpu_check() {
     build_wheel $GPU_CHECK/wheels false
     say "Gathering the rest for Python $python"
     download_wheels "$python" $GPU_CHECK/wheels
-    python scripts/importer_libraries.py "$IMPORTER_LIBRARIES" $GLIBC_MINOR $GPU_CHECK/lib
+    python scripts/importer_libraries.py "$IMPORTER_LIBRARIES" "$GLIBC_MINOR" $GPU_CHECK/lib
     mkdir $GPU_CHECK/project
     tar -c --exclude=__pycache__ pyproject.toml schema tests/{conftest.py,gpu,support} |
         tar -x -C $GPU_CHECK/project

@@ -121,6 +121,11 @@ gpu.launch()
         assert (BUSY in text, "dcgmi profile --pause" in text) == (True, True)
         assert "--clock-control reset" not in text
 
+    # With no launch before the error, there is no report either.
+    kernel.run(PLUG_IN)
+    refusal = kernel.post("profile", code="gpu.launch()", expect=422)
+    assert (refusal["reason"], "ncu killed" in refusal["message"]) == ("counters_busy", True)
+
 
 def test_a_kernel_that_kills_itself_is_not_blamed_on_ncu(kernel, use_stand_in, sample):
     use_stand_in(sample)
