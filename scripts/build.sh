@@ -59,12 +59,15 @@ build_c() {
 # with_sanitizer sanitized|tsan COMMAND...: runs it with that build's executable selected. A report
 # from any process fails it, whether or not a test saw that process end.
 with_sanitizer() {
-    local logs status=0
+    local logs options status=0
     logs=$(mktemp -d)
-    CELLSIGHT_EXECUTABLE=$PWD/.dev/$1/server/app/cellsight \
-        ASAN_OPTIONS=log_path=$logs/report \
-        TSAN_OPTIONS=log_path=$logs/report:second_deadlock_stack=1 \
-        UBSAN_OPTIONS=log_path=$logs/report:print_stacktrace=1:halt_on_error=1 \
+    if [[ $1 == tsan ]]; then
+        options=("TSAN_OPTIONS=log_path=$logs/report:second_deadlock_stack=1")
+    else
+        options=("ASAN_OPTIONS=log_path=$logs/report"
+            "UBSAN_OPTIONS=log_path=$logs/report:print_stacktrace=1:halt_on_error=1")
+    fi
+    env "${options[@]}" CELLSIGHT_EXECUTABLE="$PWD/.dev/$1/server/app/cellsight" \
         G_SLICE=always-malloc G_DEBUG=gc-friendly,fatal-criticals "${@:2}" || status=1
     if [[ -n $(ls -A "$logs") ]]; then
         cat "$logs"/* >&2

@@ -25,7 +25,8 @@ from support.waiting import wait_for
 CHECKOUT = Path(__file__).parents[2]
 KIB, MIB = 2**10, 2**20
 UNITS = {"KIB": KIB, "MIB": MIB, "GIB": 2**30}
-GROWTH_MAX = 96 * MIB
+# ThreadSanitizer keeps several bytes for each of ours, and megabytes for each thread.
+GROWTH_MAX = (1024 if "TSAN_OPTIONS" in os.environ else 96) * MIB
 CPU_SECONDS_MAX = 30
 
 

@@ -25,7 +25,7 @@ def read_capped(cellsight, tmp_path):
     if "ASAN_OPTIONS" in env:
         # ASan reserves terabytes that it never touches, and would hold on to what is freed.
         env["ASAN_OPTIONS"] += f":hard_rss_limit_mb={MEMORY_MAX // MIB}:quarantine_size_mb=1"
-    else:
+    elif "TSAN_OPTIONS" not in env:  # It reserves as much, and has no cap of its own.
         caps += f" && ulimit -d {MEMORY_MAX // KIB}"
 
     def read(file):
