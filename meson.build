@@ -48,6 +48,7 @@ subdir('server/library')
 subdir('server/capture')
 subdir('server/streamer')
 subdir('server/net')
+subdir('server/operations')
 subdir('handlers')
 if get_option('b_sanitize') == 'thread'
   subdir('tests/tsan')

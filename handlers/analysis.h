@@ -1,6 +1,6 @@
-/* What a report says: its summary, tables, timeline and launches, and `compare`. */
+/* The routes that come from the table of operations. */
 #pragma once
 
 #include "net/route.h"
 
-extern const Route analysis_routes[];
+const Route *analysis_routes(void);

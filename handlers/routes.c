@@ -23,10 +23,14 @@ static const Route events_routes[] = {
     {0},
 };
 
-static const Route *const tables[] = {
-    status_routes,   doctor_routes,    settings_routes, kernels_routes, reports_routes,
-    analysis_routes, streamers_routes, events_routes,   NULL,
-};
+static void *list_tables(void *unused G_GNUC_UNUSED)
+{
+    const Route *const tables[] = {
+        status_routes,     doctor_routes,    settings_routes, kernels_routes, reports_routes,
+        analysis_routes(), streamers_routes, events_routes,   NULL,
+    };
+    return g_memdup2((const void *)tables, sizeof tables);
+}
 
 static bool admit_kernel(Services *services, const Route *route, const Request *request)
 {
@@ -40,6 +44,8 @@ static bool admit_kernel(Services *services, const Route *route, const Request *
 
 Router routes_router(Services *services)
 {
+    static GOnce once = G_ONCE_INIT;
+    const Route *const *tables = (const Route *const *)g_once(&once, list_tables, NULL);
     return (Router){.tables = tables, .services = services, .admit_kernel = admit_kernel};
 }
 

@@ -7,7 +7,11 @@ paths:
       summary: Time, GPU use and findings
       tags: [analysis]
       x-needs: R
-      parameters: [$ref: '#/components/parameters/Report']
+      description: With a window, times are cut to it and the findings are those of that window. A Nsight Compute report has no windows.
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - $ref: '#/components/parameters/Start'
+        - $ref: '#/components/parameters/End'
       responses:
         '200':
           description: The summary.
@@ -19,7 +23,10 @@ paths:
       summary: The short summary that a profiled cell shows, as a MIME bundle
       tags: [analysis]
       x-needs: R
-      parameters: [$ref: '#/components/parameters/Report']
+      parameters:
+        - $ref: '#/components/parameters/Report'
+        - $ref: '#/components/parameters/Format'
+        - {name: longer, in: query, description: 'More findings, rows and tables, as `cellsight report` prints.', schema: {type: boolean, default: false}}
       responses:
         '200':
           description: Static HTML and plain text, with the change since the cell's last capture.
@@ -30,6 +37,7 @@ paths:
                 required: [text/html, text/plain]
                 additionalProperties: false
                 properties: {text/html: {type: string}, text/plain: {type: string}}
+            text/plain: {schema: {type: string}}
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
   table:
     get:
@@ -145,14 +153,21 @@ paths:
       parameters:
         - {name: base, in: query, required: true, description: A report's id., schema: {type: string}}
         - {name: new, in: query, required: true, description: A report's id., schema: {type: string}}
+        - {name: kind, in: query, description: Only rows of this kind., schema: {$ref: '#/components/schemas/ChangeKind'}}
+        - {name: offset, in: query, description: How many rows to skip., schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, description: 'How many rows to give; if absent, 1000, or 15 as text.', schema: {type: integer, minimum: 0, maximum: 10000}}
+        - $ref: '#/components/parameters/Format'
       responses:
         '200':
           description: The comparison.
-          content: {application/json: {schema: {$ref: '#/components/schemas/Comparison'}}}
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Comparison'}}
+            text/plain: {schema: {type: string}}
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
 components:
   parameters:
     Report: {name: id, in: path, required: true, schema: {type: string}}
+    Format: {name: format, in: query, description: '`text` is what the command line prints.', schema: {enum: [json, text], default: json}}
     Start: {name: start_ns, in: query, description: The window's start; open if absent., schema: {type: integer}}
     End: {name: end_ns, in: query, description: "The window's end, which it excludes; open if absent.", schema: {type: integer}}
   responses:
@@ -166,7 +181,7 @@ components:
         - $ref: 'ncu.yaml#/components/schemas/NcuSummary'
     Comparison:
       type: object
-      required: [tool, verdict, message, measure, measures, rows]
+      required: [tool, verdict, message, measure, measures, rows, row_count, next, kinds]
       additionalProperties: false
       properties:
         tool: {enum: [nsys, ncu]}
@@ -177,6 +192,17 @@ components:
           anyOf: [$ref: '#/components/schemas/Measure', type: 'null']
         measures: {type: array, description: The totals that both reports have., items: {$ref: '#/components/schemas/Measure'}}
         rows: {type: array, description: The largest change first; those within noise last., items: {$ref: '#/components/schemas/Change'}}
+        row_count: {type: integer, description: The rows on all pages.}
+        next: {type: [integer, 'null'], description: The next page's `offset`; null on the last.}
+        kinds:
+          description: The kinds that have rows, whichever was asked for.
+          type: array
+          items:
+            type: object
+            required: [kind, count]
+            additionalProperties: false
+            properties: {kind: {$ref: '#/components/schemas/ChangeKind'}, count: {type: integer}}
+    ChangeKind: {enum: [kernel, graph, memory, nvtx, cuda_api, line], description: Kinds overlap in time; add up only within one.}
     Measure:
       type: object
       required: [id, label, base_ns, new_ns, delta_ns, noise_ns, speedup, change]
@@ -195,7 +221,7 @@ components:
       required: [kind, name, short_name, base_name, base_ns, new_ns, delta_ns, noise_ns, speedup, base_count, new_count, change]
       additionalProperties: false
       properties:
-        kind: {enum: [kernel, graph, memory, nvtx, cuda_api, line], description: Kinds overlap in time; add up only within one.}
+        kind: {$ref: '#/components/schemas/ChangeKind'}
         name: {type: string}
         short_name: {type: string}
         base_name: {type: [string, 'null'], description: Set where a kernel was paired with one of another name.}

@@ -177,12 +177,14 @@ components:
           type: array
           items:
             type: object
-            required: [id, title, message, fix, cost_ns, start_ns, end_ns, launch]
+            required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, launch]
             additionalProperties: false
             properties:
               id: {type: string}
               title: {type: string, description: A few words.}
               message: {type: string}
+              lead: {type: string, description: 'The opening words to show in bold, with their punctuation.'}
+              detail: {type: string, description: 'What follows `lead`: the message, less a title that it repeats.'}
               fix: {type: string}
               cost_ns: {type: integer}
               start_ns: {type: 'null'}

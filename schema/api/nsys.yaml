@@ -3,7 +3,7 @@ components:
   schemas:
     NsysSummary:
       type: object
-      required: [tool, duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, gpus, cells, sources, findings, tables, dropped, diagnostics]
+      required: [tool, duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, cell_time_ns, gpus, cells, sources, findings, tables, dropped, diagnostics, warnings]
       additionalProperties: false
       properties:
         tool: {const: nsys}
@@ -18,17 +18,21 @@ components:
           properties: {start_ns: {type: integer}, end_ns: {type: integer}}
         event_count: {type: integer}
         gpu_busy_ns: {type: integer, description: The time in which at least one GPU was busy.}
+        cell_time_ns: {type: integer, description: Of all cells together; 0 with none.}
+        warnings: {type: array, description: 'Such as that its manifest could not be used.', items: {type: string}}
         gpus:
           type: array
           items:
             type: object
-            required: [device, name, busy_ns, span_ns, start_ns, end_ns]
+            required: [device, name, busy_ns, span_ns, start_ns, end_ns, whole_ns, busy_share]
             additionalProperties: false
             properties:
               device: {type: integer, description: "CUDA's number for it; the report's own number for it where processes number the GPUs differently."}
               name: {type: [string, 'null']}
               busy_ns: {type: integer, description: 'The union of its kernels, copies, fills and graphs.'}
               span_ns: {type: integer, description: From its first activity to its last.}
+              whole_ns: {type: integer, description: 'What `busy_ns` is measured against: the cell time, or `busy_ns` if that is more. With no cells, `span_ns`.'}
+              busy_share: {type: number, description: '`busy_ns` over `whole_ns`, from 0 to 1.'}
               start_ns: {type: integer}
               end_ns: {type: integer}
         cells: {type: array, description: In the order in which they ran., items: {$ref: '#/components/schemas/NsysCellRow'}}
@@ -63,12 +67,14 @@ components:
             properties: {severity: {enum: [warning, error]}, message: {type: string}}
     NsysFinding:
       type: object
-      required: [id, title, message, fix, cost_ns, start_ns, end_ns, lane, code]
+      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, code]
       additionalProperties: false
       properties:
         id: {type: string, description: The kind of finding; at most one of each.}
         title: {type: string, description: A few words.}
         message: {type: string, description: Plain text.}
+        lead: {type: string, description: 'The opening words to show in bold, with their punctuation.'}
+        detail: {type: string, description: 'What follows `lead`: the message, less a title that it repeats.'}
         fix: {type: string, description: Plain text.}
         code: {type: [string, 'null'], description: 'A line to copy, which `fix` holds too.'}
         cost_ns: {type: integer}

@@ -23,6 +23,8 @@
 #define LIMIT_CONNECTIONS 256
 /* Reports on one page of the list. */
 #define LIMIT_PAGE_REPORTS 1000
+/* Rows on one page of a comparison: a few megabytes. */
+#define LIMIT_PAGE_CHANGES 10000
 /* A list shows this much of each report's source, and searches it. */
 #define LIMIT_EXCERPT_CHARACTERS 1000
 /* Reports open at once in NVIDIA's GUI; each has a container and a thread. */

@@ -1,7 +1,6 @@
 subdir('analysis')
 subdir('import')
 subdir('index')
-subdir('ncu')
 subdir('present')
 
 sources += files(
@@ -11,6 +10,5 @@ sources += files(
   'manifest.c',
   'names.c',
   'order.c',
-  'queries.c',
   'report.c',
 )

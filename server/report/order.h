@@ -1,10 +1,7 @@
-/* Putting JSON rows in order. */
+/* Putting rows in order. */
 #pragma once
 
-#include <jansson.h>
+#include <glib.h>
 
 /* Sorts an array in place, the heaviest first. Rows of equal weight keep their order. */
-void order_by_weight(json_t *rows, double (*weigh)(const json_t *row));
-
-/* An object's values, as a new array, in the order in which they were added. */
-json_t *order_values(json_t *object);
+void order_by_weight(GArray *rows, double (*weigh)(const void *row));

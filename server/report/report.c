@@ -4,8 +4,8 @@
 
 #include "base/json.h"
 #include "report/import/child.h"
-#include "report/ncu/ncu.h"
-#include "report/nsys.h"
+#include "report/index/index.h"
+#include "report/index/ncu/ncu_index.h"
 
 /* A file that keeps changing under its import is still being written. */
 #define IMPORT_ATTEMPTS 3
@@ -180,7 +180,7 @@ static bool load_index(void *target, FileFormat format, const CacheEntry *entry)
 
 static bool load_source(void *target, FileFormat format G_GNUC_UNUSED, const CacheEntry *entry)
 {
-    json_t **value = (json_t **)target;
+    GBytes **value = (GBytes **)target;
     *value = ncu_read_source(entry->path);
     return *value != NULL;
 }
@@ -280,7 +280,14 @@ bool report_index_is_intact(const Report *report)
 
 json_t *report_used_sources(const Report *report)
 {
-    return report->nsys ? nsys_used_sources(report->nsys) : json_array();
+    json_t *list = json_array();
+    for (size_t i = 0; report->nsys && i < index_count(report->nsys, SECTION_SOURCES); i++) {
+        const Source *source = index_source(report->nsys, i);
+        if (source->earlier) {
+            json_array_append_new(list, json_text(index_text(report->nsys, source->text)));
+        }
+    }
+    return list;
 }
 
 GStrv report_sampled_files(const Report *report G_GNUC_UNUSED)
@@ -303,11 +310,11 @@ const NcuIndex *report_ncu(const Report *report)
     return report->ncu;
 }
 
-json_t *report_import_launch(const Report *report, int64_t position, Error **error)
+GBytes *report_import_source(const Report *report, int64_t position, Error **error)
 {
     const ReportSource source = {.file = report->file, .tools.ncu = report->ncu_path};
     const Import import = {.source = &source, .launch = position};
-    json_t *lines = NULL;
+    GBytes *lines = NULL;
     fetch(report->cache, import, load_source, (void *)&lines, error);
     return lines;
 }

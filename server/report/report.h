@@ -44,9 +44,9 @@ ToolKind report_tool(const Report *report);
 const struct NsysIndex *report_nsys(const Report *report);
 const struct NcuIndex *report_ncu(const Report *report);
 
-/* The source lines of the launch at `position` of an ncu report. The first call for a launch
- * imports them from the file, which takes seconds. */
-json_t *report_import_launch(const Report *report, int64_t position, Error **error);
+/* For ncu_code: the lines of the GPU launch at `position` of an ncu report. The first call for a
+ * launch imports them from the file, which takes seconds. */
+GBytes *report_import_source(const Report *report, int64_t position, Error **error);
 
 /* What `compute` returns for this report. It runs once for each open report, while others who ask
  * for the same wait, and may itself ask for other results. The report owns the result and frees it

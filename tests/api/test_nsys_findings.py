@@ -117,10 +117,10 @@ def test_dominant_kernel_comes_with_its_ncu_line(findings):
         export.kernel(name, 41 * MS, 41 * MS + length)
 
     dominant = findings(fill, "void blas::gemm<float, 8>(Params)", 60 * MS)["dominant_kernel"]
-    assert (dominant["code"], dominant["cost_ns"]) == ("%%ncu -k gemm", 60 * MS)
+    assert (dominant["code"], dominant["cost_ns"]) == ("%ncu enable -k gemm -c 10", 60 * MS)
     assert dominant["code"] in dominant["fix"]
     odd = findings(fill, "a b;{c}", 60 * MS)["dominant_kernel"]
-    assert odd["code"] == "%%ncu -k regex:a.b..c."
+    assert odd["code"] == "%ncu enable -k regex:a.b..c. -c 10"
     assert findings(fill, "gemm", 30 * MS) == {}
 
 

@@ -1,11 +1,14 @@
 /* Parts: ncu's raw page, its details page and a source page. The whole input is also read as a
- * report's framing, and the first part as a damaged index. */
+ * report's framing, and its parts as the records of a damaged index. */
 #include <sys/mman.h>
 
 #include "base/files.h"
 #include "fuzz.h"
-#include "report/ncu/lines.h"
-#include "report/ncu/ncu.h"
+#include "report/analysis/ncu/launch_details.h"
+#include "report/analysis/ncu/launch_source.h"
+#include "report/import/ncu/ncu_pages.h"
+#include "tests/unit/report/as_json.h"
+#include "tools/ncu_framing.h"
 
 #define LAUNCHES_TRIED 4
 
@@ -15,43 +18,44 @@ static NcuIndex *open_descriptor(int fd)
     return ncu_open(path);
 }
 
+static void query(const NcuIndex *index, bool is_sound)
+{
+    const Subject subject = {.ncu = index};
+    g_autoptr(json_t) summary = summary_json(subject, REPORT_WHOLE);
+    fuzz_check_json(summary);
+    g_autoptr(Pool) pool = pool_create();
+    const GArray *launches =
+        table_compute(pool, &subject, "launches", REPORT_WHOLE, LAUNCHES_TRIED, NULL)->rows;
+    for (guint i = 0; i < launches->len; i++) {
+        g_autoptr(Error) error = NULL;
+        const LaunchDetails *details =
+            launch_details(pool, index, g_array_index(launches, GpuLaunch, i).id, &error);
+        fuzz_check_outcome(details != NULL, error);
+        g_assert(details != NULL || !is_sound);
+        json_decref(struct_json(&launch_details_shape, details));
+    }
+}
+
 static void query_written_index(GBytes *raw, GBytes *details)
 {
     g_auto(Fd) fd = memfd_create("index", 0);
     bool written = ncu_write_index(raw, details, fd);
     g_autoptr(NcuIndex) index = open_descriptor(fd);
     g_assert(written && index != NULL);
-    g_autoptr(json_t) summary = ncu_summary(index);
-    fuzz_check_json(summary);
-    g_autoptr(json_t) launches = ncu_launches(index, LAUNCHES_TRIED);
-    for (size_t i = 0; i < json_array_size(launches); i++) {
-        int64_t id = json_get_int(json_array_get(launches, i), "id");
-        g_autoptr(json_t) launch = ncu_launch(index, id, NULL);
-        fuzz_check_json(launch);
-    }
+    query(index, true);
 }
 
-static void query_damaged_index(GBytes *bytes)
+static void query_damaged_index(const GPtrArray *parts)
 {
     g_auto(Fd) fd = memfd_create("index", 0);
-    /* A line of JSON gets its checksum, which a fuzzer could not find. */
-    Text rest = text_from_bytes(bytes);
-    for (Text line; text_take_line(&rest, &line);) {
-        g_autoptr(json_t) value = json_loadb(line.bytes, line.size, 0, NULL);
-        if (value != NULL) {
-            record_write(fd, value);
-        } else {
-            fd_write_all(fd, line.bytes, line.size);
-        }
+    /* Each part gets its checksum, which a fuzzer could not find. */
+    for (guint i = 0; i < parts->len; i++) {
+        record_write_fields(fd, text_from_bytes(parts->pdata[i]));
     }
     g_autoptr(NcuIndex) index = open_descriptor(fd);
     if (index != NULL) {
         ncu_verify(index);
-        json_decref(ncu_summary(index));
-        json_decref(ncu_launches(index, -1));
-        g_autoptr(Error) error = NULL;
-        g_autoptr(json_t) launch = ncu_launch(index, 1, &error);
-        fuzz_check_outcome(launch != NULL, error);
+        query(index, false);
     }
 }
 
@@ -59,11 +63,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GPtrArray) parts = fuzz_split(data, size, 3);
     query_written_index(parts->pdata[0], parts->pdata[1]);
-    query_damaged_index(parts->pdata[0]);
-    g_autoptr(json_t) source = ncu_parse_source(parts->pdata[2]);
+    query_damaged_index(parts);
+    g_autoptr(Pool) pool = pool_create();
+    LaunchCode code = ncu_parse_source(pool, parts->pdata[2]);
+    g_autoptr(json_t) source = struct_json(&launch_source_shape, launch_source(pool, &code));
     fuzz_check_json(source);
     g_autoptr(GBytes) report = g_bytes_new_static(data, size);
-    ncu_report_is_truncated(report);
+    g_assert(ncu_report_whole_bytes(report) <= size);
     g_free(ncu_page_messages(report));
     return 0;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/json.h"
+#include "report/analysis/tables/table_rows.h"
 #include "report/order.h"
 
 /* Keeps sums and differences of absurd times from overflowing. */
@@ -16,70 +16,69 @@ enum {
 
 /* One thing, and what it cost on each side. */
 typedef struct {
-    char *name;
-    const char *short_name; /* Points into a row; NULL if it is `name`. */
+    const char *name;
+    const char *short_name; /* NULL but for a kernel. */
     const char *base_name;
     Cost costs[SIDES];
     double squares[SIDES]; /* Of launches' durations, added up. */
 } Pair;
 
-static void pair_destroy(void *data)
-{
-    Pair *pair = data;
-    g_free(pair->name);
-    g_free(pair);
-}
+/* What a row of any table brings to its pair. */
+typedef struct {
+    const char *name;
+    const char *short_name;
+    int64_t total_ns;
+    int64_t count;
+    int64_t stddev_ns;
+} Entry;
 
-char *changes_name_line(const json_t *row)
+/* Lines pair by their text, which survives edits above them and a new execution count. */
+static Entry read_entry(Pool *pool, Timing timing, const void *row)
 {
-    const char *source = json_get_text(row, "source");
-    if (source != NULL) {
-        return g_strstrip(g_strdup(source));
+    if (timing == TIMING_REPLAYED) {
+        const GpuLaunch *launch = row;
+        return (Entry){launch->name, launch->short_name, ncu_amount(launch->duration_ns), 1, 0};
     }
-    return g_strdup_printf("%s:%" JSON_INTEGER_FORMAT, json_get_text(row, "file"),
-                           (json_int_t)json_get_int(row, "line"));
+    if (timing == TIMING_SAMPLED) {
+        const LineRow *line = row;
+        return (Entry){line_row_name(pool, line), NULL, line->total_ns, line->samples, 0};
+    }
+    const StatisticsRow *sum = row;
+    return (Entry){sum->name, sum->short_name, sum->total, sum->count, sum->stddev};
 }
 
-static void pair_add(Pair *pair, int side, Timing timing, const json_t *row)
+static void pair_add(Pair *pair, int side, Timing timing, const Entry *entry)
 {
     Cost *cost = &pair->costs[side];
-    bool is_launch = timing == TIMING_REPLAYED;
-    int64_t total_ns = json_get_int(row, is_launch ? "duration_ns" : "total_ns");
-    int64_t count =
-        is_launch ? 1 : json_get_int(row, timing == TIMING_SAMPLED ? "samples" : "count");
-    cost->total_ns = MIN(cost->total_ns + CLAMP(total_ns, 0, TOTAL_NS_MAX), TOTAL_NS_MAX);
-    cost->count += count;
-    if (is_launch) {
-        pair->squares[side] += pow((double)total_ns, 2);
+    cost->total_ns = MIN(cost->total_ns + CLAMP(entry->total_ns, 0, TOTAL_NS_MAX), TOTAL_NS_MAX);
+    cost->count += entry->count;
+    if (timing == TIMING_REPLAYED) {
+        pair->squares[side] += pow((double)entry->total_ns, 2);
         double of_mean = pow((double)cost->total_ns, 2) / (double)cost->count;
         cost->variance = fmax(pair->squares[side] - of_mean, 0);
     } else if (timing == TIMING_SAMPLED) {
         /* A count of samples varies by its square root. */
-        cost->variance += pow((double)total_ns, 2) / (double)MAX(count, 1);
+        cost->variance += pow((double)entry->total_ns, 2) / (double)MAX(entry->count, 1);
     } else {
-        cost->variance += (double)count * pow((double)json_get_int(row, "stddev_ns"), 2);
+        cost->variance += (double)entry->count * pow((double)entry->stddev_ns, 2);
     }
 }
 
-/* Lines pair by their text, which survives edits above them and a new execution count. */
-static GPtrArray *pair_by_name(Timing timing, const json_t *const sides[SIDES])
+static GArray *pair_by_name(Pool *pool, Timing timing, const GArray *const sides[SIDES])
 {
-    GPtrArray *pairs = g_ptr_array_new_with_free_func(pair_destroy);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    GArray *pairs = g_array_new(false, false, sizeof(Pair));
+    /* A position in `pairs`, plus one. */
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     for (int side = BASE; side < SIDES; side++) {
-        for (size_t i = 0; i < json_array_size(sides[side]); i++) {
-            const json_t *row = json_array_get(sides[side], i);
-            g_autofree char *name = timing == TIMING_SAMPLED ? changes_name_line(row)
-                                                             : g_strdup(json_get_text(row, "name"));
-            Pair *pair = g_hash_table_lookup(by_name, name);
-            if (pair == NULL) {
-                pair = g_new0(Pair, 1);
-                pair->name = g_steal_pointer(&name);
-                pair->short_name = json_get_text(row, "short_name");
-                g_hash_table_insert(by_name, pair->name, pair);
-                g_ptr_array_add(pairs, pair);
+        for (guint i = 0; i < sides[side]->len; i++) {
+            Entry entry = read_entry(pool, timing, list_item(sides[side], i));
+            guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, entry.name));
+            if (place == 0) {
+                Pair pair = {.name = entry.name, .short_name = entry.short_name};
+                place = g_array_append_val(pairs, pair)->len;
+                g_hash_table_insert(places, (char *)entry.name, GUINT_TO_POINTER(place));
             }
-            pair_add(pair, side, timing, row);
+            pair_add(list_item(pairs, place - 1), side, timing, &entry);
         }
     }
     return pairs;
@@ -93,11 +92,11 @@ typedef struct {
 
 /* Pairs a kernel that went with one that appeared, where each is alone in its group: that of its
  * short name, or else one group of all. The one that went is left with no cost. */
-static void pair_leftovers(GPtrArray *pairs, bool by_short_name)
+static void pair_leftovers(GArray *pairs, bool by_short_name)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (size_t i = 0; i < pairs->len; i++) {
-        Pair *pair = pairs->pdata[i];
+        Pair *pair = list_item(pairs, i);
         if (pair->short_name == NULL ||
             (pair->costs[BASE].count > 0) == (pair->costs[NEW].count > 0)) {
             continue;
@@ -123,48 +122,50 @@ static void pair_leftovers(GPtrArray *pairs, bool by_short_name)
     }
 }
 
-static json_t *pair_to_json(const Pair *pair, const Compared *compared)
+static Change judge_pair(const Pair *pair, const Compared *compared)
 {
-    json_t *change =
-        json_pack("{s:s, s:s, s:s, s:s?, s:I, s:I}", "kind", compared->kind, "name", pair->name,
-                  "short_name", pair->short_name ? pair->short_name : pair->name, "base_name",
-                  pair->base_name, "base_count", (json_int_t)pair->costs[BASE].count, "new_count",
-                  (json_int_t)pair->costs[NEW].count);
-    json_object_update_new(change,
-                           noise_judge(compared->timing, pair->costs[BASE], pair->costs[NEW]));
-    return change;
+    return (Change){
+        .kind = compared->kind,
+        .name = pair->name,
+        .short_name = pair->short_name ? pair->short_name : pair->name,
+        .base_name = pair->base_name,
+        .base_count = pair->costs[BASE].count,
+        .new_count = pair->costs[NEW].count,
+        .difference = noise_judge(compared->timing, pair->costs[BASE], pair->costs[NEW]),
+    };
 }
 
-void changes_add(json_t *changes, const Compared *compared, const json_t *base_rows,
-                 const json_t *new_rows)
+void changes_add(Pool *pool, GArray *changes, const Compared *compared, const GArray *base_rows,
+                 const GArray *new_rows)
 {
     /* Sampling that was off in one capture did not make its lines go away. */
-    if (compared->timing == TIMING_SAMPLED &&
-        (json_array_size(base_rows) == 0 || json_array_size(new_rows) == 0)) {
+    if (compared->timing == TIMING_SAMPLED && (base_rows->len == 0 || new_rows->len == 0)) {
         return;
     }
-    g_autoptr(GPtrArray) pairs =
-        pair_by_name(compared->timing, (const json_t *[]){base_rows, new_rows});
+    g_autoptr(GArray) pairs =
+        pair_by_name(pool, compared->timing, (const GArray *[]){base_rows, new_rows});
     pair_leftovers(pairs, true);
     /* People turn to ncu to rewrite one kernel, and its new version often has a new name. */
     if (compared->timing == TIMING_REPLAYED) {
         pair_leftovers(pairs, false);
     }
     for (size_t i = 0; i < pairs->len; i++) {
-        const Pair *pair = pairs->pdata[i];
+        const Pair *pair = list_item(pairs, i);
         if (pair->costs[BASE].count > 0 || pair->costs[NEW].count > 0) {
-            json_array_append_new(changes, pair_to_json(pair, compared));
+            Change change = judge_pair(pair, compared);
+            g_array_append_val(changes, change);
         }
     }
 }
 
-static double change_weight(const json_t *change)
+static double change_weight(const void *row)
 {
-    double size_ns = fabs((double)json_get_int(change, "delta_ns"));
-    return g_strcmp0(json_get_text(change, "change"), "same") == 0 ? -1 / (1 + size_ns) : size_ns;
+    const Difference *difference = &((const Change *)row)->difference;
+    double size_ns = fabs((double)difference->delta_ns);
+    return difference->change == TREND_SAME ? -1 / (1 + size_ns) : size_ns;
 }
 
-void changes_order(json_t *changes)
+void changes_order(GArray *changes)
 {
     order_by_weight(changes, change_weight);
 }

@@ -1,21 +1,40 @@
 /* Pairing the rows of two reports' tables. */
 #pragma once
 
+#include "base/pool.h"
 #include "report/analysis/noise.h"
 
-/* A table that takes part in comparisons. */
+typedef enum {
+    CHANGE_KERNEL,
+    CHANGE_GRAPH,
+    CHANGE_MEMORY,
+    CHANGE_NVTX,
+    CHANGE_CUDA_API,
+    CHANGE_LINE,
+    CHANGE_KIND_COUNT,
+} ChangeKind;
+
+/* A table that takes part in comparisons. Its rows are GpuLaunch for TIMING_REPLAYED, LineRow for
+ * TIMING_SAMPLED, and otherwise StatisticsRow. */
 typedef struct {
     const char *table;
-    const char *kind; /* Of its Change rows. */
+    ChangeKind kind;
     Timing timing;
 } Compared;
 
+typedef struct {
+    ChangeKind kind;
+    const char *name;
+    const char *short_name;
+    const char *base_name; /* NULL unless a kernel was paired with one of another name. */
+    int64_t base_count;
+    int64_t new_count;
+    Difference difference;
+} Change;
+
 /* Appends to `changes` a Change for each thing in either of a table's two versions. */
-void changes_add(json_t *changes, const Compared *compared, const json_t *base_rows,
-                 const json_t *new_rows);
+void changes_add(Pool *pool, GArray *changes, const Compared *compared, const GArray *base_rows,
+                 const GArray *new_rows);
 
 /* Puts the largest change first, and those within noise last. */
-void changes_order(json_t *changes);
-
-/* How a row of python_lines is named: by its source where that is known. */
-char *changes_name_line(const json_t *row);
+void changes_order(GArray *changes);

@@ -1,13 +1,56 @@
-/* Whether a change helped. */
+/* Whether a change helped. schema/api/analysis.yaml says what each member means. */
 #pragma once
 
-#include "report/queries.h"
+#include "report/analysis/changes.h"
+#include "report/analysis/summary.h"
 
-/* Comparison, as schema/api/analysis.yaml describes it. Fails with "different_tools". */
-json_t *compare_reports(const Report *base, const Report *new, Error **error);
+typedef enum {
+    VERDICT_UNCLEAR,
+    VERDICT_FASTER,
+    VERDICT_SLOWER,
+} Verdict;
 
-/* Its `verdict`, `message`, `measure` and `measures`, from two summaries of one tool. */
-json_t *compare_summaries(const json_t *base, const json_t *new);
+/* The API's words, each list NULL-terminated. */
+extern const char *const verdict_words[];
+extern const char *const change_kind_words[];
 
-/* The time of all the cells in a summary; 0 if it has none. */
-int64_t compare_cell_time_ns(const json_t *summary);
+/* One of the totals that both reports have. */
+typedef struct {
+    const char *id;
+    const char *label;
+    Difference difference;
+} Total;
+
+typedef struct {
+    ChangeKind kind;
+    int64_t count;
+} KindCount;
+
+typedef struct {
+    const char *tool;
+    Verdict verdict;
+    const char *message;
+    const Total *measure; /* The one that decided; NULL if the reports share none. */
+    GArray *measures;     /* Of Total. */
+    GArray *rows;         /* Of Change, the largest first and those within noise last. */
+    GArray *kinds;        /* Of KindCount, over all rows. */
+    int64_t row_count;    /* On all pages. */
+    int64_t next;         /* The offset of the next page, or NO_NUMBER. */
+} Comparison;
+
+/* One side of a comparison. */
+typedef struct {
+    const Subject *subject;
+    const Summary *summary;
+} Contender;
+
+/* With the rows of one of change_kind_words, or of all kinds for NULL, on one page.
+ * Fails with "different_tools". */
+Comparison *compare_reports(Pool *pool, Contender base, Contender new, const char *kind,
+                            Error **error);
+
+/* The verdict alone, with no rows, from two summaries of one tool. */
+Comparison *compare_summaries(Pool *pool, const Summary *base, const Summary *new);
+
+/* Leaves only up to `limit` rows, from `offset` on. */
+void comparison_keep_page(Comparison *comparison, int64_t offset, int64_t limit);

@@ -1,12 +1,16 @@
 subdir('findings')
+subdir('ncu')
+subdir('tables')
 
 sources += files(
   'changes.c',
   'compare.c',
-  'lookup.c',
+  'event_details.c',
+  'finding.c',
+  'lanes.c',
   'noise.c',
-  'own_tables.c',
+  'search.c',
+  'subject.c',
   'summary.c',
-  'tables.c',
   'timeline.c',
 )

@@ -1,9 +1,16 @@
 #include "report/analysis/noise.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/json.h"
+#include "report/shape.h"
+
+const char *const trend_words[] = {[TREND_SAME] = "same",
+                                   [TREND_FASTER] = "faster",
+                                   [TREND_SLOWER] = "slower",
+                                   [TREND_APPEARED] = "appeared",
+                                   [TREND_GONE] = "gone"};
 
 #define DEVIATIONS 3
 /* Calls of one name often do unequal work, so their spread overstates the noise. */
@@ -33,32 +40,30 @@ int64_t noise_ns(Timing timing, Cost base, Cost new)
     return MAX(allowances[timing].floor_ns, llround(fmax(share_ns, spread_ns)));
 }
 
-static const char *name_change(Timing timing, Cost base, Cost new, int64_t allowed_ns)
+static Trend find_trend(Timing timing, Cost base, Cost new, int64_t allowed_ns)
 {
     int64_t delta_ns = new.total_ns - base.total_ns;
     bool is_noise = llabs(delta_ns) <= allowed_ns;
     /* A line with no samples may still have run. */
     if ((base.count == 0 || new.count == 0) && !(timing == TIMING_SAMPLED && is_noise)) {
-        return base.count == 0 ? "appeared" : "gone";
+        return base.count == 0 ? TREND_APPEARED : TREND_GONE;
     }
     if (is_noise) {
-        return "same";
+        return TREND_SAME;
     }
-    return delta_ns < 0 ? "faster" : "slower";
+    return delta_ns < 0 ? TREND_FASTER : TREND_SLOWER;
 }
 
-static json_t *total_or_null(Cost cost)
-{
-    return cost.count > 0 ? json_integer(cost.total_ns) : json_null();
-}
-
-json_t *noise_judge(Timing timing, Cost base, Cost new)
+Difference noise_judge(Timing timing, Cost base, Cost new)
 {
     int64_t allowed_ns = noise_ns(timing, base, new);
     bool has_ratio = base.total_ns > 0 && new.total_ns > 0;
-    return json_pack("{s:o, s:o, s:I, s:I, s:o, s:s}", "base_ns", total_or_null(base), "new_ns",
-                     total_or_null(new), "delta_ns", (json_int_t)(new.total_ns - base.total_ns),
-                     "noise_ns", (json_int_t)allowed_ns, "speedup",
-                     json_finite(has_ratio ? (double)base.total_ns / (double)new.total_ns : NAN),
-                     "change", name_change(timing, base, new, allowed_ns));
+    return (Difference){
+        .base_ns = base.count > 0 ? base.total_ns : NO_NUMBER,
+        .new_ns = new.count > 0 ? new.total_ns : NO_NUMBER,
+        .delta_ns = new.total_ns - base.total_ns,
+        .noise_ns = allowed_ns,
+        .speedup = has_ratio ? (double)base.total_ns / (double)new.total_ns : NAN,
+        .change = find_trend(timing, base, new, allowed_ns),
+    };
 }

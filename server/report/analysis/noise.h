@@ -1,7 +1,6 @@
 /* When a difference between two captures is a change. docs/reports.md states the same rule. */
 #pragma once
 
-#include <jansson.h>
 #include <stdint.h>
 
 /* How a time was taken, which decides how much it varies between runs of the same code. */
@@ -23,5 +22,22 @@ typedef struct {
 /* The largest difference between the totals that is still noise. */
 int64_t noise_ns(Timing timing, Cost base, Cost new);
 
-/* `{base_ns, new_ns, delta_ns, noise_ns, speedup, change}`. */
-json_t *noise_judge(Timing timing, Cost base, Cost new);
+typedef enum {
+    TREND_SAME,
+    TREND_FASTER,
+    TREND_SLOWER,
+    TREND_APPEARED,
+    TREND_GONE,
+} Trend;
+extern const char *const trend_words[];
+
+typedef struct {
+    int64_t base_ns; /* NO_NUMBER where the thing is absent, like the next. */
+    int64_t new_ns;
+    int64_t delta_ns;
+    int64_t noise_ns;
+    double speedup; /* NAN unless both sides took time. */
+    Trend change;
+} Difference;
+
+Difference noise_judge(Timing timing, Cost base, Cost new);

@@ -1,12 +1,10 @@
-/* The summary of a whole report. */
-#include "base/json.h"
-#include "report/analysis/findings/findings.h"
-#include "report/analysis/queries.h"
-#include "report/analysis/tables.h"
-#include "report/format.h"
-#include "report/index/runs.h"
+#include "report/analysis/summary.h"
 
-static json_t *list_losses(const NsysIndex *index)
+#include "report/analysis/findings/finding_rules.h"
+#include "report/analysis/ncu/ncu_summary.h"
+#include "report/analysis/tables/tables.h"
+
+static void add_losses(Pool *pool, const NsysIndex *index, GArray *dropped)
 {
     static const char *const losses[LOSS_COUNT][2] = {
         [LOSS_BAD_TIME] = {"bad_time", "Events dropped for a missing or impossible start"},
@@ -17,120 +15,159 @@ static json_t *list_losses(const NsysIndex *index)
         [LOSS_LONG_TEXT] = {"long_text", "Texts that were cut short"},
         [LOSS_UNREADABLE_SAMPLE] =
             {"unreadable_sample",
-             "Python samples with no readable stack (export with --include-json true)"},
+             "Python samples with no readable stack (export with --include-blobs true)"},
         [LOSS_TOO_DEEP] = {"too_deep",
                            "Events that nest too deeply to be drawn; tables count them"},
         [LOSS_UNPLACED_CELL] = {"unplaced_cell",
                                 "Cells left off the timeline, as their time is unknown"},
     };
-    json_t *list = json_array();
     for (Loss loss = 0; loss < LOSS_COUNT; loss++) {
-        json_int_t count = index->overview.losses[loss];
+        int64_t count = index->overview.losses[loss];
         if (count > 0) {
-            json_array_append_new(list, json_pack("{ss sI ss+++}", "reason", losses[loss][0],
-                                                  "count", count, "message", losses[loss][1], ": ",
-                                                  format_count(count).text, "."));
+            const char *message =
+                pool_printf(pool, "%s: %s.", losses[loss][1], format_count(count).text);
+            g_array_append_vals(dropped, &(Dropped){losses[loss][0], count, message}, 1);
         }
     }
-    return list;
 }
 
-static json_t *list_gpus(const NsysIndex *index)
+static void add_texts(const NsysIndex *index, Summary *summary)
 {
-    json_t *list = json_array();
-    for (size_t i = 0; i < index_count(index, SECTION_GPUS); i++) {
-        const Gpu *gpu = index_gpu(index, i);
-        json_int_t start_ns = event_start(index, gpu->busy.first);
-        json_int_t end_ns = event_end(index, run_end(gpu->busy) - 1);
-        json_array_append_new(
-            list, json_pack("{sI so sI sI sI sI}", "device", (json_int_t)gpu->device, "name",
-                            json_text(index_optional_text(index, gpu->name)), "busy_ns",
-                            (json_int_t)run_total(index, gpu->busy), "span_ns", end_ns - start_ns,
-                            "start_ns", start_ns, "end_ns", end_ns));
-    }
-    return list;
-}
-
-static json_t *list_tables(const NsysIndex *index, bool has_cells)
-{
-    json_t *list = json_array();
-    for (const char *const *name = nsys_table_names(); *name; name++) {
-        /* The cells' table is as dear as all the GPU work, and already made. */
-        bool cells = g_str_equal(*name, "cells");
-        g_autoptr(json_t) rows = cells ? NULL : nsys_table(index, *name, REPORT_WHOLE, 1);
-        if (cells ? has_cells : json_array_size(rows) > 0) {
-            json_array_append_new(list, json_string(*name));
-        }
-    }
-    return list;
-}
-
-static void set_window(json_t *object, ReportWindow window)
-{
-    json_object_set_new(object, "start_ns", json_integer(window.start_ns));
-    json_object_set_new(object, "end_ns", json_integer(window.end_ns));
-}
-
-static json_t *list_sources(const NsysIndex *index)
-{
-    json_t *list = json_array();
     for (size_t i = 0; i < index_count(index, SECTION_SOURCES); i++) {
         const Source *source = index_source(index, i);
         int64_t count = source->execution_count;
-        json_array_append_new(
-            list, json_pack("{so so? so}", "file", json_text(index_text(index, source->title)),
-                            "execution_count", count < 0 ? NULL : json_integer(count), "source",
-                            json_text(index_text(index, source->text))));
+        SampledSource sampled = {index_text(index, source->title), count < 0 ? NO_NUMBER : count,
+                                 index_text(index, source->text)};
+        g_array_append_val(summary->sources, sampled);
     }
-    return list;
-}
-
-static json_t *list_diagnostics(const NsysIndex *index)
-{
-    json_t *list = json_array();
     for (size_t i = 0; i < index_count(index, SECTION_DIAGNOSTICS); i++) {
         const Diagnostic *diagnostic = index_diagnostic(index, i);
-        json_array_append_new(list, json_pack("{ss so}", "severity",
-                                              diagnostic->is_error ? "error" : "warning", "message",
-                                              json_text(index_text(index, diagnostic->text))));
+        ToolMessage message = {diagnostic->is_error ? "error" : "warning",
+                               index_text(index, diagnostic->text)};
+        g_array_append_val(summary->diagnostics, message);
     }
-    return list;
 }
 
-json_t *nsys_used_sources(const NsysIndex *index)
+static GpuUse measure_gpu(const NsysIndex *index, const Gpu *gpu, ReportWindow window,
+                          int64_t cell_time_ns)
 {
-    json_t *list = json_array();
-    for (size_t i = 0; i < index_count(index, SECTION_SOURCES); i++) {
-        const Source *source = index_source(index, i);
-        if (source->earlier) {
-            json_array_append_new(list, json_text(index_text(index, source->text)));
+    ReportWindow all = {event_start(index, gpu->busy.first),
+                        event_end(index, run_end(gpu->busy) - 1)};
+    GpuUse use = {
+        .device = gpu->device,
+        .name = index_optional_text(index, gpu->name),
+        .busy_ns = run_busy(index, gpu->busy, window),
+        .span = window_clip(window, all),
+        .span_ns = window_overlap(window, all),
+    };
+    /* A whole program's start-up would hide how well it uses the GPU once it does. But a cell that
+     * launches one kernel would keep the GPU busy for all of that span. */
+    use.whole_ns = cell_time_ns > 0 ? MAX(cell_time_ns, use.busy_ns) : use.span_ns;
+    use.busy_share = (double)use.busy_ns / (double)MAX(use.whole_ns, 1);
+    return use;
+}
+
+/* The cells and the GPU's work, or with no cells the events. */
+static ReportWindow choose_focus(const Evidence *evidence)
+{
+    const NsysIndex *index = evidence->index;
+    Run cells = index_cells(index);
+    if (cells.count == 0) {
+        return index_bounds(index, false);
+    }
+    ReportWindow focus = {event_start(index, cells.first), event_end(index, run_end(cells) - 1)};
+    if (index_count(index, SECTION_GPUS) > 0) {
+        focus.start_ns = MIN(focus.start_ns, evidence->work.start_ns);
+        focus.end_ns = MAX(focus.end_ns, evidence->work.end_ns);
+    }
+    return focus;
+}
+
+static int64_t count_events(const NsysIndex *index, ReportWindow window)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
+        const Lane *lane = index_lane(index, i);
+        if (lane->kind != LANE_CELL && !lane_is_graph(lane)) {
+            count += run_within(index, lane->run, window).count;
         }
     }
-    return list;
+    return count;
 }
 
-json_t *nsys_summary(const NsysIndex *index)
+/* How long the tool collected; of a window, the part in which it did. */
+static int64_t measure_duration(const Overview *overview, ReportWindow window)
 {
-    g_auto(Evidence) evidence;
-    evidence_init(&evidence, index);
-    size_t cells = index_cells(index).count;
-    ReportWindow events = index_bounds(index, false);
-    json_t *focus = json_object();
-    set_window(focus, cells > 0 ? spans_bounds(evidence.periods.spans) : events);
+    ReportWindow collected = {MIN(time_clamp(overview->start_ns), 0),
+                              time_clamp(MAX(overview->end_ns, overview->duration_ns))};
+    return MIN(window_overlap(window, collected), overview->duration_ns);
+}
 
-    json_t *summary = json_object();
-    json_object_set_new(summary, "duration_ns", json_integer(index->overview.duration_ns));
-    set_window(summary, events);
-    json_object_set_new(summary, "focus", focus);
-    json_object_set_new(summary, "event_count",
-                        json_integer((json_int_t)(index_event_count(index) - cells)));
-    json_object_set_new(summary, "gpu_busy_ns", json_integer(evidence.busy_ns));
-    json_object_set_new(summary, "gpus", list_gpus(index));
-    json_object_set_new(summary, "cells", table_cells(index, REPORT_WHOLE));
-    json_object_set_new(summary, "sources", list_sources(index));
-    json_object_set_new(summary, "findings", evidence_findings(&evidence));
-    json_object_set_new(summary, "tables", list_tables(index, cells > 0));
-    json_object_set_new(summary, "dropped", list_losses(index));
-    json_object_set_new(summary, "diagnostics", list_diagnostics(index));
+static void nsys_summarize(Pool *pool, const NsysIndex *index, ReportWindow window,
+                           Summary *summary)
+{
+    summary->cells = cells_as_run(pool, index, window);
+    for (guint i = 0; i < summary->cells->len; i++) {
+        int64_t cell_ns = g_array_index(summary->cells, CellRow, i).total_ns;
+        summary->cell_time_ns = sum_capped(summary->cell_time_ns, cell_ns);
+    }
+    for (size_t i = 0; i < index_count(index, SECTION_GPUS); i++) {
+        GpuUse use = measure_gpu(index, index_gpu(index, i), window, summary->cell_time_ns);
+        g_array_append_val(summary->gpus, use);
+    }
+    g_auto(Evidence) evidence;
+    evidence_init(&evidence, pool, index, window);
+    finding_rules_run(&evidence);
+    ReportWindow *focus = pool_new(pool, ReportWindow);
+    *focus = window_clip(window, choose_focus(&evidence));
+
+    summary->findings = evidence.findings;
+    summary->gpu_busy_ns = evidence.busy_ns;
+    summary->focus = focus;
+    summary->events = window_clip(window, index_bounds(index, false));
+    summary->duration_ns = measure_duration(&index->overview, window);
+    summary->event_count = count_events(index, window);
+    add_losses(pool, index, summary->dropped);
+    add_texts(index, summary);
+}
+
+static void list_tables(const Subject *subject, ReportWindow window, Summary *summary)
+{
+    for (size_t i = 0; table_name(subject, i) != NULL; i++) {
+        g_autoptr(Pool) scratch = pool_create();
+        const char *name = table_name(subject, i);
+        /* The cells' table is as dear as all the GPU work, and already made. */
+        const GArray *rows = g_str_equal(name, "cells")
+                                 ? summary->cells
+                                 : table_compute(scratch, subject, name, window, 1, NULL)->rows;
+        if (rows->len > 0) {
+            g_array_append_vals(summary->tables, (const void *)&name, 1);
+        }
+    }
+}
+
+Summary *summary_compute(Pool *pool, const Subject *subject, ReportWindow window, Error **error)
+{
+    if (!subject_check_window(subject, window, error)) {
+        return NULL;
+    }
+    Summary *summary = pool_new(pool, Summary);
+    *summary = (Summary){
+        .tool = tool_name(subject_tool(subject)),
+        .gpus = pool_list(pool, sizeof(GpuUse)),
+        .findings = pool_list(pool, sizeof(Finding)),
+        .tables = pool_list(pool, sizeof(char *)),
+        .cells = pool_list(pool, sizeof(CellRow)),
+        .sources = pool_list(pool, sizeof(SampledSource)),
+        .dropped = pool_list(pool, sizeof(Dropped)),
+        .diagnostics = pool_list(pool, sizeof(ToolMessage)),
+        .warnings = pool_list(pool, sizeof(char *)),
+    };
+    if (subject->nsys != NULL) {
+        nsys_summarize(pool, subject->nsys, window, summary);
+    } else {
+        ncu_summarize(pool, subject->ncu, summary);
+    }
+    list_tables(subject, window, summary);
     return summary;
 }

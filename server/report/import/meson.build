@@ -1,9 +1,9 @@
+subdir('ncu')
 subdir('nsys')
 
 sources += files(
   'child.c',
   'identify.c',
   'job.c',
-  'job_ncu.c',
   'job_nsys.c',
 )

@@ -1,3 +1,5 @@
+subdir('ncu')
+
 sources += files(
   'hash.c',
   'index.c',

@@ -1,6 +1,8 @@
 #include "report/present/csv.h"
 
-#include "base/json.h"
+#include <math.h>
+
+#include "report/present/json_writer.h"
 
 static bool could_be_formula(const char *text)
 {
@@ -17,6 +19,8 @@ static bool could_be_formula(const char *text)
 
 static void append_text(GString *csv, const char *text)
 {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    text = valid;
     /* Some spreadsheets split at semicolons and tabs too. */
     const char *quote = strpbrk(text, ",;\"\t\r\n") != NULL ? "\"" : "";
     g_string_append(csv, quote);
@@ -32,46 +36,41 @@ static void append_text(GString *csv, const char *text)
     g_string_append(csv, quote);
 }
 
-static void append_value(GString *csv, const json_t *value)
+static bool is_known(const Field *column, const void *member)
 {
-    if (json_is_string(value)) {
-        append_text(csv, json_string_value(value));
-    } else if (json_is_number(value) || json_is_boolean(value)) {
-        g_autofree char *text = json_to_text(value);
-        g_string_append(csv, text);
+    if (column->type == FIELD_INTEGER) {
+        return *(const int64_t *)member != NO_NUMBER;
     }
+    if (column->type == FIELD_REAL) {
+        return isfinite(*(const double *)member);
+    }
+    return column->type != FIELD_TEXT || *(const char *const *)member != NULL;
 }
 
-/* Appends `row`, or the columns' names for NULL. */
-static void append_line(GString *csv, json_t *columns, const json_t *row)
+static void write_row(Document *document, const Shape *columns, const void *row,
+                      size_t position G_GNUC_UNUSED)
 {
-    const char *separator = "";
-    const char *name = NULL;
-    json_t *unused = NULL;
-    json_object_foreach (columns, name, unused) {
-        g_string_append(csv, separator);
-        if (row == NULL) {
-            append_text(csv, name);
-        } else {
-            append_value(csv, json_object_get(row, name));
+    for (const Field *column = columns->fields; column->name != NULL; column++) {
+        const void *member = field_in(column, row);
+        document_add(document, column != columns->fields ? "," : "");
+        if (!is_known(column, member)) {
+            continue;
         }
-        separator = ",";
+        if (column->type == FIELD_TEXT) {
+            append_text(document_end(document), *(const char *const *)member);
+        } else {
+            json_write_field(document, column, row);
+        }
     }
-    g_string_append(csv, "\r\n");
+    document_add(document, "\r\n");
 }
 
-char *csv_from_rows(const json_t *rows)
+void csv_write(Document *document, const Shape *columns, const GArray *rows)
 {
-    g_autoptr(json_t) columns = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_object_update_missing(columns, json_array_get(rows, i));
+    for (const Field *column = columns->fields; column->name != NULL; column++) {
+        document_add(document, column != columns->fields ? "," : "");
+        document_add(document, column->name);
     }
-    GString *csv = g_string_new(NULL);
-    if (json_array_size(rows) > 0) {
-        append_line(csv, columns, NULL);
-    }
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        append_line(csv, columns, json_array_get(rows, i));
-    }
-    return g_string_free(csv, false);
+    document_add(document, "\r\n");
+    document_add_rows(document, columns, rows, write_row);
 }

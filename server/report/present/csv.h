@@ -1,8 +1,9 @@
 /* Tables for spreadsheets. */
 #pragma once
 
-#include <jansson.h>
+#include "report/present/document.h"
 
-/* RFC 4180 text with a column for each key of `rows`, an array of objects; "" for no rows. A text
- * that a spreadsheet could take for a formula gets an apostrophe in front. */
-char *csv_from_rows(const json_t *rows);
+/* RFC 4180 text: a header, then the rows, which must last as long as the document. What is not
+ * known is empty. A text that a spreadsheet could take for a formula gets an apostrophe in front.
+ */
+void csv_write(Document *document, const Shape *columns, const GArray *rows);

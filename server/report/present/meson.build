@@ -2,5 +2,9 @@ sources += files(
   'brief.c',
   'brief_tables.c',
   'csv.c',
+  'document.c',
+  'json_writer.c',
   'page.c',
+  'reply_shapes.c',
+  'timeline_json.c',
 )

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "report/analysis/queries.h"
 #include "report/import/nsys/build.h"
+#include "report/index/index_file.h"
 
 /* The report starts at this second, and lasts for one. */
 #define SAMPLE_START "2023-11-14T22:13:20"

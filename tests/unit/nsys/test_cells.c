@@ -2,6 +2,7 @@
 #include "../unit.h"
 #include "base/clock.h"
 #include "sample_index.h"
+#include "tests/unit/report/as_json.h"
 
 /* One cell from 100 to 200 ms, and one from 800 to 900 ms. */
 static const char two_cells[] =
@@ -24,7 +25,7 @@ static void test_gpu_time_goes_to_the_cell_that_launched_it(void **state G_GNUC_
                               "VALUES (100000000, 190000000, 7, 1), (180000000, 850000000, 8, 2),"
                               " (850000000, 860000000, 7, 3)",
                     two_cells, NULL);
-    g_autoptr(json_t) summary = nsys_summary(index);
+    g_autoptr(json_t) summary = summary_json((Subject){.nsys = index}, REPORT_WHOLE);
     const json_t *first = json_array_get(json_object_get(summary, "cells"), 0);
     const json_t *second = json_array_get(json_object_get(summary, "cells"), 1);
     assert_string_equal(json_get_text(first, "name"), "[3] x = slow()");
@@ -34,8 +35,8 @@ static void test_gpu_time_goes_to_the_cell_that_launched_it(void **state G_GNUC_
     assert_int_equal(json_get_int(second, "gpu_ns"), 0);
     assert_json(summary, "focus", "{\"start_ns\":100000000,\"end_ns\":900000000}");
 
-    g_autoptr(json_t) rows =
-        nsys_table(index, "cells", (ReportWindow){150 * NS_PER_MS, 300 * NS_PER_MS}, -1);
+    g_autoptr(json_t) rows = table_json((Subject){.nsys = index}, "cells",
+                                        (ReportWindow){150 * NS_PER_MS, 300 * NS_PER_MS}, -1);
     assert_int_equal(json_array_size(rows), 1);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "total_ns"), 50 * NS_PER_MS);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "gpu_ns"), 150 * NS_PER_MS);
@@ -46,7 +47,7 @@ static void test_time_between_cells_is_not_idle_time(void **state G_GNUC_UNUSED)
     g_autoptr(NsysIndex) index =
         sample_open(ADD_KERNELS "VALUES (100000000, 200000000, 7, 1), (800000000, 820000000, 7, 2)",
                     two_cells, NULL);
-    g_autoptr(json_t) summary = nsys_summary(index);
+    g_autoptr(json_t) summary = summary_json((Subject){.nsys = index}, REPORT_WHOLE);
     const json_t *idle = json_array_get(json_object_get(summary, "findings"), 1);
     assert_string_equal(json_get_text(idle, "id"), "gpu_idle");
     assert_int_equal(json_get_int(idle, "cost_ns"), 80 * NS_PER_MS);
@@ -75,7 +76,7 @@ static void test_samples_count_for_the_innermost_line_of_a_cell(void **state G_G
                 SAMPLES(9, FRAME("/start.py", 1, "hook") "," FRAME(
                                "/env/site-packages/ipykernel/app.py", 1, "run")),
         two_cells, "[\"unused = 1\", " EARLIER_SOURCE "]");
-    g_autoptr(json_t) rows = nsys_table(index, "python_lines", REPORT_WHOLE, -1);
+    g_autoptr(json_t) rows = table_json((Subject){.nsys = index}, "python_lines", REPORT_WHOLE, -1);
     g_autofree char *table = json_to_text(rows);
     assert_string_equal(
         table,
@@ -83,7 +84,13 @@ static void test_samples_count_for_the_innermost_line_of_a_cell(void **state G_G
         "\"samples\":5,\"share\":0.625,\"total_ns\":5000000},"
         "{\"file\":\"Cell [3]\",\"line\":2,\"function\":\"<module>\",\"source\":\"x = slow()\","
         "\"samples\":3,\"share\":0.375,\"total_ns\":3000000}]");
-    g_autoptr(json_t) used = nsys_used_sources(index);
+    g_autoptr(json_t) used = json_array();
+    for (size_t i = 0; i < index_count(index, SECTION_SOURCES); i++) {
+        const Source *source = index_source(index, i);
+        if (source->earlier) {
+            json_array_append_new(used, json_text(index_text(index, source->text)));
+        }
+    }
     g_autofree char *sources = json_to_text(used);
     assert_string_equal(sources, "[" EARLIER_SOURCE "]");
 }

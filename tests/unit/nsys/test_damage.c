@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "every_query.h"
 #include "sample_index.h"
+#include "tests/unit/report/as_json.h"
 
 #define MUTATION_ROUNDS 1500
 
@@ -106,7 +107,7 @@ static void test_generated_columns_are_not_computed(void **state G_GNUC_UNUSED)
     g_autoptr(NsysIndex) index = sample_open(
         "CREATE TABLE OSRT_API (start, end AS (start + 5)); INSERT INTO OSRT_API VALUES (1)", NULL,
         NULL);
-    g_autoptr(json_t) rows = nsys_table(index, "osrt_sum", REPORT_WHOLE, -1);
+    g_autoptr(json_t) rows = table_json((Subject){.nsys = index}, "osrt_sum", REPORT_WHOLE, -1);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "count"), 1);
     assert_int_equal(json_get_int(json_array_get(rows, 0), "total_ns"), 0);
 }
@@ -131,7 +132,7 @@ static void test_extreme_values_in_any_column_give_an_answer(void **state G_GNUC
             durations[i]);
         g_autoptr(NsysIndex) index =
             sample_open(sql, "[{\"started\": \"0001-01-01T00:00:00Z\"}, 7]", "[1]");
-        g_autoptr(json_t) summary = nsys_summary(index);
+        g_autoptr(json_t) summary = summary_json((Subject){.nsys = index}, REPORT_WHOLE);
         assert_true(json_array_size(json_object_get(summary, "dropped")) >= 3);
         run_every_query(index);
     }

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "report/queries.h"
 #include "report/import/child.h"
+#include "report/report.h"
 #include "tests/unit/unit.h"
 
 #define WAIT_US 100000

@@ -1,18 +1,22 @@
 #include "base/clock.h"
 #include "report/analysis/changes.h"
 #include "report/analysis/compare.h"
+#include "tests/unit/report/as_json.h"
 #include "tests/unit/report/expect.h"
 
 /* A capture with no cell has `cell_ms` 0. Its events always span a second. */
-static json_t *capture(int64_t cell_ms, int64_t gpu_us)
+static Summary capture(int64_t cell_ms, int64_t gpu_us)
 {
-    json_t *summary = parse("{'tool': 'nsys', 'start_ns': 0, 'end_ns': 1000000000, 'cells': []}");
-    json_object_set_new(summary, "gpu_busy_ns", json_integer(gpu_us * NS_PER_US));
-    if (cell_ms > 0) {
-        json_array_append_new(json_object_get(summary, "cells"),
-                              json_pack("{s:I}", "total_ns", (json_int_t)cell_ms * NS_PER_MS));
-    }
-    return summary;
+    return (Summary){.tool = "nsys",
+                     .events = {0, 1000 * NS_PER_MS},
+                     .cell_time_ns = cell_ms * NS_PER_MS,
+                     .gpu_busy_ns = gpu_us * NS_PER_US};
+}
+
+static json_t *verdict_json(Summary base, Summary new)
+{
+    g_autoptr(Pool) pool = pool_create();
+    return struct_json(&comparison_shape, compare_summaries(pool, &base, &new));
 }
 
 static void the_verdict_follows_the_rule(void **state G_GNUC_UNUSED)
@@ -38,9 +42,9 @@ static void the_verdict_follows_the_rule(void **state G_GNUC_UNUSED)
         {{0, 0}, {300, 0}, "unclear", "elapsed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) base = capture(cases[i].base[0], cases[i].base[1]);
-        g_autoptr(json_t) new = capture(cases[i].new[0], cases[i].new[1]);
-        g_autoptr(json_t) comparison = compare_summaries(base, new);
+        Summary base = capture(cases[i].base[0], cases[i].base[1]);
+        Summary new = capture(cases[i].new[0], cases[i].new[1]);
+        g_autoptr(json_t) comparison = verdict_json(base, new);
         g_autofree char *expected = g_strdup_printf("{'verdict': '%s', 'measure': {'id': '%s'}}",
                                                     cases[i].verdict, cases[i].measure);
         assert_holds(comparison, expected);
@@ -49,9 +53,9 @@ static void the_verdict_follows_the_rule(void **state G_GNUC_UNUSED)
 
 static void the_message_gives_every_measure(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) base = capture(1000, 5000);
-    g_autoptr(json_t) new = capture(400, 5100);
-    g_autoptr(json_t) comparison = compare_summaries(base, new);
+    Summary base = capture(1000, 5000);
+    Summary new = capture(400, 5100);
+    g_autoptr(json_t) comparison = verdict_json(base, new);
     assert_string_equal(json_get_text(comparison, "message"),
                         "2.50x faster. Cell time went from 1.00 s to 400 ms. GPU busy time went "
                         "from 5.00 ms to 5.10 ms, which is within noise.");
@@ -59,20 +63,43 @@ static void the_message_gives_every_measure(void **state G_GNUC_UNUSED)
 
 static void untimed_reports_have_no_measure(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) base = parse("{'tool': 'ncu', 'duration_ns': 9000}");
-    g_autoptr(json_t) new = parse("{'tool': 'ncu', 'duration_ns': null}");
-    g_autoptr(json_t) comparison = compare_summaries(base, new);
+    Summary base = {.tool = "ncu", .duration_ns = 9000};
+    Summary new = {.tool = "ncu", .duration_ns = NO_NUMBER};
+    g_autoptr(json_t) comparison = verdict_json(base, new);
     assert_holds(comparison, "{'verdict': 'unclear', 'measure': null, 'measures': []}");
+}
+
+/* Rows of the type that goes with `timing`, with the fields that `text` gives. */
+static GArray *rows_of(Pool *pool, Timing timing, const char *text)
+{
+    const Shape *shape = timing == TIMING_SAMPLED ? &line_columns : &time_columns;
+    shape = timing == TIMING_REPLAYED ? &gpu_launch_shape : shape;
+    g_autoptr(json_t) given = parse(text);
+    GArray *rows = g_array_set_size(pool_list(pool, shape->size), json_array_size(given));
+    for (guint i = 0; i < rows->len; i++) {
+        const json_t *row = json_array_get(given, i);
+        for (const Field *field = shape->fields; field->name != NULL; field++) {
+            void *member = G_STRUCT_MEMBER_P(list_item(rows, i), field->offset);
+            if (field->type == FIELD_TEXT) {
+                *(const char **)member = pool_text(pool, json_get_text(row, field->name));
+            } else if (field->type == FIELD_INTEGER) {
+                *(int64_t *)member = json_get_int(row, field->name);
+            }
+        }
+    }
+    return rows;
 }
 
 static void assert_changes(Timing timing, const char *base, const char *new, const char *expected)
 {
-    g_autoptr(json_t) base_rows = parse(base);
-    g_autoptr(json_t) new_rows = parse(new);
-    g_autoptr(json_t) changes = json_array();
-    changes_add(changes, &(Compared){"table", "kind", timing}, base_rows, new_rows);
-    changes_order(changes);
-    assert_holds(changes, expected);
+    g_autoptr(Pool) pool = pool_create();
+    Summary summary = capture(0, 0);
+    Comparison *comparison = compare_summaries(pool, &summary, &summary);
+    changes_add(pool, comparison->rows, &(Compared){"table", CHANGE_KERNEL, timing},
+                rows_of(pool, timing, base), rows_of(pool, timing, new));
+    changes_order(comparison->rows);
+    g_autoptr(json_t) shown = struct_json(&comparison_shape, comparison);
+    assert_holds(json_object_get(shown, "rows"), expected);
 }
 
 static void rows_come_largest_first_and_noise_last(void **state G_GNUC_UNUSED)

@@ -1,8 +1,12 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "report/ncu/ncu.h"
+#include "report/analysis/ncu/launch_details.h"
+#include "report/analysis/ncu/launch_source.h"
+#include "report/import/ncu/ncu_pages.h"
+#include "tests/unit/report/as_json.h"
 #include "tests/unit/report/expect.h"
+#include "tools/ncu_framing.h"
 
 #define PRED_ON(unit, operation, rate)                                                             \
     "'" unit "__sass_thread_inst_executed_op_" operation "_pred_on.sum." rate "',"
@@ -84,22 +88,29 @@ static NcuIndex *whole_index(void)
     return index_of(strlen(raw_page), strlen(details_page));
 }
 
+static json_t *launch_json(const NcuIndex *index, int64_t id, Error **error)
+{
+    g_autoptr(Pool) pool = pool_create();
+    const LaunchDetails *details = launch_details(pool, index, id, error);
+    return details ? struct_json(&launch_details_shape, details) : NULL;
+}
+
 static void launches_come_longest_first(void **state G_GNUC_UNUSED)
 {
     g_autoptr(NcuIndex) index = whole_index();
-    g_autoptr(json_t) launches = ncu_launches(index, -1);
+    g_autoptr(json_t) launches = table_json((Subject){.ncu = index}, "launches", REPORT_WHOLE, -1);
     assert_holds(launches,
                  "[{'id': 1, 'short_name': 'big', 'duration_ns': 1000000, 'registers': 32},"
                  " {'id': 0, 'duration_ns': 2000, 'registers': null, 'compute_percent': null},"
                  " {'id': 2, 'duration_ns': null, 'device': 1}]");
-    g_autoptr(json_t) first = ncu_launches(index, 1);
+    g_autoptr(json_t) first = table_json((Subject){.ncu = index}, "launches", REPORT_WHOLE, 1);
     assert_holds(first, "[{'id': 1}]");
 }
 
 static void a_launch_has_sections_advice_and_a_roofline(void **state G_GNUC_UNUSED)
 {
     g_autoptr(NcuIndex) index = whole_index();
-    g_autoptr(json_t) launch = ncu_launch(index, 1, NULL);
+    g_autoptr(json_t) launch = launch_json(index, 1, NULL);
     assert_holds(
         json_object_get(launch, "sections"),
         "[{'name': 'Speed', 'metrics': ["
@@ -118,17 +129,17 @@ static void a_launch_has_sections_advice_and_a_roofline(void **state G_GNUC_UNUS
         "{'peaks': [{'name': 'FP32', 'flops': 2e11}], 'bandwidths': [{'bytes_per_s': 4e11}],"
         " 'points': [{'flops': 24e9, 'intensity': 4.0}]}");
 
-    g_autoptr(json_t) bare = ncu_launch(index, 2, NULL);
+    g_autoptr(json_t) bare = launch_json(index, 2, NULL);
     assert_holds(bare, "{'name': 'untimed', 'advice': [], 'sections': [], 'roofline': null}");
     g_autoptr(Error) error = NULL;
-    assert_null(ncu_launch(index, 3, &error));
+    assert_null(launch_json(index, 3, &error));
     assert_string_equal(error->reason, "launch_not_found");
 }
 
 static void findings_keep_only_material_advice(void **state G_GNUC_UNUSED)
 {
     g_autoptr(NcuIndex) index = whole_index();
-    g_autoptr(json_t) summary = ncu_summary(index);
+    g_autoptr(json_t) summary = summary_json((Subject){.ncu = index}, REPORT_WHOLE);
     assert_holds(summary, "{'duration_ns': 1002000, 'launches': 3,"
                           " 'gpus': [{'device': 0, 'busy_ns': 1002000}, {'device': 1}],"
                           " 'findings': [{'id': 'BadL2Access', 'cost_ns': 255000, 'launch': 1},"
@@ -140,7 +151,9 @@ static void findings_keep_only_material_advice(void **state G_GNUC_UNUSED)
 static json_t *source_of(const char *text, size_t size)
 {
     g_autoptr(GBytes) page = page_of(text, size);
-    return ncu_parse_source(page);
+    g_autoptr(Pool) pool = pool_create();
+    LaunchCode code = ncu_parse_source(pool, page);
+    return struct_json(&launch_source_shape, launch_source(pool, &code));
 }
 
 static void source_lines_keep_their_quotes_and_stalls(void **state G_GNUC_UNUSED)
@@ -164,12 +177,12 @@ static void a_page_may_end_anywhere(void **state G_GNUC_UNUSED)
 {
     for (size_t size = 0; size < sizeof details_page; size++) {
         g_autoptr(NcuIndex) index = index_of(strlen(raw_page), size);
-        g_autoptr(json_t) launch = ncu_launch(index, 1, NULL);
+        g_autoptr(json_t) launch = launch_json(index, 1, NULL);
         assert_holds(launch, "{'duration_ns': 1000000}");
     }
     for (size_t size = 0; size < sizeof raw_page; size++) {
         g_autoptr(NcuIndex) index = index_of(size, strlen(details_page));
-        g_autoptr(json_t) summary = ncu_summary(index);
+        g_autoptr(json_t) summary = summary_json((Subject){.ncu = index}, REPORT_WHOLE);
         assert_in_range(json_get_int(summary, "launches"), 0, 3);
     }
     for (size_t size = 0; size < sizeof source_page; size++) {
@@ -202,7 +215,7 @@ static void only_a_cut_report_is_truncated(void **state G_GNUC_UNUSED)
     const size_t header_size = 10;
     for (size_t size = sizeof "NVR"; size < sizeof report; size++) {
         g_autoptr(GBytes) bytes = g_bytes_new(report, size);
-        assert_int_equal(ncu_report_is_truncated(bytes),
+        assert_int_equal(ncu_report_whole_bytes(bytes) < size,
                          size != header_size && size != sizeof report - 1);
     }
 }

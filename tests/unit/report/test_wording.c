@@ -1,8 +1,12 @@
 /* What people read: names, quantities, CSV and pages. */
+#include <math.h>
+
+#include "report/analysis/finding.h"
 #include "report/format.h"
 #include "report/names.h"
 #include "report/present/csv.h"
 #include "report/present/page.h"
+#include "tests/unit/report/as_json.h"
 #include "tests/unit/report/expect.h"
 
 static void names_lose_their_types(void **state G_GNUC_UNUSED)
@@ -51,12 +55,80 @@ static void quantities_have_three_figures(void **state G_GNUC_UNUSED)
     assert_string_equal(format_change(100, 125).text, "1.25x slower");
 }
 
+typedef struct {
+    const char *name;
+    int64_t n;
+    double share;
+} Sample;
+static const Shape sample_shape =
+    SHAPE(Sample, FIELD(Sample, name), FIELD(Sample, n), FIELD(Sample, share));
+
+static char *csv_of(const Sample *samples, guint count)
+{
+    g_autoptr(Pool) pool = pool_create();
+    Document *document = document_create(pool);
+    csv_write(document, &sample_shape,
+              g_array_append_vals(pool_list(pool, sizeof(Sample)), samples, count));
+    return document_text(document);
+}
+
+static void an_empty_table_s_csv_has_its_header(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *csv = csv_of(NULL, 0);
+    assert_string_equal(csv, "name,n,share\r\n");
+}
+
+static void long_lists_are_written_as_they_are_read(void **state G_GNUC_UNUSED)
+{
+    const int64_t count = 20000;
+    g_autoptr(Pool) pool = pool_create();
+    GArray *rows = pool_list(pool, sizeof(Sample));
+    for (int64_t n = 0; n < count; n++) {
+        g_array_append_vals(rows, &(Sample){"\"\xff", n, NAN}, 1);
+    }
+    Document *document = document_create(pool);
+    for (size_t i = 0; i < 2; i++) {
+        document_add(document, i == 0 ? "[" : ",");
+        json_write_list(document, &sample_shape, rows);
+    }
+    document_add(document, "]");
+    assert_null(document_take_written(document));
+
+    g_autoptr(json_t) lists = document_json(document);
+    for (size_t i = 0; i < 2; i++) {
+        const json_t *list = json_array_get(lists, i);
+        assert_int_equal(json_array_size(list), count);
+        assert_holds(json_array_get(list, count - 1),
+                     "{'name': '\\u0022�', 'n': 19999, 'share': null}");
+    }
+}
+
+static void a_finding_says_nothing_twice(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][3] = {
+        {"The GPU is idle for 2.00 ms.", "The GPU is idle", "for 2.00 ms."},
+        {"It waits for 2.00 ms.", "The GPU is idle.", "It waits for 2.00 ms."},
+        {"It waits.", "The GPU is idle (2.00 ms).", "It waits."},
+    };
+    g_autoptr(Pool) pool = pool_create();
+    GArray *findings = pool_list(pool, sizeof(Finding));
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        findings_add(
+            pool, findings,
+            (Finding){.title = "The GPU is idle", .message = cases[i][0], .cost_ns = 2000000});
+        const Finding *finding = list_item(findings, i);
+        assert_string_equal(finding->lead, cases[i][1]);
+        assert_string_equal(finding->detail, cases[i][2]);
+    }
+}
+
 static void no_csv_cell_is_a_formula(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) rows = parse("[{'name': '=1+1', 'n': -5}, {'name': ' @sum', 'n': null},"
-                                   " {'name': '\\t+a'}, {'name': '-b', 'share': 0.5},"
-                                   " {'name': 'a;=1'}, {'name': 'f(\\u0022x\\u0022, y)\\n=2'}]");
-    g_autofree char *csv = csv_from_rows(rows);
+    const Sample samples[] = {
+        {"=1+1", -5, NAN},      {" @sum", NO_NUMBER, NAN}, {"\t+a", NO_NUMBER, NAN},
+        {"-b", NO_NUMBER, 0.5}, {"a;=1", NO_NUMBER, NAN},  {"f(\"x\", y)\n=2", NO_NUMBER, NAN},
+    };
+    g_autofree char *csv = csv_of(samples, G_N_ELEMENTS(samples));
     assert_string_equal(csv, "name,n,share\r\n"
                              "'=1+1,-5,\r\n"
                              "' @sum,,\r\n"
@@ -128,6 +200,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lose_their_types),
         cmocka_unit_test(quantities_have_three_figures),
+        cmocka_unit_test(an_empty_table_s_csv_has_its_header),
+        cmocka_unit_test(long_lists_are_written_as_they_are_read),
+        cmocka_unit_test(a_finding_says_nothing_twice),
         cmocka_unit_test(no_csv_cell_is_a_formula),
         cmocka_unit_test(names_stay_text_on_a_page),
         cmocka_unit_test(a_fix_shows_its_code_as_code),

@@ -1,0 +1,1 @@
+sources += files('operation.c', 'operations.c')

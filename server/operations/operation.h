@@ -1,0 +1,135 @@
+/* An operation is a question about reports. REST and the command line both ask through these, so
+ * they cannot give different answers. operations.c has the table of them. */
+#pragma once
+
+#include "net/route.h"
+#include "report/analysis/compare.h"
+#include "report/present/document.h"
+#include "report/report.h"
+
+/* A report that an operation is about. All but `reference` is set by the time that it runs. */
+typedef struct {
+    const char *reference; /* The caller's word for it: an id, or a file. */
+    Report *report;
+    Subject subject;
+} Operand;
+
+/* The values of all operations' parameters. One that is not given is NULL, false or its `absent`.
+ */
+typedef struct {
+    Operand report;
+    Operand base;
+    Operand new;
+    ReportWindow window;
+    const char *format;
+    const char *table;
+    const char *kind;
+    const char *lanes;
+    const char *text;
+    int64_t offset;
+    int64_t limit;
+    int64_t width_px;
+    int64_t lane;
+    int64_t event;
+    int64_t gpu_launch;
+    int64_t from_event;
+    int64_t from_ns;
+    double slower_percent;
+    bool exact;
+    bool backward;
+    bool longer;
+} Arguments;
+
+typedef enum {
+    PARAMETER_REPORT,  /* An Operand. */
+    PARAMETER_TEXT,    /* One of `choices`, if there are any. */
+    PARAMETER_INTEGER, /* From `min` to `max`. */
+    PARAMETER_ID,      /* An integer from an earlier reply. */
+    PARAMETER_PERCENT, /* A double. */
+    PARAMETER_FLAG,
+} ParameterType;
+
+typedef struct {
+    const char *name;
+    ParameterType type;
+    size_t offset; /* In Arguments. */
+    bool required;
+    int64_t min;
+    int64_t max;
+    int64_t absent;
+    const char *const *choices; /* NULL-terminated. */
+} Parameter;
+
+/* What its caller knows about a report, beyond its file. Any pointer may be NULL but `name`. */
+typedef struct {
+    const char *name;
+    const char *id;
+    const char *previous_id; /* The same cell's last capture. */
+    bool unsynced;
+} Listing;
+
+/* How a caller's references become reports. */
+typedef struct {
+    /* Waits for the report's import. */
+    Report *(*open)(void *data, const char *reference, Error **error);
+    /* Optional: the texts go in `pool`. Without it, a report is named by its reference. */
+    bool (*look_up)(void *data, const char *reference, Pool *pool, Listing *listing, Error **error);
+    /* Needed where `look_up` gives a `previous_id`. NULL at once unless it is imported. */
+    Report *(*open_if_ready)(void *data, const char *reference);
+    void *data;
+} Finder;
+
+typedef struct Call Call;
+
+#define OPERATION_PARAMETERS_MAX 10
+
+typedef struct {
+    const char *name;
+    const char *route; /* Its pattern under GET, or NULL if REST does not offer it. */
+    const Parameter *parameters[OPERATION_PARAMETERS_MAX + 1];
+    unsigned needs;   /* Of Jupyter's authorizer. */
+    bool for_kernels; /* Whether a kernel may ask it of its own reports. */
+    /* Writes `call->reply`, or fails. It may block. */
+    bool (*run)(Call *call, const Arguments *arguments, Error **error);
+} Operation;
+
+/* One use of an operation. */
+struct Call {
+    const Operation *operation;
+    Finder finder;
+    Arguments arguments;
+    Pool *pool; /* Holds the reports open, and all that the reply is made from. */
+
+    Document *reply;
+    const char *content_type; /* JSON, unless the operation sets another constant. */
+    const char *file_name;    /* To save the reply under, or NULL. */
+    const char *objection;    /* From a check that was carried out and not passed, or NULL. */
+};
+
+#define CONTENT_JSON "application/json"
+
+Call *call_create(const Operation *operation, Finder finder);
+void call_destroy(Call *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_destroy)
+
+/* Gives one of the operation's parameters the value in `text`, or refuses it. NULL changes nothing,
+ * and is refused for a parameter that is required. */
+bool call_set(Call *call, const char *name, const char *text, Error **error);
+
+/* Opens the reports, which may wait for their imports, and runs the operation. */
+bool call_run(Call *call, Error **error);
+
+/* For operations. */
+
+/* The operand for an open report, which the call takes. */
+Operand call_adopt(Call *call, const char *reference, Report *report);
+
+/* What the finder knows about an operand. */
+bool call_look_up(Call *call, const Operand *operand, Listing *listing, Error **error);
+
+/* The summary of all of a report. It is worked out once, and kept while the report is open. */
+const Summary *operand_summary(const Operand *operand);
+
+/* Replies with a struct as JSON. False for NULL, so that an operation can end with
+ * `return call_reply(call, &shape, analyse(..., error));`. */
+bool call_reply(Call *call, const Shape *shape, const void *value);

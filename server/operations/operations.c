@@ -1,0 +1,349 @@
+#include "operations/operations.h"
+
+#include "base/json.h"
+#include "base/limits.h"
+#include "report/analysis/ncu/launch_details.h"
+#include "report/analysis/ncu/launch_source.h"
+#include "report/analysis/search.h"
+#include "report/analysis/tables/tables.h"
+#include "report/present/brief.h"
+#include "report/present/csv.h"
+#include "report/present/json_writer.h"
+#include "report/present/reply_shapes.h"
+#include "report/present/timeline_json.h"
+
+#define DEFAULT_WIDTH_PX 1000
+#define DEFAULT_CHANGES 1000
+#define PERCENT 100
+
+static bool wants(const Arguments *arguments, const char *format)
+{
+    return g_strcmp0(arguments->format, format) == 0;
+}
+
+static bool run_summary(Call *call, const Arguments *arguments, Error **error)
+{
+    const Operand *report = &arguments->report;
+    const Summary *summary =
+        window_is_open(arguments->window)
+            ? operand_summary(report)
+            : summary_compute(call->pool, &report->subject, arguments->window, error);
+    return summary != NULL && call_reply(call, summary_shape(summary), summary);
+}
+
+/* The summary, in which `tables` maps each name to its rows. */
+static bool run_summary_with_tables(Call *call, const Arguments *arguments,
+                                    Error **error G_GNUC_UNUSED)
+{
+    const Subject *subject = &arguments->report.subject;
+    const Summary *summary = operand_summary(&arguments->report);
+    document_add(call->reply, "{");
+    json_write_members(call->reply, summary_shape_without_tables(summary), summary);
+    document_add(call->reply, ",\"tables\":{");
+    for (size_t i = 0; table_name(subject, i) != NULL; i++) {
+        const Table *table = table_compute(call->pool, subject, table_name(subject, i),
+                                           REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
+        document_add(call->reply,
+                     pool_printf(call->pool, "%s\"%s\":", i > 0 ? "," : "", table->name));
+        json_write_list(call->reply, table->columns, table->rows);
+    }
+    document_add(call->reply, "}}");
+    return true;
+}
+
+static bool run_table(Call *call, const Arguments *arguments, Error **error)
+{
+    const Table *table = table_compute(call->pool, &arguments->report.subject, arguments->table,
+                                       arguments->window, arguments->limit, error);
+    if (table == NULL) {
+        return false;
+    }
+    if (wants(arguments, "csv")) {
+        call->content_type = "text/csv; charset=utf-8";
+        call->file_name = pool_printf(call->pool, "%s.csv", table->name);
+        csv_write(call->reply, table->columns, table->rows);
+    } else {
+        document_add(call->reply, "{\"rows\":");
+        json_write_list(call->reply, table->columns, table->rows);
+        document_add(call->reply, "}");
+    }
+    return true;
+}
+
+static Comparison *compare_operands(Call *call, const Operand *base, const Operand *new,
+                                    Error **error)
+{
+    return compare_reports(call->pool, (Contender){&base->subject, operand_summary(base)},
+                           (Contender){&new->subject, operand_summary(new)}, call->arguments.kind,
+                           error);
+}
+
+/* Takes `bundle`. */
+static bool reply_with_text(Call *call, json_t *bundle)
+{
+    call->content_type = "text/plain; charset=utf-8";
+    document_add(call->reply, json_get_text(bundle, "text/plain"));
+    json_decref(bundle);
+    return true;
+}
+
+static bool run_brief(Call *call, const Arguments *arguments, Error **error)
+{
+    const Operand *report = &arguments->report;
+    Listing listing;
+    if (!call_look_up(call, report, &listing, error)) {
+        return false;
+    }
+    Brief brief = {
+        .subject = &report->subject,
+        .summary = operand_summary(report),
+        .name = listing.name,
+        .id = listing.id,
+        .previous_id = listing.previous_id,
+        .unsynced = listing.unsynced,
+        .is_longer = arguments->longer,
+    };
+    /* A last capture that is not imported, or can no longer be read, only costs the comparison. */
+    Report *previous = listing.previous_id
+                           ? call->finder.open_if_ready(call->finder.data, listing.previous_id)
+                           : NULL;
+    if (previous != NULL) {
+        const Operand base = call_adopt(call, listing.previous_id, previous);
+        brief.comparison = compare_operands(call, &base, report, NULL);
+    }
+    if (wants(arguments, "text")) {
+        return reply_with_text(call, brief_of_report(&brief));
+    }
+    json_write_tree(call->reply, brief_of_report(&brief));
+    return true;
+}
+
+static bool reply_with_comparison(Call *call, const Arguments *arguments, Comparison *comparison,
+                                  Error **error)
+{
+    bool has_limit = arguments->limit != NO_NUMBER;
+    if (!wants(arguments, "text")) {
+        comparison_keep_page(comparison, arguments->offset,
+                             has_limit ? arguments->limit : DEFAULT_CHANGES);
+        return call_reply(call, &comparison_shape, comparison);
+    }
+    /* Text says how many more rows there are, so it needs those past the limit too. */
+    comparison_keep_page(comparison, arguments->offset, INT64_MAX);
+    size_t rows_max = has_limit ? (size_t)arguments->limit : BRIEF_CHANGES_MAX;
+    Listing base;
+    Listing new;
+    return call_look_up(call, &arguments->base, &base, error) &&
+           call_look_up(call, &arguments->new, &new, error) &&
+           reply_with_text(call, brief_of_comparison(comparison, base.name, new.name, rows_max));
+}
+
+static bool run_compare(Call *call, const Arguments *arguments, Error **error)
+{
+    Comparison *comparison = compare_operands(call, &arguments->base, &arguments->new, error);
+    return comparison != NULL && reply_with_comparison(call, arguments, comparison, error);
+}
+
+/* A comparison that objects if the new report is slower by more than a percentage. */
+static bool run_gate(Call *call, const Arguments *arguments, Error **error)
+{
+    Comparison *comparison = compare_operands(call, &arguments->base, &arguments->new, error);
+    if (comparison == NULL) {
+        return false;
+    }
+    const Total *measure = comparison->measure;
+    /* A check that cannot judge must not pass. */
+    if (measure == NULL) {
+        return error_set(error, ERROR_UNPROCESSABLE, "nothing_to_compare",
+                         "See what each holds with `cellsight report FILE`.", "%s",
+                         comparison->message);
+    }
+    double percent =
+        PERCENT * (double)measure->difference.delta_ns / (double)measure->difference.base_ns;
+    if (comparison->verdict == VERDICT_SLOWER && percent > arguments->slower_percent) {
+        call->objection = pool_printf(call->pool, "%s grew by %.1f%%; the limit is %g%%.",
+                                      measure->label, percent, arguments->slower_percent);
+    }
+    return reply_with_comparison(call, arguments, comparison, error);
+}
+
+static const NsysIndex *timeline_of(const Arguments *arguments, Error **error)
+{
+    const Subject *subject = &arguments->report.subject;
+    return subject_require_tool(subject, TOOL_NSYS, "timeline", error) ? subject->nsys : NULL;
+}
+
+static bool run_lanes(Call *call, const Arguments *arguments, Error **error)
+{
+    const NsysIndex *index = timeline_of(arguments, error);
+    if (index == NULL) {
+        return false;
+    }
+    LaneLayout layout = lanes_lay_out(call->pool, index);
+    return call_reply(call, &lane_layout_shape, &layout);
+}
+
+static bool run_timeline(Call *call, const Arguments *arguments, Error **error)
+{
+    const NsysIndex *index = timeline_of(arguments, error);
+    ReportWindow window = arguments->window;
+    Painter *painter = index ? timeline_begin(call->pool, index, &window, arguments->width_px,
+                                              arguments->lanes, error)
+                             : NULL;
+    return painter != NULL &&
+           timeline_write_json(call->reply, painter, window, arguments->width_px, error);
+}
+
+static bool run_event(Call *call, const Arguments *arguments, Error **error)
+{
+    const NsysIndex *index = timeline_of(arguments, error);
+    return index != NULL && call_reply(call, &event_details_shape,
+                                       event_details(call->pool, index, arguments->event, error));
+}
+
+static bool run_event_at(Call *call, const Arguments *arguments, Error **error)
+{
+    const NsysIndex *index = timeline_of(arguments, error);
+    if (index == NULL) {
+        return false;
+    }
+    int64_t id = event_longest_at(index, arguments->lane, arguments->window);
+    return call_reply(call, &event_details_shape, event_details(call->pool, index, id, error));
+}
+
+static bool run_search(Call *call, const Arguments *arguments, Error **error)
+{
+    const NsysIndex *index = timeline_of(arguments, error);
+    if (index == NULL) {
+        return false;
+    }
+    /* Going backward from before the first event wraps around to the last. */
+    const Search search = {arguments->text, arguments->from_event, arguments->from_ns,
+                           arguments->backward, arguments->exact};
+    SearchResult result = search_events(call->pool, index, &search);
+    return call_reply(call, &search_result_shape, &result);
+}
+
+static LaunchDetails *find_launch(Call *call, const Arguments *arguments, Error **error)
+{
+    const Subject *subject = &arguments->report.subject;
+    return subject_require_tool(subject, TOOL_NCU, "metrics of launches", error)
+               ? launch_details(call->pool, subject->ncu, arguments->gpu_launch, error)
+               : NULL;
+}
+
+/* The first call for a launch imports its code from the report's file, which takes seconds. */
+static LaunchSource *find_launch_source(Call *call, const Arguments *arguments, Error **error)
+{
+    const Operand *report = &arguments->report;
+    if (!subject_require_tool(&report->subject, TOOL_NCU, "source of launches", error)) {
+        return NULL;
+    }
+    int64_t position = launch_position(report->subject.ncu, arguments->gpu_launch, error);
+    g_autoptr(GBytes) imported =
+        position >= 0 ? report_import_source(report->report, position, error) : NULL;
+    const LaunchCode *code = imported ? ncu_code(call->pool, imported) : NULL;
+    if (imported != NULL && code == NULL) {
+        launch_fail_damaged(error);
+    }
+    return code ? launch_source(call->pool, code) : NULL;
+}
+
+static bool run_launch(Call *call, const Arguments *arguments, Error **error)
+{
+    return call_reply(call, &launch_details_shape, find_launch(call, arguments, error));
+}
+
+static bool run_launch_source(Call *call, const Arguments *arguments, Error **error)
+{
+    return call_reply(call, &launch_source_shape, find_launch_source(call, arguments, error));
+}
+
+static bool run_launch_with_source(Call *call, const Arguments *arguments, Error **error)
+{
+    const LaunchDetails *details = find_launch(call, arguments, error);
+    const LaunchSource *source = details ? find_launch_source(call, arguments, error) : NULL;
+    if (source == NULL) {
+        return false;
+    }
+    document_add(call->reply, "{");
+    json_write_members(call->reply, &launch_details_shape, details);
+    document_add(call->reply, ",\"source\":");
+    json_write(call->reply, &launch_source_shape, source);
+    document_add(call->reply, "}");
+    return true;
+}
+
+/* clang-format off */
+#define PARAMETER(key, kind, member, ...)                                                          \
+    (&(const Parameter){.name = (key), .type = (kind), .offset = offsetof(Arguments, member),      \
+                        __VA_ARGS__})
+#define REQUIRED(key, kind, member) PARAMETER(key, kind, member, .required = true)
+#define OPTIONAL(key, kind, member) PARAMETER(key, kind, member, .required = false)
+#define NUMBER(key, member, least, most, otherwise)                                                \
+    PARAMETER(key, PARAMETER_INTEGER, member, .min = (least), .max = (most), .absent = (otherwise))
+#define FORMAT(other)                                                                              \
+    PARAMETER("format", PARAMETER_TEXT, format,                                                    \
+              .choices = (const char *const[]){"json", other, NULL})
+
+#define REPORT REQUIRED("id", PARAMETER_REPORT, report)
+#define GPU_LAUNCH REQUIRED("launch", PARAMETER_ID, gpu_launch)
+#define WINDOW                                                                                     \
+    NUMBER("start_ns", window.start_ns, INT64_MIN, INT64_MAX, INT64_MIN),                          \
+    NUMBER("end_ns", window.end_ns, INT64_MIN, INT64_MAX, INT64_MAX)
+#define COMPARISON                                                                                 \
+    REQUIRED("base", PARAMETER_REPORT, base), REQUIRED("new", PARAMETER_REPORT, new),              \
+    FORMAT("text"), PARAMETER("kind", PARAMETER_TEXT, kind, .choices = change_kind_words),         \
+    NUMBER("offset", offset, 0, INT64_MAX, 0),                                                     \
+    NUMBER("limit", limit, 0, LIMIT_PAGE_CHANGES, NO_NUMBER)
+
+#define READERS NEEDS_READ_CONTENTS, false
+#define READERS_AND_KERNELS NEEDS_READ_CONTENTS, true
+
+const Operation operations[] = {
+    {"summary", "reports/{id}/summary", {REPORT, WINDOW}, READERS_AND_KERNELS, run_summary},
+    {"summary_with_tables", NULL, {REPORT}, READERS, run_summary_with_tables},
+    {"brief", "reports/{id}/brief",
+     {REPORT, FORMAT("text"), OPTIONAL("longer", PARAMETER_FLAG, longer)},
+     READERS_AND_KERNELS, run_brief},
+    {"table", "reports/{id}/tables/{name}",
+     {REPORT, REQUIRED("name", PARAMETER_TEXT, table), FORMAT("csv"), WINDOW,
+      NUMBER("limit", limit, 0, INT64_MAX, REPORT_ALL_ROWS)},
+     READERS_AND_KERNELS, run_table},
+    {"lanes", "reports/{id}/lanes", {REPORT}, READERS, run_lanes},
+    {"timeline", "reports/{id}/timeline",
+     {REPORT, WINDOW, NUMBER("width", width_px, 1, LIMIT_TIMELINE_WIDTH_PX, DEFAULT_WIDTH_PX),
+      OPTIONAL("lanes", PARAMETER_TEXT, lanes)},
+     READERS, run_timeline},
+    {"event", "reports/{id}/events/{event}", {REPORT, REQUIRED("event", PARAMETER_ID, event)},
+     READERS, run_event},
+    {"event_at", "reports/{id}/event",
+     {REPORT, PARAMETER("lane", PARAMETER_INTEGER, lane, .required = true, .max = INT64_MAX),
+      WINDOW},
+     READERS, run_event_at},
+    {"search", "reports/{id}/search",
+     {REPORT, REQUIRED("q", PARAMETER_TEXT, text), OPTIONAL("exact", PARAMETER_FLAG, exact),
+      OPTIONAL("backward", PARAMETER_FLAG, backward),
+      NUMBER("from_event", from_event, 0, INT64_MAX, -1),
+      NUMBER("from_ns", from_ns, INT64_MIN, INT64_MAX, INT64_MIN)},
+     READERS, run_search},
+    {"launch", "reports/{id}/launches/{launch}", {REPORT, GPU_LAUNCH},
+     READERS_AND_KERNELS, run_launch},
+    {"launch_source", "reports/{id}/launches/{launch}/source", {REPORT, GPU_LAUNCH},
+     READERS_AND_KERNELS, run_launch_source},
+    {"launch_with_source", NULL, {REPORT, GPU_LAUNCH}, READERS, run_launch_with_source},
+    {"compare", "compare", {COMPARISON}, READERS, run_compare},
+    {"gate", NULL, {COMPARISON, REQUIRED("fail_if_slower", PARAMETER_PERCENT, slower_percent)},
+     READERS, run_gate},
+    {0},
+};
+/* clang-format on */
+
+const Operation *operations_find(const char *name)
+{
+    for (const Operation *operation = operations; operation->name != NULL; operation++) {
+        if (g_str_equal(operation->name, name)) {
+            return operation;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,24 @@
+/* A finding: one reason why a run was slow, and what to do about it. */
+#pragma once
+
+#include "base/pool.h"
+#include "report/window.h"
+
+typedef struct {
+    const char *id;
+    const char *title;
+    const char *message;
+    const char *fix;
+    const char *code; /* A line to copy, which `fix` holds too; or NULL. */
+    int64_t cost_ns;
+    ReportWindow place; /* Where the timeline shows it best, */
+    int64_t lane;       /* and on which lane, or NO_NUMBER. */
+    int64_t launch;     /* In a Nsight Compute report, the launch where it costs most. */
+
+    /* The title and the message as they are shown, one after the other, with nothing said twice. */
+    const char *lead;
+    const char *detail;
+} Finding;
+
+/* Appends a finding to an array, with copies of its texts, and works out its lead and detail. */
+void findings_add(Pool *pool, GArray *findings, Finding finding);

@@ -1,0 +1,23 @@
+/* The rules that say why a run was slow. Each has a file of its own, and docs/findings.md states
+ * its thresholds. They run in this order, on reports with GPU work, without it, or on any. */
+#pragma once
+
+#include "report/analysis/findings/evidence.h"
+
+#define FOR_EACH_RULE(RULE)                                                                        \
+    RULE(find_hot_line, WITHOUT_GPU)                                                               \
+    RULE(find_no_gpu_data, WITHOUT_GPU)                                                            \
+    RULE(find_tiny_kernels, WITH_GPU)                                                              \
+    RULE(find_blocking_sync, WITH_GPU)                                                             \
+    RULE(find_allocation_loop, WITH_GPU)                                                           \
+    RULE(find_pageable_copies, WITH_GPU)                                                           \
+    RULE(find_exposed_communication, WITH_GPU)                                                     \
+    RULE(find_dominant_kernel, WITH_GPU)                                                           \
+    RULE(find_opaque_graphs, WITH_GPU)                                                             \
+    RULE(find_gpu_idle, WITH_GPU)
+
+#define DECLARE_RULE(function, reports) void function(Evidence *evidence);
+FOR_EACH_RULE(DECLARE_RULE)
+
+/* Runs the rules, and leaves `evidence->findings` with the costliest first. */
+void finding_rules_run(Evidence *evidence);

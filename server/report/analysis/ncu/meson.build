@@ -1,0 +1,5 @@
+sources += files(
+  'launch_details.c',
+  'launch_source.c',
+  'ncu_summary.c',
+)

@@ -1,0 +1,8 @@
+sources += files(
+  'cells.c',
+  'gpu_launches.c',
+  'python_lines.c',
+  'statistics.c',
+  'tables.c',
+  'threads.c',
+)

@@ -1,0 +1,74 @@
+#include "report/analysis/tables/tables.h"
+
+#include "report/index/stats.h"
+
+typedef struct {
+    const char *name;
+    ToolKind tool;
+    const Shape *columns;
+    GArray *(*rows)(const TableQuery *query);
+    Measure measure;
+    unsigned int kinds;
+} TableRule;
+
+#define STATISTICS(what, of_kinds) .rows = table_statistics, .measure = (what), .kinds = (of_kinds)
+#define TIME_OF(kind) STATISTICS(MEASURE_TIME, KIND_BIT(kind))
+#define MEMORY_KINDS (KIND_BIT(KIND_COPY) | KIND_BIT(KIND_FILL))
+
+static const TableRule rules[] = {
+    {"cuda_gpu_kern_sum", TOOL_NSYS, &kernel_columns, TIME_OF(KIND_KERNEL)},
+    {"cuda_gpu_graph_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_GRAPH)},
+    {"cuda_gpu_mem_time_sum", TOOL_NSYS, &time_columns, STATISTICS(MEASURE_TIME, MEMORY_KINDS)},
+    {"cuda_gpu_mem_size_sum", TOOL_NSYS, &size_columns, STATISTICS(MEASURE_BYTES, MEMORY_KINDS)},
+    {"cuda_api_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_CUDA_API)},
+    {"nvtx_sum", TOOL_NSYS, &range_columns, TIME_OF(KIND_NVTX)},
+    {"nvtx_gpu_proj_sum", TOOL_NSYS, &range_columns,
+     STATISTICS(MEASURE_PROJECTION, KIND_BIT(KIND_NVTX))},
+    {"osrt_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OS_RUNTIME)},
+    {"python_lines", TOOL_NSYS, &line_columns, .rows = table_python_lines},
+    {"threads", TOOL_NSYS, &thread_columns, .rows = table_threads},
+    {"cells", TOOL_NSYS, &cell_columns, .rows = table_cells},
+    {"launches", TOOL_NCU, &gpu_launch_shape, .rows = table_gpu_launches},
+};
+
+const char *table_name(const Subject *subject, size_t nth)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i].tool == subject_tool(subject) && nth-- == 0) {
+            return rules[i].name;
+        }
+    }
+    return NULL;
+}
+
+static const TableRule *find_rule(const Subject *subject, const char *name, Error **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i].tool == subject_tool(subject) && g_str_equal(rules[i].name, name)) {
+            return &rules[i];
+        }
+    }
+    g_autoptr(GString) hint = g_string_new("Its tables are:");
+    for (size_t i = 0; table_name(subject, i) != NULL; i++) {
+        g_string_append_printf(hint, " %s%c", table_name(subject, i),
+                               table_name(subject, i + 1) ? ',' : '.');
+    }
+    error_set(error, ERROR_NOT_FOUND, "unknown_table", hint->str,
+              "A %s report has no table named \"%s\".", tool_title(subject_tool(subject)), name);
+    return NULL;
+}
+
+Table *table_compute(Pool *pool, const Subject *subject, const char *name, ReportWindow window,
+                     int64_t limit, Error **error)
+{
+    const TableRule *rule = find_rule(subject, name, error);
+    if (rule == NULL || !subject_check_window(subject, window, error)) {
+        return NULL;
+    }
+    const TableQuery query = {
+        pool, subject, window, limit < 0 ? SIZE_MAX : (size_t)limit, rule->measure, rule->kinds};
+    Table *table = pool_new(pool, Table);
+    *table = (Table){rule->name, rule->columns, rule->rows(&query)};
+    g_array_set_size(table->rows, (guint)MIN(table->rows->len, query.limit));
+    return table;
+}

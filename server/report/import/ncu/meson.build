@@ -1,0 +1,8 @@
+sources += files(
+  'details_page.c',
+  'job_ncu.c',
+  'page_text.c',
+  'raw_page.c',
+  'rows.c',
+  'source_page.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'gpu_launch.c',
+  'ncu_index.c',
+  'record.c',
+)
