@@ -20,7 +20,6 @@ static bool look_up(void *library, const char *id, Pool *pool, Listing *listing,
         .name = pool_text(pool, json_get_text(entry, "name")),
         .id = id,
         .previous_id = pool_text(pool, json_get_text(entry, "previous_id")),
-        .unsynced = json_is_false(json_object_get(entry, "synced")),
     };
     return entry != NULL;
 }

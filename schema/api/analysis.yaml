@@ -181,7 +181,7 @@ components:
         - $ref: 'ncu.yaml#/components/schemas/NcuSummary'
     Comparison:
       type: object
-      required: [tool, verdict, message, measure, measures, rows, row_count, next, kinds]
+      required: [tool, verdict, message, measure, measures, rows, row_count, next, kinds, warnings]
       additionalProperties: false
       properties:
         tool: {enum: [nsys, ncu]}
@@ -192,6 +192,7 @@ components:
           anyOf: [$ref: '#/components/schemas/Measure', type: 'null']
         measures: {type: array, description: The totals that both reports have., items: {$ref: '#/components/schemas/Measure'}}
         rows: {type: array, description: The largest change first; those within noise last., items: {$ref: '#/components/schemas/Change'}}
+        warnings: {type: array, description: Why either report's manifest could not be used., items: {type: string}}
         row_count: {type: integer, description: The rows on all pages.}
         next: {type: [integer, 'null'], description: The next page's `offset`; null on the last.}
         kinds:

@@ -129,7 +129,7 @@ components:
         file: {type: string, description: '"Cell [3]", "Cell", "Earlier cell", or a path.'}
         line: {type: integer}
         function: {type: string}
-        source: {type: [string, 'null'], description: Known for cells only.}
+        source: {type: [string, 'null'], description: "Known for cells, and for the files that the report's manifest holds."}
         samples: {type: integer}
         share: {type: number, description: 'Of all rows'' time, from 0 to 1.'}
         total_ns: {type: integer, description: 'The time from each sample to the next, summed.'}

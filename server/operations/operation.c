@@ -129,7 +129,7 @@ bool call_set(Call *call, const char *name, const char *text, Error **error)
 
 static Subject subject_of(const Report *report)
 {
-    return (Subject){.nsys = report_nsys(report), .ncu = report_ncu(report)};
+    return (Subject){report_nsys(report), report_ncu(report), report_manifest(report)};
 }
 
 Operand call_adopt(Call *call, const char *reference, Report *report)

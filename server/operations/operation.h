@@ -65,7 +65,6 @@ typedef struct {
     const char *name;
     const char *id;
     const char *previous_id; /* The same cell's last capture. */
-    bool unsynced;
 } Listing;
 
 /* How a caller's references become reports. */

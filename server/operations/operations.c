@@ -100,7 +100,6 @@ static bool run_brief(Call *call, const Arguments *arguments, Error **error)
         .name = listing.name,
         .id = listing.id,
         .previous_id = listing.previous_id,
-        .unsynced = listing.unsynced,
         .is_longer = arguments->longer,
     };
     /* A last capture that is not imported, or can no longer be read, only costs the comparison. */

@@ -150,6 +150,7 @@ Comparison *compare_summaries(Pool *pool, const Summary *base, const Summary *ne
         .measures = trial.measures,
         .rows = pool_list(pool, sizeof(Change)),
         .kinds = pool_list(pool, sizeof(KindCount)),
+        .warnings = pool_list(pool, sizeof(char *)),
         .next = NO_NUMBER,
     };
     return comparison;
@@ -158,7 +159,7 @@ Comparison *compare_summaries(Pool *pool, const Summary *base, const Summary *ne
 static void compare_table(Pool *pool, const Subject *base, const Subject *new,
                           const Compared *compared, GArray *changes)
 {
-    /* A change outlives its tables, which is safe while their names lie in the indexes. */
+    /* A change outlives its tables: its name lies in an index, or is a copy. */
     g_autoptr(Pool) scratch = pool_create();
     const Table *before =
         table_compute(scratch, base, compared->table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
@@ -179,6 +180,8 @@ Comparison *compare_reports(Pool *pool, Contender base, Contender new, const cha
         return NULL;
     }
     Comparison *comparison = compare_summaries(pool, base.summary, new.summary);
+    subject_add_warning(base.subject, comparison->warnings);
+    subject_add_warning(new.subject, comparison->warnings);
     GArray *rows = comparison->rows;
     for (size_t i = 0; i < G_N_ELEMENTS(compared_tables); i++) {
         const Compared *compared = &compared_tables[i];

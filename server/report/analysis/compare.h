@@ -34,6 +34,7 @@ typedef struct {
     GArray *measures;     /* Of Total. */
     GArray *rows;         /* Of Change, the largest first and those within noise last. */
     GArray *kinds;        /* Of KindCount, over all rows. */
+    GArray *warnings;     /* Of texts: about either report's manifest. */
     int64_t row_count;    /* On all pages. */
     int64_t next;         /* The offset of the next page, or NO_NUMBER. */
 } Comparison;

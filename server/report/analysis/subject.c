@@ -5,6 +5,13 @@ ToolKind subject_tool(const Subject *subject)
     return subject->nsys ? TOOL_NSYS : TOOL_NCU;
 }
 
+void subject_add_warning(const Subject *subject, GArray *warnings)
+{
+    if (subject->manifest != NULL && subject->manifest->warning != NULL) {
+        g_array_append_vals(warnings, (const void *)&subject->manifest->warning, 1);
+    }
+}
+
 bool subject_require_tool(const Subject *subject, ToolKind tool, const char *what, Error **error)
 {
     if (subject_tool(subject) == tool) {

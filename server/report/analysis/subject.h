@@ -3,15 +3,19 @@
 
 #include "report/index/index.h"
 #include "report/index/ncu/ncu_index.h"
-#include "tools/tool.h"
+#include "report/manifest.h"
 
 /* One of the two indexes is set. Answers point into it, so it must outlive them. */
 typedef struct {
     const NsysIndex *nsys;
     const NcuIndex *ncu;
+    const Manifest *manifest; /* Optional. */
 } Subject;
 
 ToolKind subject_tool(const Subject *subject);
+
+/* Appends to an array of texts why its manifest was not used, if there is a reason. */
+void subject_add_warning(const Subject *subject, GArray *warnings);
 
 /* Fails with "wrong_tool" unless `tool` recorded it. `what` names what was asked for. */
 bool subject_require_tool(const Subject *subject, ToolKind tool, const char *what, Error **error);

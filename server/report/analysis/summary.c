@@ -163,6 +163,7 @@ Summary *summary_compute(Pool *pool, const Subject *subject, ReportWindow window
         .diagnostics = pool_list(pool, sizeof(ToolMessage)),
         .warnings = pool_list(pool, sizeof(char *)),
     };
+    subject_add_warning(subject, summary->warnings);
     if (subject->nsys != NULL) {
         nsys_summarize(pool, subject->nsys, window, summary);
     } else {

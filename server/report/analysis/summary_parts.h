@@ -37,6 +37,7 @@ typedef struct {
     int64_t duration_ns;
     GArray *gpus;     /* Of GpuUse. */
     GArray *findings; /* Of Finding, the costliest first. */
+    GArray *warnings; /* Of texts. */
     GArray *tables;   /* The names of those that have rows. */
 
     /* Nsight Systems. */
@@ -52,5 +53,4 @@ typedef struct {
 
     /* Nsight Compute. */
     int64_t launches;
-    GArray *warnings; /* Of texts. */
 } Summary;

@@ -82,7 +82,8 @@ static void add_notes(Page *page, const GArray *notes, size_t offset, const Leng
 
 static void add_closing(Page *page, const Brief *brief)
 {
-    if (brief->unsynced && brief->summary->gpus->len > 0) {
+    const Manifest *manifest = brief->subject->manifest;
+    if (manifest != NULL && manifest->synced == SYNCED_NO && brief->summary->gpus->len > 0) {
         page_note(page, "The capture did not wait for the GPU, so its last work may be missing.");
     }
     if (brief->id != NULL) {
@@ -132,5 +133,6 @@ json_t *brief_of_comparison(const Comparison *comparison, const char *base_name,
     g_auto(Page) page = {0};
     page_init(&page, title, tool_title(tool_from_name(comparison->tool)));
     add_comparison(&page, comparison, lead, rows_max);
+    add_notes(&page, comparison->warnings, 0, &long_lengths);
     return page_bundle(&page);
 }

@@ -12,7 +12,6 @@ typedef struct {
     const char *id;               /* Optional: adds a button that opens the report. */
     const Comparison *comparison; /* Optional: with the same cell's last capture, */
     const char *previous_id;      /* which is this one. */
-    bool unsynced;                /* The capture ended without waiting for the GPU. */
     bool is_longer;               /* For a terminal: more findings, rows and tables. */
 } Brief;
 

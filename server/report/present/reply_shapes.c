@@ -129,6 +129,7 @@ const Shape comparison_shape = SHAPE(Comparison,
     FIELD_OF(FIELD_LIST, Comparison, rows, change_shape),
     FIELD(Comparison, row_count),
     FIELD(Comparison, next),
+    FIELD(Comparison, warnings),
     FIELD_OF(FIELD_LIST, Comparison, kinds, kind_count_shape));
 
 static const Shape group_shape = SHAPE(GroupInfo,

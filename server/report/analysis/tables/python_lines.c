@@ -13,6 +13,19 @@ typedef struct {
     int64_t total_ns;
 } LineCost;
 
+/* The index has the text of cells. That of a module is in the manifest. */
+static const char *find_source(const TableQuery *query, const Detail *detail)
+{
+    const Subject *subject = query->subject;
+    const char *source = index_optional_text(subject->nsys, detail->python.source);
+    if (source != NULL || subject->manifest == NULL) {
+        return source;
+    }
+    const char *file = index_text(subject->nsys, detail->python.file);
+    g_autofree char *line = manifest_source_line(subject->manifest, file, detail->python.line);
+    return pool_text(query->pool, line);
+}
+
 static LineRow describe_line(const TableQuery *query, uint32_t label, LineCost cost, int64_t all_ns)
 {
     const NsysIndex *index = query->subject->nsys;
@@ -21,7 +34,7 @@ static LineRow describe_line(const TableQuery *query, uint32_t label, LineCost c
         .file = index_text(index, detail->python.file),
         .line = detail->python.line,
         .function = index_text(index, detail->python.function),
-        .source = index_optional_text(index, detail->python.source),
+        .source = find_source(query, detail),
         .samples = cost.samples,
         .share = (double)cost.total_ns / (double)MAX(all_ns, 1),
         .total_ns = cost.total_ns,
