@@ -47,6 +47,7 @@ def copy_on_disk(source: Path, target: Path) -> None:
 class ManifestKeeper:
     def __init__(self, manager: Any, on_move: OnMove) -> None:
         self._manager = manager
+        self._is_local = isinstance(manager, FileManagerMixin)
         self._on_move = on_move
         self._plain = {name: getattr(manager, name) for name in ("rename", "copy", "delete")}
 
@@ -107,7 +108,7 @@ class ManifestKeeper:
         model = await self._do("copy", from_path, to_path)
         with self._sparing_the_report(from_path):
             source, target = from_path.strip("/"), model["path"].strip("/")
-            if isinstance(self._manager, FileManagerMixin):
+            if self._is_local:
                 root = Path(self._manager.root_dir)
                 copy_on_disk(root / source, root / target)
             elif await self._exists(source + MANIFEST_SUFFIX):

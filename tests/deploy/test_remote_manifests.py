@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 from deployment import profile_a_cell, step_count
-
 from support.manifests import SUFFIX, Contents
 
 

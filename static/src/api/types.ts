@@ -9,6 +9,7 @@ export type Failure = Omit<Schemas['Error'], 'hint'> & Partial<Pick<Schemas['Err
 export type Status = Schemas['Status'];
 export type Check = Schemas['Check'];
 export type Settings = Schemas['settings'];
+export type SettingWarnings = Schemas['SettingWarnings'];
 export type ToolSettings = NonNullable<Settings[Tool]>;
 export type Kernel = Schemas['Kernel'];
 export type Report = Schemas['Report'];

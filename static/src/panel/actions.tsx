@@ -1,20 +1,34 @@
 /** What can be done to a report, other than viewing it. */
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { PathExt, URLExt } from '@jupyterlab/coreutils';
 import React from 'react';
 
-import { ApiError, request, type Report } from '../api';
+import { API_PATH, ApiError, request, requestRaw, type Report } from '../api';
 import { download } from '../ui/download';
+import { MANIFEST_SUFFIX } from './manifests';
+
+/** The address of a report's file, wherever it is. A link cannot send the XSRF header. */
+async function findUrl(app: JupyterFrontEnd, { id, path, linked }: Report): Promise<string> {
+  const { contents, serverSettings } = app.serviceManager;
+  const served = await contents.getDownloadUrl(path ?? '');
+  const own = URLExt.join(serverSettings.baseUrl, API_PATH, 'reports', id, 'file');
+  return path === null || linked ? own + URLExt.parse(served).search : served;
+}
+
+async function downloadManifest(id: string, name: string): Promise<void> {
+  try {
+    const href = URL.createObjectURL(await (await requestRaw(`reports/${id}/manifest`)).blob());
+    download(href, name + MANIFEST_SUFFIX);
+    URL.revokeObjectURL(href);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.reason === 'no_manifest')) throw error;
+  }
+}
 
 export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<void> {
-  const { name, path, file } = await request<Report>(`reports/${id}`);
-  if (path === null) {
-    throw new ApiError({
-      message: `${file} is outside the folder that Jupyter serves.`,
-      reason: 'outside_root',
-      hint: 'Copy it into that folder, or fetch it from the server in another way.',
-    });
-  }
+  const report = await request<Report>(`reports/${id}`);
+  const name = PathExt.basename(report.path ?? report.file);
   const answer = await showDialog({
     title: 'Download this report?',
     body: (
@@ -24,12 +38,16 @@ export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<
           A report holds environment variables, which may include tokens and passwords. Share it
           only with people who may see them.
         </p>
+        {report.cells && (
+          <p>Its manifest comes as a second file, with the code that ran. Keep the two together.</p>
+        )}
       </div>
     ),
     buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Download' })],
   });
   if (!answer.button.accept) return;
-  download(await app.serviceManager.contents.getDownloadUrl(path), name);
+  download(await findUrl(app, report), name);
+  if (report.cells) await downloadManifest(id, name);
 }
 
 export async function deleteReport({ id, name, origin }: Report): Promise<void> {

@@ -1,4 +1,5 @@
 import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
 import { downloadIcon, listIcon } from '@jupyterlab/ui-components';
 
 import { ILive, type Live } from '../api';
@@ -6,6 +7,7 @@ import { Commands } from '../commands';
 import { profileIcon } from '../icons';
 import { showFailure } from '../ui/failure';
 import { downloadReport } from './actions';
+import { downloadManifestsToo } from './manifests';
 import { ReportsPanel } from './panel';
 
 /** Under the table of contents. */
@@ -15,9 +17,14 @@ const plugin: JupyterFrontEndPlugin<void> = {
   id: 'cellsight:panel',
   description: 'Lists reports in a side panel.',
   requires: [ILive],
-  optional: [ILayoutRestorer],
+  optional: [ILayoutRestorer, IFileBrowserFactory],
   autoStart: true,
-  activate: (app, live: Live, restorer: ILayoutRestorer | null) => {
+  activate: (
+    app,
+    live: Live,
+    restorer: ILayoutRestorer | null,
+    browsers: IFileBrowserFactory | null,
+  ) => {
     const panel = new ReportsPanel(app, live);
     panel.id = 'cs-reports';
     panel.title.icon = profileIcon;
@@ -26,6 +33,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     panel.node.setAttribute('aria-label', panel.title.caption);
     app.shell.add(panel, 'left', { rank: SIDEBAR_RANK });
     restorer?.add(panel, panel.id);
+    if (browsers) downloadManifestsToo(app, browsers);
 
     app.commands.addCommand(Commands.showReports, {
       label: 'Show reports',

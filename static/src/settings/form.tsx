@@ -3,11 +3,11 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { FormComponent } from '@jupyterlab/ui-components';
 import { JSONExt, type JSONObject as Values, type ReadonlyJSONObject } from '@lumino/coreutils';
 import type { RJSFSchema, UiSchema as AnyUiSchema, ValidatorType } from '@rjsf/utils';
-import React, { useMemo, useState } from 'react';
+import React, { useCallback, useMemo, useState } from 'react';
 
-import { request, toFailure, useLive, type Failure, type Live } from '../api';
+import { request, toFailure, useLive, type Failure, type Live, type SettingWarnings } from '../api';
 import { FailureView } from '../ui/failure';
-import { useReply } from '../ui/hooks';
+import { useLoad, useReply } from '../ui/hooks';
 import { ActivityView } from '../ui/progress';
 import { ID_PREFIX, TEMPLATES } from './templates';
 
@@ -24,7 +24,7 @@ export function SettingsPage({ live }: { live: Live }): JSX.Element {
   useLive(live);
   // The settings come with the first event, which also shows that the daemon is up.
   if (Object.keys(live.settings).length === 0) return <Waiting text="Connecting to the server…" />;
-  return <SchemaLoader saved={live.settings as Values} />;
+  return <SchemaLoader saved={live.settings} />;
 }
 
 function SchemaLoader({ saved }: { saved: Values }): JSX.Element {
@@ -45,13 +45,17 @@ function SettingsForm({ schema, saved }: { schema: RJSFSchema; saved: Values }):
   // Edits are kept apart, so that a change made elsewhere shows, and is not undone by saving.
   const [edits, setEdits] = useState<Values>({});
   const [outcome, setOutcome] = useState<Failure | 'saved' | null>(null);
+  const [saves, setSaves] = useState(0);
   const fields = useMemo(() => describeFields(schema), [schema]);
   const edited = Object.keys(edits).length > 0;
+  const { warnings, checking } = useWarnings(saved, saves);
+  const verdict = checking ? 'Checking…' : warnings.length > 0 ? 'Saved, with warnings' : 'Saved';
 
   const save = async (patch: Values) => {
     try {
       await request('settings', { method: 'PATCH', body: patch });
       setEdits({});
+      setSaves(count => count + 1);
       setOutcome('saved');
     } catch (error) {
       setOutcome(toFailure(error));
@@ -71,7 +75,7 @@ function SettingsForm({ schema, saved }: { schema: RJSFSchema; saved: Values }):
     <>
       <header className="cs-Settings-header">
         <h2>Cellsight settings</h2>
-        <span role="status">{edited ? 'Not saved yet' : outcome === 'saved' && 'Saved'}</span>
+        <span role="status">{edited ? 'Not saved yet' : outcome === 'saved' && verdict}</span>
         <button className="jp-mod-styled jp-mod-reject" onClick={() => void reset()}>
           Restore Defaults
         </button>
@@ -80,6 +84,15 @@ function SettingsForm({ schema, saved }: { schema: RJSFSchema; saved: Values }):
         </button>
       </header>
       {outcome && outcome !== 'saved' && <FailureView failure={outcome} />}
+      {warnings.map(warning => (
+        <FailureView
+          key={warning.setting}
+          failure={{
+            ...warning,
+            message: `${titleOf(schema, warning.setting)}: ${warning.message}`,
+          }}
+        />
+      ))}
       <FormComponent
         id="cs-settings-form"
         idPrefix={ID_PREFIX}
@@ -96,6 +109,29 @@ function SettingsForm({ schema, saved }: { schema: RJSFSchema; saved: Values }):
       />
     </>
   );
+}
+
+/** What will not work in the saved settings. It is asked again after each save, made anywhere. */
+function useWarnings(saved: Values, saves: number): SettingWarnings & { checking: boolean } {
+  const occasion = JSON.stringify([saved, saves]);
+  const { value, loading } = useLoad(
+    useCallback(
+      (signal: AbortSignal) => request<SettingWarnings>('settings/warnings', { signal }),
+      // eslint-disable-next-line react-hooks/exhaustive-deps -- The daemon reads the settings.
+      [occasion],
+    ),
+  );
+  return { warnings: loading ? [] : (value?.warnings ?? []), checking: loading };
+}
+
+/** The titles that lead to a dotted setting, as the form shows them. */
+function titleOf(schema: RJSFSchema, setting: string): string {
+  let field = schema;
+  const titles = setting.split('.').map(key => {
+    field = field.properties?.[key] as RJSFSchema;
+    return field.title;
+  });
+  return titles.join(', ');
 }
 
 /** Adapts a schema to the form: no defaults, since it would fill in a password's. */

@@ -89,7 +89,7 @@ function Heading({ report, onRefresh }: { report: Report; onRefresh: () => void 
           onClick={() => commands.execute(Commands.openGui, { id })}
         />
       )}
-      {report.path && (
+      {report.state === 'ready' && (
         <IconButton
           icon={downloadIcon}
           label="Download the report, which holds environment variables"

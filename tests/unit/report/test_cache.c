@@ -148,7 +148,7 @@ static void one_import_of_a_file_runs_at_a_time(void **state)
     lock(&third, fixture, "/a", &small_report);
 }
 
-static void large_imports_leave_room_for_small_ones(void **state)
+static void imports_leave_room_for_small_and_awaited_ones(void **state)
 {
     g_auto(CacheEntry) large_a = CACHE_ENTRY_NONE;
     g_auto(CacheEntry) large_b = CACHE_ENTRY_NONE;
@@ -165,6 +165,11 @@ static void large_imports_leave_room_for_small_ones(void **state)
     begin(&small_e, *state, "/e", &small_report);
     lock(&small_f, *state, "/f", &small_report);
     assert_true(waits(cache_entry_begin, &small_f));
+
+    const int awaited = true;
+    large_c.awaited = small_f.awaited = &awaited;
+    assert_false(waits(cache_entry_begin, &large_c));
+    assert_false(waits(cache_entry_begin, &small_f));
 }
 
 static void only_dead_imports_lose_their_scratch(void **state)
@@ -198,7 +203,7 @@ int main(void)
         TEST(an_entry_that_was_written_to_is_not_used),
         TEST(the_least_recently_used_entry_goes_first),
         TEST(one_import_of_a_file_runs_at_a_time),
-        TEST(large_imports_leave_room_for_small_ones),
+        TEST(imports_leave_room_for_small_and_awaited_ones),
         TEST(only_dead_imports_lose_their_scratch),
         TEST(an_import_s_time_grows_with_its_file),
     };
