@@ -53,10 +53,10 @@ conda_install() {
 
 need_c_libraries() {
     have cc && have pkg-config &&
-        pkg-config --exists glib-2.0 jansson libcurl libmicrohttpd libwebsockets libzmq sqlite3 cmocka && return
+        pkg-config --exists glib-2.0 jansson libcurl libmicrohttpd libwebsockets libxxhash libzmq sqlite3 cmocka && return
     system_install "a C compiler and the C libraries" \
-        "gcc libc6-dev pkg-config libglib2.0-dev libjansson-dev libcurl4-openssl-dev libmicrohttpd-dev libwebsockets-dev libzmq3-dev libsqlite3-dev libcmocka-dev" \
-        "gcc libasan-static libubsan-static pkgconf-pkg-config glib2-devel jansson-devel libcurl-devel libmicrohttpd-devel libwebsockets-devel zeromq-devel sqlite-devel libcmocka-devel"
+        "gcc libc6-dev pkg-config libglib2.0-dev libjansson-dev libcurl4-openssl-dev libmicrohttpd-dev libwebsockets-dev libxxhash-dev libzmq3-dev libsqlite3-dev libcmocka-dev" \
+        "gcc libasan-static libubsan-static pkgconf-pkg-config glib2-devel jansson-devel libcurl-devel libmicrohttpd-devel libwebsockets-devel xxhash-devel zeromq-devel sqlite-devel libcmocka-devel"
 }
 
 need_uv() {

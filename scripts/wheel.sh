@@ -6,11 +6,11 @@ TOOLCHAIN=$CACHE/wheel
 
 need_toolchain() {
     local platform=linux-${HOSTTYPE/x86_64/64}
-    [[ -e $TOOLCHAIN/lib/pkgconfig/libzmq.pc ]] && return
+    [[ -e $TOOLCHAIN/lib/pkgconfig/libxxhash.pc ]] && return
     # Later builds of libcurl bring 40 MB of ICU for cookie rules, and Cellsight sends no cookies.
     conda_install "a compiler and libraries for glibc 2.$GLIBC_MINOR" "$TOOLCHAIN" \
         "gcc_$platform" "sysroot_$platform=2.$GLIBC_MINOR" pkg-config zlib expat \
-        glib jansson 'libcurl<8.21' libmicrohttpd libsqlite libwebsockets zeromq
+        glib jansson 'libcurl<8.21' libmicrohttpd libsqlite libwebsockets xxhash zeromq
 }
 
 # build_wheel FOLDER true|false: with the JupyterLab extension, or without it.

@@ -85,6 +85,7 @@ def case(request, server):
     seed, count = request.param
     rng = random.Random(seed)
     with Export(server.root / f"random-{seed}.sqlite") as export:
+        export.shift(-100)
         events = [event for _ in range(count) for event in add_random_event(rng, export)]
     route = f"reports/{server.add_report(export.path)['id']}"
     return Case(events, rng, lambda path, **query: server.get(f"{route}/{path}", **query))

@@ -2,7 +2,9 @@
 
 import functools
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -37,6 +39,14 @@ def public(read, shared_reports):
     return lambda name: read(shared_reports / name)
 
 
+def cut_to_capture(export):
+    """`nsys stats` counts the whole of a wait that began before the capture, and we do not."""
+    with closing(sqlite3.connect(export)) as db, db:
+        if db.execute("PRAGMA table_info(OSRT_API)").fetchall():
+            db.execute("DELETE FROM OSRT_API WHERE start < 0 AND end <= 0")
+            db.execute("UPDATE OSRT_API SET start = 0 WHERE start < 0")
+
+
 def assert_tables_equal_stats(tables, file, folder):
     source = shutil.copyfile(file, folder / f"copy{file.suffix}")
     export = folder / "copy.sqlite"
@@ -45,6 +55,7 @@ def assert_tables_equal_stats(tables, file, folder):
         wanted = "CUPTI_.*,NVTX_.*,OSRT_API,StringIds,ENUM_.*,META_.*,TARGET_INFO_.*"
         command = ["nsys", "export", "-t", "sqlite", "--tables", wanted, "-o", export, source]
         subprocess.run(command, capture_output=True, check=True)
+    cut_to_capture(export)
     for name, expected in nsys_stats(export, folder).items():
         assert essentials(tables[name]) == expected, name
 

@@ -111,6 +111,7 @@ def test_a_name_is_cut_at_its_limit(read_capped, tmp_path):
 @pytest.mark.parametrize(("duration_ns", "latest_ns"), [(1000, DAY_NS + 1000), (2**62, 2**52)])
 def test_times_are_kept_up_to_their_limits(read_capped, tmp_path, duration_ns, latest_ns):
     with Export(tmp_path / "run.sqlite", duration_ns=duration_ns) as export:
+        export.shift(-DAY_NS)
         for time_ns in -DAY_NS - 1, -DAY_NS, latest_ns, latest_ns + 1:
             export.os_call("poll", time_ns, time_ns)
     report = read_capped(export.path)

@@ -56,7 +56,7 @@ TABLES = {
     "ThreadNames": "nameId priority globalTid",
     "ENUM_CUDA_MEMCPY_OPER": "id name label",
 }
-_TEXT_COLUMNS = {"text", "jsonText", "name", "label"}
+_TEXT_COLUMNS = {"text", "jsonText", "name", "label", "value"}
 _COPY_LABELS = {
     HOST_TO_DEVICE: "Host-to-Device",
     DEVICE_TO_HOST: "Device-to-Host",
@@ -134,6 +134,13 @@ class Export:
                 "INSERT INTO StringIds VALUES (?, CAST(? AS TEXT))", (self._strings[text], text)
             )
         return self._strings[text]
+
+    def shift(self, ns):
+        """Says that the times were moved by `--ts-shift`, so that the capture began at `ns`."""
+        self.insert("META_DATA_EXPORT", name="EXPORT_PARAM_TIME_SHIFT", value=str(ns))
+
+    def name_thread(self, name, pid=PID, tid=None):
+        self.insert("ThreadNames", nameId=self.string(name), globalTid=global_id(pid, tid))
 
     def call(self, name, start, end, pid=PID, tid=None):
         """A CUDA API call. Returns its correlation id."""

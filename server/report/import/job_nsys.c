@@ -6,12 +6,13 @@
 #include "base/files.h"
 #include "report/import/job.h"
 #include "report/import/nsys/build.h"
+#include "report/index/index.h"
+#include "report/index/index_file.h"
 #include "tools/failure.h"
 
 #define STREAM_FILE "input.qdstrm"
 #define REPORT_FILE "input.nsys-rep"
 #define EXPORT_FILE "export.sqlite"
-#define JSON_FLAG "--include-json=true"
 
 /* Where each stage ends, by its usual share of the time. */
 #define CONVERTED 0.4
@@ -94,48 +95,86 @@ static bool convert_stream(Job *job, Error **error)
     return converted;
 }
 
-/* `extra` is one more flag, or NULL. */
-static bool run_export(Job *job, const char *extra, Error **error)
+/* `stacks_flag` may be NULL. */
+static bool run_export(Job *job, const char *stacks_flag, Error **error)
 {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    const char *const command[] = {job->tool.path, "export", "--output=" EXPORT_FILE, NULL};
-    const char *const extras[] = {extra, NULL};
-    const char *const input[] = {REPORT_FILE, NULL};
-    const char *const *parts[] = {command, nsys_export_flags(), extras, input};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        for (const char *const *word = parts[i]; *word != NULL; word++) {
-            g_ptr_array_add(argv, (char *)*word);
-        }
-    }
-    g_ptr_array_add(argv, NULL);
-    return run_tool(job, (const char *const *)argv->pdata, EXPORT_FILE, error);
+    g_autofree char *tables = nsys_export_tables();
+    g_autofree char *tables_flag = g_strconcat("--tables=", tables, NULL);
+    const char *argv[] = {job->tool.path,
+                          "export",
+                          ("--output=" EXPORT_FILE),
+                          "--type=sqlite",
+                          tables_flag,
+                          stacks_flag ? stacks_flag : REPORT_FILE,
+                          stacks_flag ? REPORT_FILE : NULL,
+                          NULL};
+    unlink(EXPORT_FILE);
+    return run_tool(job, argv, EXPORT_FILE, error);
 }
 
-static bool export_report(Job *job, Error **error)
+/* Exports with the first of the flags from `*flag` on that this nsys has, and moves `*flag` to it.
+ * Older versions, such as 2024.3, have none, and always write JSON. */
+static bool export_report(Job *job, const char *const **flag, Error **error)
 {
+    for (;; ++*flag) {
+        g_autoptr(Error) failure = NULL;
+        if (run_export(job, **flag, &failure)) {
+            return true;
+        }
+        g_autofree char *refusal = g_strconcat("unrecognised option '", **flag, NULL);
+        if (!**flag || !strstr(failure->message, refusal)) {
+            return error_propagate(error, failure);
+        }
+    }
+}
+
+static bool index_export(Job *job, const char *file, Error **error)
+{
+    g_autofree char *export = g_canonicalize_filename(file, NULL);
+    return nsys_import(export, IMPORT_INDEX_FILE, &job->source, error) ||
+           error_prefix(error, "Cannot read %s. ", job->name);
+}
+
+/* Whether the report has Python samples, of which the import could read none. */
+static bool lacks_stacks(void)
+{
+    g_autoptr(NsysIndex) index = nsys_open(IMPORT_INDEX_FILE, NULL);
+    bool lacks = index && index->overview.losses[LOSS_UNREADABLE_SAMPLE] > 0;
+    for (size_t i = 0; lacks && i < index_count(index, SECTION_THREADS); i++) {
+        lacks = index_thread(index, i)->python_samples.count == 0;
+    }
+    return lacks;
+}
+
+static bool import_report(Job *job, Error **error)
+{
+    /* Python's stacks need one of these. Blobs take nsys a small part of the time that JSON does.
+     */
+    static const char *const stacks_flags[] = {"--include-blobs=true", "--include-json=true", NULL};
+    const char *const *flag = stacks_flags;
     job_begin_stage(job, "exporting", EXPORTED);
-    if (job->format == FORMAT_NSYS_REPORT && !copy_input(job, REPORT_FILE, error)) {
+    if ((job->format == FORMAT_NSYS_REPORT && !copy_input(job, REPORT_FILE, error)) ||
+        !export_report(job, &flag, error)) {
         return false;
     }
-    /* Python samples need this flag, which older versions, such as 2024.3, do not have. */
-    bool exported = run_export(job, JSON_FLAG, error);
-    if (!exported && strstr((*error)->message, "unrecognised option '" JSON_FLAG)) {
-        g_clear_pointer(error, error_destroy);
-        exported = run_export(job, NULL, error);
+    job_begin_stage(job, "indexing", 1);
+    if (!index_export(job, EXPORT_FILE, error)) {
+        return false;
     }
-    unlink(REPORT_FILE);
-    return exported;
+    /* Another version of nsys may lay its blobs out in a way that we do not know. */
+    if (flag == stacks_flags && lacks_stacks()) {
+        flag++;
+        return export_report(job, &flag, error) && index_export(job, EXPORT_FILE, error);
+    }
+    return true;
 }
 
 bool job_import_nsys(Job *job, Error **error)
 {
-    bool is_export = job->format == FORMAT_NSYS_EXPORT;
-    if ((job->format == FORMAT_NSYS_STREAM && !convert_stream(job, error)) ||
-        (!is_export && !export_report(job, error))) {
-        return false;
+    if (job->format == FORMAT_NSYS_EXPORT) {
+        job_begin_stage(job, "indexing", 1);
+        return index_export(job, job->file, error);
     }
-    job_begin_stage(job, "indexing", 1);
-    g_autofree char *export = g_canonicalize_filename(is_export ? job->file : EXPORT_FILE, NULL);
-    return nsys_import(export, IMPORT_INDEX_FILE, &job->source, error) ||
-           error_prefix(error, "Cannot read %s. ", job->name);
+    return (job->format != FORMAT_NSYS_STREAM || convert_stream(job, error)) &&
+           import_report(job, error);
 }

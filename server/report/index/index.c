@@ -2,13 +2,7 @@
 
 size_t section_item_size(SectionId id)
 {
-    static const size_t sizes[SECTION_COUNT] = {
-        [SECTION_STARTS] = sizeof(int64_t),
-        [SECTION_ENDS] = sizeof(int64_t),
-        [SECTION_EVENT_LABELS] = sizeof(uint32_t),
-        [SECTION_LINKS] = sizeof(uint32_t),
-        [SECTION_LAUNCHED] = sizeof(uint32_t),
-        [SECTION_PROJECTIONS] = sizeof(Projection),
+    static const size_t sizes[SECTION_PACKS] = {
         [SECTION_BUSY_BEFORE] = sizeof(uint64_t),
         [SECTION_LONGEST] = sizeof(Longest),
         [SECTION_TEXTS] = 1,
@@ -24,8 +18,14 @@ size_t section_item_size(SectionId id)
         [SECTION_GPUS] = sizeof(Gpu),
         [SECTION_DIAGNOSTICS] = sizeof(Diagnostic),
         [SECTION_SOURCES] = sizeof(Source),
+        [SECTION_FRAMES] = sizeof(Frame),
+        [SECTION_CALL_SITES] = sizeof(CallSite),
+        [SECTION_COUNTERS] = sizeof(Counter),
     };
-    return sizes[id];
+    if (id < SECTION_PACKS) {
+        return sizes[id];
+    }
+    return id < SECTION_WORDS ? sizeof(Pack) : sizeof(uint64_t);
 }
 
 size_t index_longest_count(size_t events)
@@ -37,25 +37,7 @@ size_t index_longest_count(size_t events)
     return total;
 }
 
-const char *event_kind_word(EventKind kind)
-{
-    static const char *const words[KIND_COUNT] = {
-        "cell",   "kernel", "copy", "fill",     "graph",
-        "python", "nvtx",   "mark", "cuda_api", "os_runtime",
-    };
-    return words[kind];
-}
-
-const char *lane_kind_word(LaneKind kind)
-{
-    static const char *const words[LANE_KIND_COUNT] = {
-        "cell", "gpu_busy", "gpu", "cpu_busy", "python", "nvtx", "cuda_api", "os_runtime",
-    };
-    return words[kind];
-}
-
-/* An item, or NULL if `position` is out of range. */
-static const void *item_at(const NsysIndex *index, SectionId id, size_t position)
+const void *index_item(const NsysIndex *index, SectionId id, size_t position)
 {
     const Section *section = &index->sections[id];
     if (position >= section->count) {
@@ -66,59 +48,63 @@ static const void *item_at(const NsysIndex *index, SectionId id, size_t position
 
 const char *index_text(const NsysIndex *index, TextId id)
 {
-    const char *text = item_at(index, SECTION_TEXTS, id);
+    const char *text = index_item(index, SECTION_TEXTS, id);
     return text ? text : "";
 }
 
 const char *index_optional_text(const NsysIndex *index, TextId id)
 {
-    return item_at(index, SECTION_TEXTS, id);
+    return index_item(index, SECTION_TEXTS, id);
 }
 
 const Name *index_name(const NsysIndex *index, uint32_t name)
 {
-    const Name *item = item_at(index, SECTION_NAMES, name);
+    const Name *item = index_item(index, SECTION_NAMES, name);
     return item ? item : index->sections[SECTION_NAMES].items;
 }
 
 const Detail *label_detail(const NsysIndex *index, uint32_t label)
 {
     static const Detail blank;
-    const Label *item = item_at(index, SECTION_LABELS, label);
-    const Detail *detail = item ? item_at(index, SECTION_DETAILS, item->detail) : NULL;
+    const Label *item = index_item(index, SECTION_LABELS, label);
+    const Detail *detail = item ? index_item(index, SECTION_DETAILS, item->detail) : NULL;
     return detail ? detail : &blank;
 }
 
-/* The event that an item of a section of ids names, or NO_ID. */
-static uint32_t event_at(const NsysIndex *index, SectionId id, size_t position)
+/* A position that a column holds, or NO_ID if either is out of range. */
+static uint32_t position_at(const NsysIndex *index, ColumnId id, size_t position, size_t bound)
 {
-    const uint32_t *event = item_at(index, id, position);
-    return event && *event < index_count(index, SECTION_LINKS) ? *event : NO_ID;
+    const Column *column = &index->columns[id];
+    if (position >= column->count) {
+        return NO_ID;
+    }
+    uint64_t found = (uint64_t)column_get(column, position) - (id == COLUMN_LINKS);
+    return found < bound ? (uint32_t)found : NO_ID;
 }
 
 uint32_t event_launcher(const NsysIndex *index, uint32_t event)
 {
-    return event_at(index, SECTION_LINKS, event);
+    return position_at(index, COLUMN_LINKS, event, index_event_count(index));
 }
 
 uint32_t event_launched(const NsysIndex *index, uint32_t call, size_t nth)
 {
-    size_t position = ((const uint32_t *)index->sections[SECTION_LINKS].items)[call];
-    uint32_t first = event_at(index, SECTION_LAUNCHED, position);
-    if (first == NO_ID || nth == 0) {
-        return first;
-    }
-    uint32_t work = event_at(index, SECTION_LAUNCHED, position + nth);
-    return event_launcher(index, work) == event_launcher(index, first) ? work : NO_ID;
+    size_t first = position_at(index, COLUMN_LINKS, call, NO_ID);
+    uint32_t work = position_at(index, COLUMN_LAUNCHED, first + nth, index_event_count(index));
+    return nth == 0 || event_launcher(index, work) == call ? work : NO_ID;
 }
 
 Projection event_projection(const NsysIndex *index, uint32_t range)
 {
-    const uint32_t *links = index->sections[SECTION_LINKS].items;
-    const Projection *work = item_at(index, SECTION_PROJECTIONS, links[range]);
-    return work ? (Projection){time_clamp(work->start_ns), time_clamp(work->end_ns),
-                               MAX(work->gpu_ns, 0)}
-                : PROJECTION_NONE;
+    const Column *columns = index->columns;
+    uint32_t position =
+        position_at(index, COLUMN_LINKS, range, columns[COLUMN_PROJECTION_STARTS].count);
+    if (position == NO_ID) {
+        return PROJECTION_NONE;
+    }
+    return (Projection){time_clamp(column_get(&columns[COLUMN_PROJECTION_STARTS], position)),
+                        time_clamp(column_get(&columns[COLUMN_PROJECTION_ENDS], position)),
+                        duration_clamp(column_get(&columns[COLUMN_PROJECTION_TIMES], position))};
 }
 
 Rows index_rows(const NsysIndex *index, Measure measure)
@@ -130,34 +116,34 @@ Rows index_rows(const NsysIndex *index, Measure measure)
 const Group *index_group(const NsysIndex *index, size_t group)
 {
     static const Group blank;
-    const Group *item = item_at(index, SECTION_GROUPS, group);
+    const Group *item = index_item(index, SECTION_GROUPS, group);
     return item ? item : &blank;
 }
 
 const Thread *index_thread(const NsysIndex *index, size_t thread)
 {
     static const Thread blank;
-    const Thread *item = item_at(index, SECTION_THREADS, thread);
+    const Thread *item = index_item(index, SECTION_THREADS, thread);
     return item ? item : &blank;
 }
 
 const Gpu *index_gpu(const NsysIndex *index, size_t gpu)
 {
     static const Gpu blank;
-    const Gpu *item = item_at(index, SECTION_GPUS, gpu);
+    const Gpu *item = index_item(index, SECTION_GPUS, gpu);
     return item ? item : &blank;
 }
 
 const Diagnostic *index_diagnostic(const NsysIndex *index, size_t diagnostic)
 {
     static const Diagnostic blank;
-    const Diagnostic *item = item_at(index, SECTION_DIAGNOSTICS, diagnostic);
+    const Diagnostic *item = index_item(index, SECTION_DIAGNOSTICS, diagnostic);
     return item ? item : &blank;
 }
 
 const Source *index_source(const NsysIndex *index, size_t source)
 {
     static const Source blank;
-    const Source *item = item_at(index, SECTION_SOURCES, source);
+    const Source *item = index_item(index, SECTION_SOURCES, source);
     return item ? item : &blank;
 }

@@ -3,7 +3,8 @@
  * here check all else, so queries go through them. */
 #pragma once
 
-#include "report/index/index_file.h"
+#include "base/error.h"
+#include "report/index/column.h"
 #include "report/index/layout.h"
 #include "report/window.h"
 
@@ -12,14 +13,13 @@ typedef struct {
     size_t count;
 } Section;
 
+typedef struct NsysIndex NsysIndex;
 struct NsysIndex {
     Overview overview;
     Section sections[SECTION_COUNT];
+    Column columns[COLUMN_ID_COUNT];
     GBytes *bytes; /* The file; NULL during an import. */
 };
-
-/* Writes the index as a file. */
-bool index_write(const NsysIndex *index, const char *path, Error **error);
 
 /* The size of one of a section's items. */
 size_t section_item_size(SectionId id);
@@ -27,9 +27,8 @@ size_t section_item_size(SectionId id);
 /* How many items SECTION_LONGEST has for so many events. */
 size_t index_longest_count(size_t events);
 
-/* The API's words for the enumerations. */
-const char *event_kind_word(EventKind kind);
-const char *lane_kind_word(LaneKind kind);
+/* An item of a section, or NULL if `position` is out of range. */
+const void *index_item(const NsysIndex *index, SectionId id, size_t position);
 
 /* A text; "" for NO_ID. */
 const char *index_text(const NsysIndex *index, TextId id);
@@ -71,7 +70,7 @@ static inline size_t index_count(const NsysIndex *index, SectionId id)
 /* Events have the ids below this. */
 static inline size_t index_event_count(const NsysIndex *index)
 {
-    return index_count(index, SECTION_EVENT_LABELS);
+    return index->columns[COLUMN_LABELS].count;
 }
 
 /* `lane` must be below the count of SECTION_LANES. */
@@ -108,32 +107,46 @@ static inline int64_t sum_capped(int64_t sum, int64_t more)
     return __builtin_add_overflow(sum, more, &result) ? INT64_MAX : result;
 }
 
-/* `event` must come from a lane's or a thread's run, or from a function above. */
+/* `event` must come from one of the index's runs, or from a function above. The times of a bare
+ * interval are read in the same way. */
 static inline int64_t event_start(const NsysIndex *index, uint32_t event)
 {
-    return time_clamp(((const int64_t *)index->sections[SECTION_STARTS].items)[event]);
+    return time_clamp(column_get(&index->columns[COLUMN_STARTS], event));
 }
 
-static inline int64_t event_end(const NsysIndex *index, uint32_t event)
+static inline int64_t duration_clamp(int64_t ns)
 {
-    int64_t end_ns = time_clamp(((const int64_t *)index->sections[SECTION_ENDS].items)[event]);
-    return MAX(end_ns, event_start(index, event));
-}
-
-static inline ReportWindow event_window(const NsysIndex *index, uint32_t event)
-{
-    return (ReportWindow){event_start(index, event), event_end(index, event)};
+    return CLAMP(ns, 0, 2 * TIME_MAX_NS);
 }
 
 static inline int64_t event_duration(const NsysIndex *index, uint32_t event)
 {
-    return event_end(index, event) - event_start(index, event);
+    return duration_clamp(column_get(&index->columns[COLUMN_DURATIONS], event));
+}
+
+static inline ReportWindow event_window(const NsysIndex *index, uint32_t event)
+{
+    int64_t start_ns = event_start(index, event);
+    return (ReportWindow){start_ns, time_clamp(start_ns + event_duration(index, event))};
+}
+
+static inline int64_t event_end(const NsysIndex *index, uint32_t event)
+{
+    return event_window(index, event).end_ns;
 }
 
 static inline uint32_t event_label(const NsysIndex *index, uint32_t event)
 {
-    const uint32_t *labels = index->sections[SECTION_EVENT_LABELS].items;
-    return event < index_event_count(index) ? labels[event] : NO_ID;
+    const Column *labels = &index->columns[COLUMN_LABELS];
+    return event < labels->count ? (uint32_t)column_get(labels, event) : NO_ID;
+}
+
+/* What a bare interval says beside its times. */
+static inline int64_t interval_value(const NsysIndex *index, uint32_t interval)
+{
+    const Column *values = &index->columns[COLUMN_VALUES];
+    size_t position = interval - index_event_count(index);
+    return position < values->count ? column_get(values, position) : 0;
 }
 
 /* Always below the count of SECTION_NAMES, which is never zero. */

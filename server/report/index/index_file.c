@@ -1,4 +1,5 @@
-/* Writing an index to a file, and opening one. */
+#include "report/index/index_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/limits.h"
+#include "report/index/counters.h"
 #include "report/index/hash.h"
 #include "report/index/index.h"
 
@@ -56,6 +58,7 @@ static bool locate_sections(NsysIndex *index)
     index->overview = header->overview;
     index->overview.start_ns = time_clamp(header->overview.start_ns);
     index->overview.end_ns = time_clamp(header->overview.end_ns);
+    index->overview.duration_ns = time_clamp(header->overview.duration_ns);
 
     size_t offset = sizeof *header;
     for (SectionId id = 0; id < SECTION_COUNT; id++) {
@@ -69,13 +72,31 @@ static bool locate_sections(NsysIndex *index)
     return offset == size;
 }
 
+static bool locate_columns(NsysIndex *index)
+{
+    for (ColumnId id = 0; id < COLUMN_ID_COUNT; id++) {
+        const Section *packs = &index->sections[SECTION_PACKS + id];
+        const Section *words = &index->sections[SECTION_WORDS + id];
+        index->columns[id] =
+            (Column){packs->items, words->items, words->count, index->overview.column_counts[id]};
+        if (index->columns[id].count >= NO_ID ||
+            !column_is_sound(&index->columns[id], packs->count)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool counts_agree(const NsysIndex *index)
 {
-    size_t intervals = index_count(index, SECTION_STARTS);
-    size_t events = index_count(index, SECTION_EVENT_LABELS);
+    const Column *columns = index->columns;
+    size_t intervals = columns[COLUMN_STARTS].count;
+    size_t events = index_event_count(index);
+    size_t projections = columns[COLUMN_PROJECTION_STARTS].count;
     size_t text_bytes = index_count(index, SECTION_TEXTS);
-    return intervals < NO_ID && intervals == index_count(index, SECTION_ENDS) &&
-           events <= intervals && events == index_count(index, SECTION_LINKS) &&
+    return intervals == columns[COLUMN_DURATIONS].count && events <= intervals &&
+           projections == columns[COLUMN_PROJECTION_ENDS].count &&
+           projections == columns[COLUMN_PROJECTION_TIMES].count &&
            index_count(index, SECTION_BUSY_BEFORE) == (intervals / BLOCK_SIZE) + 1 &&
            index_count(index, SECTION_LONGEST) == index_longest_count(events) &&
            index_count(index, SECTION_NAMES) > 0 && text_bytes > 0 &&
@@ -83,39 +104,45 @@ static bool counts_agree(const NsysIndex *index)
            index->overview.shown_lanes <= index_count(index, SECTION_LANES);
 }
 
-static bool run_fits(const NsysIndex *index, Run run, SectionId id)
+static bool run_fits(const NsysIndex *index, Run run, ColumnId id)
 {
-    return (uint64_t)run.first + run.count <= index_count(index, id);
+    return (uint64_t)run.first + run.count <= index->columns[id].count;
 }
 
-static bool runs_are_sound(const NsysIndex *index)
+static bool lanes_are_sound(const NsysIndex *index)
 {
     uint64_t events = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
         bool graph = lane_is_graph(lane);
         if (lane->kind >= LANE_KIND_COUNT || lane->group >= index_count(index, SECTION_GROUPS) ||
-            !run_fits(index, lane->run, graph ? SECTION_STARTS : SECTION_EVENT_LABELS)) {
+            !run_fits(index, lane->run, graph ? COLUMN_STARTS : COLUMN_LABELS)) {
             return false;
         }
         events += graph ? 0 : lane->run.count;
     }
-    const Thread *threads = index->sections[SECTION_THREADS].items;
+    return events == index_event_count(index);
+}
+
+static bool runs_are_sound(const NsysIndex *index)
+{
+    bool sound = lanes_are_sound(index);
     for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
-        if (!run_fits(index, threads[i].on_cpu, SECTION_STARTS) ||
-            !run_fits(index, threads[i].samples, SECTION_STARTS) ||
-            !run_fits(index, threads[i].os_runtime, SECTION_STARTS) ||
-            !run_fits(index, threads[i].cuda_api, SECTION_STARTS)) {
-            return false;
+        const Thread *thread = index_thread(index, i);
+        const Run runs[] = {thread->on_cpu,         thread->runnable,   thread->samples,
+                            thread->python_samples, thread->os_runtime, thread->cuda_api};
+        for (size_t run = 0; run < G_N_ELEMENTS(runs); run++) {
+            sound &= run_fits(index, runs[run], COLUMN_STARTS);
         }
     }
     for (size_t i = 0; i < index_count(index, SECTION_GPUS); i++) {
         Run busy = index_gpu(index, i)->busy;
-        if (busy.count == 0 || !run_fits(index, busy, SECTION_STARTS)) {
-            return false;
-        }
+        sound &= busy.count > 0 && run_fits(index, busy, COLUMN_STARTS);
     }
-    return events == index_count(index, SECTION_EVENT_LABELS);
+    for (size_t i = 0; i < index_count(index, SECTION_COUNTERS); i++) {
+        sound &= run_fits(index, index_counter(index, i)->steps, COLUMN_STARTS);
+    }
+    return sound;
 }
 
 static bool checksums_match(const NsysIndex *index, uint64_t section_bytes_max)
@@ -143,7 +170,8 @@ static NsysIndex *open_bytes(GBytes *bytes, Error **error)
 {
     g_autoptr(NsysIndex) index = g_new0(NsysIndex, 1);
     index->bytes = bytes;
-    if (!locate_sections(index) || !counts_agree(index) || !runs_are_sound(index)) {
+    if (!locate_sections(index) || !locate_columns(index) || !counts_agree(index) ||
+        !runs_are_sound(index)) {
         fail_stale(error);
         return NULL;
     }

@@ -1,9 +1,12 @@
-/* Opening an index. An open one never changes, so any number of threads may query it. */
+/* Writing an index, and opening one. An open one never changes, so any number of threads may query it. */
 #pragma once
 
 #include "base/error.h"
 
 typedef struct NsysIndex NsysIndex;
+
+/* Writes the index as a file. */
+bool index_write(const NsysIndex *index, const char *path, Error **error);
 
 /* Maps an index, in a time that does not grow with its events. Fails with "stale_index" if it is
  * damaged, cut short or of another version. Damage that goes unnoticed cannot make a query crash.

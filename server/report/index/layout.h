@@ -1,15 +1,18 @@
 /* The index file: a header, then sections that are plain arrays in the machine's byte order.
  *
- * An event's id is its position in the columns STARTS, ENDS, EVENT_LABELS and LINKS. The events of
- * a lane are contiguous, in time order, and never overlap, so both time columns can be searched.
- * STARTS and ENDS go on past the events, with the bare intervals behind the busy graphs. */
+ * Events are in packed columns, and an event's id is its position in them. The events of a lane
+ * are contiguous, in time order, and never overlap, so they can be searched by time. The columns
+ * of times go on past the events, with bare intervals: busy times, samples and counters' steps. */
 #pragma once
 
 #include <stdint.h>
 
+#include "report/index/kinds.h"
+#include "report/window.h"
+
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 6
+#define INDEX_VERSION 7
 
 #define NO_ID UINT32_MAX
 /* Times stay within what JavaScript counts exactly, and so do their differences. */
@@ -18,32 +21,6 @@
 #define BLOCK_SIZE 16
 /* Deeper lanes count in tables and searches, but are not drawn. */
 #define DEPTH_SHOWN 64
-
-typedef enum {
-    KIND_CELL,
-    KIND_KERNEL,
-    KIND_COPY,
-    KIND_FILL,
-    KIND_GRAPH,
-    KIND_PYTHON,
-    KIND_NVTX,
-    KIND_MARK,
-    KIND_CUDA_API,
-    KIND_OS_RUNTIME,
-    KIND_COUNT,
-} EventKind;
-
-typedef enum {
-    LANE_CELL,
-    LANE_GPU_BUSY,
-    LANE_GPU,
-    LANE_CPU_BUSY,
-    LANE_PYTHON,
-    LANE_NVTX,
-    LANE_CUDA_API,
-    LANE_OS_RUNTIME,
-    LANE_KIND_COUNT,
-} LaneKind;
 
 typedef enum {
     GROUP_CELLS,
@@ -71,7 +48,7 @@ typedef struct {
     uint16_t start_end; /* Whether an NVTX range is of that style, rather than push/pop. */
 } Name;
 
-/* All that an event says beside its times. Events share labels, which keeps them at 24 bytes. */
+/* All that an event says beside its times. Events share labels, which keeps them small. */
 typedef struct {
     uint32_t name;
     uint32_t detail; /* Or NO_ID. */
@@ -127,9 +104,13 @@ typedef struct {
     TextId process;
     uint32_t pid;
     uint32_t tid;
+    /* The part of the recording in which its context switches tell what it did. */
+    ReportWindow observed;
     Run on_cpu;
-    Run samples;
-    Run os_runtime; /* The outermost calls. */
+    Run runnable;       /* Off a core though it could have run; see has_thread_states. */
+    Run samples;        /* Instants: those of the CPU, with native stacks. */
+    Run python_samples; /* Each lasts until the next. All of them, whatever code they are in. */
+    Run os_runtime;     /* The outermost calls. */
     Run cuda_api;
 } Thread;
 
@@ -168,11 +149,53 @@ typedef struct {
 } Row;
 
 typedef struct {
-    int64_t device;
-    TextId name; /* Or NO_ID. */
-    Run busy;    /* The union of its work; never empty. */
+    int64_t device;         /* CUDA's number, or the machine's if processes disagree on that. */
+    int64_t machine_device; /* The machine's number. */
+    TextId name;            /* Or NO_ID. */
+    Run busy;               /* The union of its work; never empty. */
     uint32_t unused;
 } Gpu;
+
+/* Whose code a frame is. */
+typedef enum {
+    OWNER_LIBRARY, /* The standard library, an installed package, or any native code. */
+    OWNER_JUPYTER,
+    OWNER_CELLSIGHT,
+    OWNER_USER, /* Any other Python file. */
+    OWNER_CELL,
+} Owner;
+
+/* A line of a Python function, or a native function. A text that does not apply is NO_ID. */
+typedef struct {
+    TextId function; /* NO_ID for native code with no symbol. */
+    TextId module;   /* Of native code: the path of its library or program. */
+    TextId path;     /* Of Python code: its file, as Python had it. */
+    TextId file;     /* The same, but for a known cell its title. */
+    uint32_t line;   /* In a known cell, as its editor counts. */
+    uint32_t source; /* A known cell's position among the sources; else NO_ID. */
+    uint32_t owner;  /* Owner. */
+} Frame;
+
+/* A stack. Stacks share the sites of the frames that they have in common. */
+typedef struct {
+    uint32_t caller; /* Or NO_ID. */
+    uint32_t frame;
+} CallSite;
+
+typedef enum {
+    COUNTER_GPU_METRIC,
+    /* Bytes that a process has allocated, less those that it has freed, since the capture began. */
+    COUNTER_MEMORY,
+} CounterKind;
+
+typedef struct {
+    int64_t machine_device; /* As in Gpu. */
+    uint32_t kind;          /* CounterKind. */
+    TextId name;            /* Of a metric, nsys's; else NO_ID. */
+    uint32_t pid;           /* Of memory, like the next; else NO_ID. */
+    uint32_t memory_kind;   /* CUPTI's. */
+    Run steps;              /* Intervals with no gap between them, each with another value. */
+} Counter;
 
 /* One of nsys's own warnings, other than those that sound reports have too. */
 typedef struct {
@@ -180,7 +203,7 @@ typedef struct {
     uint32_t is_error;
 } Diagnostic;
 
-/* A cell that samples point at. */
+/* A cell that some frame is in. */
 typedef struct {
     int64_t execution_count; /* Negative if unknown. */
     TextId title;            /* What Python lines have as their file. */
@@ -204,23 +227,33 @@ typedef enum {
 
 /* What the export says of the recording. */
 typedef struct {
-    int64_t duration_ns;      /* Zero if unknown, like the next two. */
-    int64_t epoch_ns;         /* The report's start, by the wall clock. */
-    int64_t clock_start_ns;   /* The report's start, by the tool's own clock. */
-    int64_t sample_period_ns; /* Of Python sampling. */
+    int64_t duration_ns;        /* Zero if unknown, like the next two. */
+    int64_t epoch_ns;           /* The report's start, by the wall clock. */
+    int64_t clock_start_ns;     /* The report's start, by the tool's own clock. */
+    int64_t sample_period_ns;   /* Of Python sampling. */
+    int64_t first_ns;           /* When the capture began: zero, unless the export shifted times. */
+    TextId host;                /* The machine's name, or NO_ID. */
+    uint32_t has_thread_states; /* Whether context switches say why a thread left its core. */
     uint32_t cuda_not_traced;
     uint32_t machine_has_gpu;
 } Recording;
 
 typedef enum {
-    SECTION_STARTS,       /* int64_t. */
-    SECTION_ENDS,         /* int64_t. */
-    SECTION_EVENT_LABELS, /* uint32_t. */
-    /* uint32_t, or NO_ID. Of GPU work, the call that launched it; of a call, its first position in
-     * LAUNCHED; of an NVTX range, its Projection. */
-    SECTION_LINKS,
-    SECTION_LAUNCHED,    /* uint32_t: GPU work, grouped by call. */
-    SECTION_PROJECTIONS, /* Projection. */
+    COLUMN_STARTS, /* Of events, then of bare intervals, like the next. */
+    COLUMN_DURATIONS,
+    COLUMN_LABELS, /* Of events, like the next. */
+    /* A link plus one, or zero. Of GPU work, the call that launched it; of a call, its first
+     * position in LAUNCHED; of an NVTX range, the position of its Projection. */
+    COLUMN_LINKS,
+    COLUMN_VALUES,   /* Of bare intervals: a sample's call site, or a counter's value. */
+    COLUMN_LAUNCHED, /* GPU work, grouped by call. */
+    COLUMN_PROJECTION_STARTS,
+    COLUMN_PROJECTION_ENDS,
+    COLUMN_PROJECTION_TIMES,
+    COLUMN_ID_COUNT,
+} ColumnId;
+
+typedef enum {
     SECTION_BUSY_BEFORE, /* uint64_t: the sum, modulo 2^64, of all durations before each block. */
     SECTION_LONGEST,     /* Longest: of each whole block of events, then of blocks of those... */
     SECTION_TEXTS,
@@ -233,8 +266,13 @@ typedef enum {
     SECTION_GPUS,
     SECTION_DIAGNOSTICS,
     SECTION_SOURCES,
+    SECTION_FRAMES,
+    SECTION_CALL_SITES,
+    SECTION_COUNTERS,
     SECTION_ROWS, /* The whole report's, the largest total first: one section for each Measure. */
-    SECTION_COUNT = SECTION_ROWS + MEASURE_COUNT,
+    SECTION_PACKS = SECTION_ROWS + MEASURE_COUNT, /* One for each column, like the next. */
+    SECTION_WORDS = SECTION_PACKS + COLUMN_ID_COUNT,
+    SECTION_COUNT = SECTION_WORDS + COLUMN_ID_COUNT,
 } SectionId;
 
 typedef struct {
@@ -245,6 +283,7 @@ typedef struct {
     uint32_t has_context_switches;
     Recording recording;
     int64_t losses[LOSS_COUNT];
+    uint64_t column_counts[COLUMN_ID_COUNT];
 } Overview;
 
 typedef struct {

@@ -1,10 +1,16 @@
 subdir('ncu')
 
 sources += files(
+  'column.c',
+  'counters.c',
   'hash.c',
   'index.c',
   'index_file.c',
+  'kinds.c',
   'runs.c',
   'spans.c',
+  'stacks.c',
   'stats.c',
 )
+
+libraries += dependency('libxxhash', version: '>=0.8', include_type: 'system')

@@ -3,16 +3,12 @@
 #define CACHE_LINE_BYTES 64
 #define SEEK_BATCH 32
 
-/* The first of [low, high) whose value is at least `time_ns`, or `high`. */
-static uint32_t bisect(const int64_t *column, uint32_t low, uint32_t high, int64_t time_ns)
+/* The first of [low, high) that starts at or after `time_ns`, or `high`. */
+static uint32_t bisect(const Column *starts, uint32_t low, uint32_t high, int64_t time_ns)
 {
-    while (low < high) {
-        uint32_t middle = low + ((high - low) / 2);
-        if (column[middle] >= time_ns) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
+    for (uint32_t left = high - low; left > 0; left /= 2) {
+        low +=
+            (uint32_t)(column_get(starts, low + ((left - 1) / 2)) < time_ns) * (left - (left / 2));
     }
     return low;
 }
@@ -22,32 +18,53 @@ uint32_t run_seek(const NsysIndex *index, Run run, int64_t time_ns, uint32_t gue
     if (run.count == 0) {
         return run.first;
     }
-    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    const Column *starts = &index->columns[COLUMN_STARTS];
     uint32_t at = run.first + MIN(guess, run.count - 1);
     uint64_t step = 1;
-    if (starts[at] < time_ns) {
-        for (; at + step < run_end(run) && starts[at + step] < time_ns; step *= 2) {
+    if (column_get(starts, at) < time_ns) {
+        for (; at + step < run_end(run) && column_get(starts, at + step) < time_ns; step *= 2) {
             at += (uint32_t)step;
         }
         return bisect(starts, at + 1, (uint32_t)MIN(at + step, run_end(run)), time_ns);
     }
-    for (; step <= at - run.first && starts[at - step] >= time_ns; step *= 2) {
+    for (; step <= at - run.first && column_get(starts, at - step) >= time_ns; step *= 2) {
         at -= (uint32_t)step;
     }
     return bisect(starts, at - (uint32_t)MIN(step, at - run.first), at, time_ns);
 }
 
-/* The searches advance in step, so that their cache misses overlap. */
-static void seek_in_step(const int64_t *starts, Run run, const int64_t *times_ns, size_t count,
+/* The searches advance in step, so that their cache misses overlap. They first find the pack, by
+ * the bases of those that lie wholly in the run: each is that pack's first start. */
+static void seek_in_step(const Column *starts, Run run, const int64_t *times_ns, size_t count,
                          uint32_t *found)
 {
+    uint32_t first_pack = (run.first / PACK_SIZE) + 1;
+    uint32_t end_pack = MAX(run_end(run) / PACK_SIZE, first_pack);
+    uint32_t packs[SEEK_BATCH];
     for (size_t i = 0; i < count; i++) {
-        found[i] = run.first;
+        packs[i] = first_pack;
     }
-    for (uint32_t left = run.count; left > 0; left /= 2) {
-        uint32_t probe = (left - 1) / 2;
+    for (uint32_t left = end_pack - first_pack; left > 0; left /= 2) {
+        const Pack *probes = starts->packs + ((left - 1) / 2);
         for (size_t i = 0; i < count; i++) {
-            found[i] += (uint32_t)(starts[found[i] + probe] < times_ns[i]) * (left - (left / 2));
+            packs[i] += (uint32_t)(probes[packs[i]].base < times_ns[i]) * (left - (left / 2));
+        }
+    }
+    uint32_t lefts[SEEK_BATCH];
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = MAX((packs[i] - 1) * PACK_SIZE, run.first);
+        lefts[i] = (packs[i] == end_pack ? run_end(run) : packs[i] * PACK_SIZE) - found[i];
+        most = MAX(most, lefts[i]);
+    }
+    for (; most > 0; most /= 2) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t left = lefts[i];
+            if (left > 0) {
+                bool before = column_get(starts, found[i] + ((left - 1) / 2)) < times_ns[i];
+                found[i] += (uint32_t)before * (left - (left / 2));
+                lefts[i] = left / 2;
+            }
         }
     }
 }
@@ -56,7 +73,7 @@ static void seek_in_step(const int64_t *starts, Run run, const int64_t *times_ns
 void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
                   uint32_t *found)
 {
-    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    const Column *starts = &index->columns[COLUMN_STARTS];
     uint32_t stride = 0;
     for (size_t first = 0; first < count; first += SEEK_BATCH) {
         size_t size = MIN(SEEK_BATCH, count - first);
@@ -68,19 +85,14 @@ void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size
 
 void index_prefetch(const NsysIndex *index, uint32_t position)
 {
-    const int64_t *starts = index->sections[SECTION_STARTS].items;
-    const int64_t *ends = index->sections[SECTION_ENDS].items;
     const Longest *longest = index->sections[SECTION_LONGEST].items;
     size_t block = position / BLOCK_SIZE;
-    size_t blocks = index_count(index, SECTION_EVENT_LABELS) / BLOCK_SIZE;
+    size_t blocks = index_event_count(index) / BLOCK_SIZE;
     __builtin_prefetch((const uint64_t *)index->sections[SECTION_BUSY_BEFORE].items + block);
+    column_prefetch(&index->columns[COLUMN_DURATIONS], block * BLOCK_SIZE);
+    column_prefetch(&index->columns[COLUMN_DURATIONS], (block + 1) * BLOCK_SIZE);
     for (size_t i = 0; i < BLOCK_SIZE; i += CACHE_LINE_BYTES / sizeof(Longest)) {
-        size_t event = (block * BLOCK_SIZE) + i;
         size_t neighbour = (block / BLOCK_SIZE * BLOCK_SIZE) + i;
-        if (event < index_count(index, SECTION_STARTS)) {
-            __builtin_prefetch(starts + event);
-            __builtin_prefetch(ends + event);
-        }
         if (neighbour < blocks) {
             __builtin_prefetch(longest + neighbour);
         }
@@ -92,7 +104,7 @@ Run run_within(const NsysIndex *index, Run run, ReportWindow window)
     if (window.end_ns <= window.start_ns) {
         return (Run){run.first, 0};
     }
-    const int64_t *starts = index->sections[SECTION_STARTS].items;
+    const Column *starts = &index->columns[COLUMN_STARTS];
     uint32_t first = bisect(starts, run.first, run_end(run), window.start_ns);
     uint32_t end = bisect(starts, first, run_end(run), window.end_ns);
     if (first > run.first && event_end(index, first - 1) > window.start_ns) {
@@ -101,14 +113,14 @@ Run run_within(const NsysIndex *index, Run run, ReportWindow window)
     return (Run){first, end - first};
 }
 
-/* Unsigned, so that damaged times wrap around and do no harm. */
+/* Of at most BLOCK_SIZE intervals. Unsigned, so that damaged times wrap around and do no harm. */
 static uint64_t sum_durations(const NsysIndex *index, size_t first, size_t end)
 {
-    const uint64_t *starts = index->sections[SECTION_STARTS].items;
-    const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    int64_t durations_ns[BLOCK_SIZE];
+    column_read(&index->columns[COLUMN_DURATIONS], first, end - first, durations_ns);
     uint64_t sum = 0;
-    for (size_t i = first; i < end; i++) {
-        sum += ends[i] - starts[i];
+    for (size_t i = 0; i < end - first; i++) {
+        sum += (uint64_t)durations_ns[i];
     }
     return sum;
 }
@@ -144,17 +156,19 @@ int64_t run_busy(const NsysIndex *index, Run run, ReportWindow window)
     return edges_ns + (int64_t)MIN(inner_ns, (uint64_t)(2 * TIME_MAX_NS));
 }
 
-/* Looks through [first, end) of a level of aggregates, or of the events themselves for NULL.
- * The loop has no branch, as which entry wins cannot be predicted. */
+/* Looks through [first, end) of a level of aggregates, or of the events themselves for NULL:
+ * under two blocks. The loop has no branch, as which entry wins cannot be predicted. */
 static void scan_longest(const NsysIndex *index, const Longest *level, size_t first, size_t end,
                          Longest *best)
 {
-    const uint64_t *starts = index->sections[SECTION_STARTS].items;
-    const uint64_t *ends = index->sections[SECTION_ENDS].items;
+    int64_t durations_ns[2 * BLOCK_SIZE];
+    if (!level) {
+        column_read(&index->columns[COLUMN_DURATIONS], first, end - first, durations_ns);
+    }
     int64_t longest_ns = -1;
     size_t winner = first;
     for (size_t i = first; i < end; i++) {
-        int64_t duration_ns = level ? level[i].duration_ns : (int64_t)(ends[i] - starts[i]);
+        int64_t duration_ns = level ? level[i].duration_ns : durations_ns[i - first];
         winner = duration_ns > longest_ns ? i : winner;
         longest_ns = MAX(longest_ns, duration_ns);
     }
@@ -172,7 +186,7 @@ Longest run_longest(const NsysIndex *index, Run run)
     Longest best = {-1, run.first, NO_ID};
     const Longest *level = NULL;
     const Longest *above = index->sections[SECTION_LONGEST].items;
-    size_t above_count = index_count(index, SECTION_EVENT_LABELS) / BLOCK_SIZE;
+    size_t above_count = index_event_count(index) / BLOCK_SIZE;
     size_t first = run.first;
     size_t end = run_end(run);
     while (end - first >= (size_t)2 * BLOCK_SIZE) {
@@ -199,7 +213,7 @@ GArray *index_compute_busy_before(const NsysIndex *index)
     GArray *before = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     uint64_t sum = 0;
     g_array_append_val(before, sum);
-    for (size_t end = BLOCK_SIZE; end <= index_count(index, SECTION_STARTS); end += BLOCK_SIZE) {
+    for (size_t end = BLOCK_SIZE; end <= index->columns[COLUMN_STARTS].count; end += BLOCK_SIZE) {
         sum += sum_durations(index, end - BLOCK_SIZE, end);
         g_array_append_val(before, sum);
     }
@@ -208,7 +222,7 @@ GArray *index_compute_busy_before(const NsysIndex *index)
 
 GArray *index_compute_longest(const NsysIndex *index)
 {
-    size_t events = index_count(index, SECTION_EVENT_LABELS);
+    size_t events = index_event_count(index);
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Longest));
     g_array_set_size(all, (guint)index_longest_count(events));
     const Longest *below = NULL;
@@ -225,9 +239,20 @@ GArray *index_compute_longest(const NsysIndex *index)
     return all;
 }
 
+ThreadTimes thread_times(const NsysIndex *index, const Thread *thread, ReportWindow window)
+{
+    ReportWindow observed = {time_clamp(thread->observed.start_ns),
+                             time_clamp(thread->observed.end_ns)};
+    ThreadTimes times = {.running_ns = run_busy(index, thread->on_cpu, window),
+                         .runnable_ns = run_busy(index, thread->runnable, window)};
+    times.waiting_ns =
+        MAX(0, window_overlap(window, observed) - times.running_ns - times.runnable_ns);
+    return times;
+}
+
 ReportWindow index_bounds(const NsysIndex *index, bool with_cells)
 {
-    bool has_events = index_count(index, SECTION_EVENT_LABELS) > 0;
+    bool has_events = index_event_count(index) > 0;
     ReportWindow bounds = {INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);

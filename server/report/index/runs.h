@@ -33,6 +33,15 @@ Longest run_longest(const NsysIndex *index, Run run);
 GArray *index_compute_busy_before(const NsysIndex *index);
 GArray *index_compute_longest(const NsysIndex *index);
 
+/* How a thread spent the part of a window in which it was observed. Where the recording has no
+ * thread states, the time in which it was runnable counts as waiting. */
+typedef struct {
+    int64_t running_ns;
+    int64_t runnable_ns;
+    int64_t waiting_ns;
+} ThreadTimes;
+ThreadTimes thread_times(const NsysIndex *index, const Thread *thread, ReportWindow window);
+
 /* The bounds of all events, with or without the cells. A report with no events has those of its
  * CPU activity, or else zeros. */
 ReportWindow index_bounds(const NsysIndex *index, bool with_cells);

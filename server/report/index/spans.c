@@ -1,44 +1,22 @@
 #include "report/index/spans.h"
 
-#include <string.h>
+#include "report/index/sort.h"
 
 GArray *spans_create(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(Span));
 }
 
-static bool precedes(const Span *a, const Span *b)
+static bool precedes(const void *left, const void *right)
 {
+    const Span *a = left;
+    const Span *b = right;
     return a->start_ns < b->start_ns || (a->start_ns == b->start_ns && a->end_ns > b->end_ns);
-}
-
-/* Merges the sorted [0, middle) and [middle, count). Only what is out of place moves. */
-static void merge(Span *spans, size_t middle, size_t count, Span *scratch)
-{
-    size_t out = middle;
-    while (out > 0 && precedes(&spans[middle], &spans[out - 1])) {
-        out--;
-    }
-    size_t held = middle - out;
-    memcpy(scratch, spans + out, held * sizeof *spans);
-    for (size_t left = 0, right = middle; left < held; out++) {
-        bool from_right = right < count && precedes(&spans[right], &scratch[left]);
-        spans[out] = from_right ? spans[right++] : scratch[left++];
-    }
 }
 
 void spans_sort(GArray *spans)
 {
-    size_t count = spans->len;
-    g_autofree Span *scratch = g_new(Span, count);
-    for (size_t width = 1; width < count; width *= 2) {
-        for (size_t first = 0; first + width < count; first += 2 * width) {
-            Span *pair = spans_at(spans, first);
-            if (precedes(&pair[width], &pair[width - 1])) {
-                merge(pair, width, MIN(2 * width, count - first), scratch);
-            }
-        }
-    }
+    sort_items(spans->data, spans->len, sizeof(Span), precedes);
 }
 
 int64_t spans_unite(GArray *spans)

@@ -4,9 +4,6 @@
 
 #include "report/index/runs.h"
 
-#define GPU_KINDS                                                                                  \
-    (KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_COPY) | KIND_BIT(KIND_FILL) | KIND_BIT(KIND_GRAPH))
-
 /* Values are gathered in two passes: one counts those of each name, the next files them. */
 typedef struct {
     const NsysIndex *index;
@@ -21,15 +18,17 @@ typedef struct {
 /* The kinds of events that a lane can add to a measure. */
 static unsigned int measured_kinds(const Lane *lane, Measure measure)
 {
-    static const unsigned int kinds[MEASURE_COUNT][LANE_KIND_COUNT] = {
-        [MEASURE_TIME] = {[LANE_GPU] = GPU_KINDS,
-                          [LANE_NVTX] = KIND_BIT(KIND_NVTX),
-                          [LANE_CUDA_API] = KIND_BIT(KIND_CUDA_API),
-                          [LANE_OS_RUNTIME] = KIND_BIT(KIND_OS_RUNTIME)},
-        [MEASURE_BYTES] = {[LANE_GPU] = KIND_BIT(KIND_COPY) | KIND_BIT(KIND_FILL)},
-        [MEASURE_PROJECTION] = {[LANE_NVTX] = KIND_BIT(KIND_NVTX)},
+    static const unsigned int measurable[MEASURE_COUNT] = {
+        [MEASURE_TIME] = ALL_KINDS,
+        [MEASURE_BYTES] = KIND_BIT(KIND_COPY) | KIND_BIT(KIND_FILL),
+        [MEASURE_PROJECTION] = KIND_BIT(KIND_NVTX),
     };
-    return kinds[measure][lane->kind];
+    unsigned int kinds = 0;
+    for (EventKind kind = 0; kind < KIND_COUNT; kind++) {
+        kinds |=
+            event_kind_lane(kind) == lane->kind && event_kind_is_timed(kind) ? KIND_BIT(kind) : 0;
+    }
+    return kinds & measurable[measure];
 }
 
 /* False if the event does not count. */
@@ -53,9 +52,39 @@ static bool measure_event(const Gatherer *gatherer, uint32_t event, int64_t *val
     return window_meets(gatherer->window, span);
 }
 
-static void gather_lane(Gatherer *gatherer, const Lane *lane)
+/* Gathers at most PACK_SIZE events. `inside` says that the window cuts none of them. */
+static void gather_batch(const Gatherer *gatherer, Run run, unsigned int kinds, bool inside)
 {
     const NsysIndex *index = gatherer->index;
+    int64_t *values = gatherer->values;
+    bool plain = inside && gatherer->measure == MEASURE_TIME;
+    int64_t labels[PACK_SIZE];
+    int64_t durations_ns[PACK_SIZE] = {0};
+    column_read(&index->columns[COLUMN_LABELS], run.first, run.count, labels);
+    if (plain && values) {
+        column_read(&index->columns[COLUMN_DURATIONS], run.first, run.count, durations_ns);
+    }
+    for (uint32_t i = 0; i < run.count; i++) {
+        uint32_t name = label_name(index, (uint32_t)labels[i]);
+        EventKind kind = name_kind(index, name);
+        int64_t value = duration_clamp(durations_ns[i]);
+        if (!(kinds & KIND_BIT(kind)) ||
+            (!plain && !measure_event(gatherer, run.first + i, &value))) {
+            continue;
+        }
+        uint32_t place = gatherer->next[name]++;
+        if (values) {
+            values[place] = value;
+        }
+        if (values && kind == KIND_NVTX) {
+            gatherer->gpu_ns[name] =
+                sum_capped(gatherer->gpu_ns[name], event_projection(index, run.first + i).gpu_ns);
+        }
+    }
+}
+
+static void gather_lane(const Gatherer *gatherer, const Lane *lane)
+{
     unsigned int kinds = gatherer->kinds & measured_kinds(lane, gatherer->measure);
     if (kinds == 0) {
         return;
@@ -63,23 +92,10 @@ static void gather_lane(Gatherer *gatherer, const Lane *lane)
     /* A range's projection may lie in a window that the range itself misses. */
     Run run = gatherer->measure == MEASURE_PROJECTION
                   ? lane->run
-                  : run_within(index, lane->run, gatherer->window);
-    for (uint32_t event = run.first; event < run_end(run); event++) {
-        uint32_t name = event_name(index, event);
-        int64_t value = 0;
-        if (!(kinds & KIND_BIT(name_kind(index, name))) ||
-            !measure_event(gatherer, event, &value)) {
-            continue;
-        }
-        uint32_t place = gatherer->next[name]++;
-        if (!gatherer->values) {
-            continue;
-        }
-        gatherer->values[place] = value;
-        if (lane->kind == LANE_NVTX) {
-            gatherer->gpu_ns[name] =
-                sum_capped(gatherer->gpu_ns[name], event_projection(index, event).gpu_ns);
-        }
+                  : run_within(gatherer->index, lane->run, gatherer->window);
+    for (uint32_t done = 0; done < run.count; done += PACK_SIZE) {
+        Run batch = {run.first + done, MIN(run.count - done, PACK_SIZE)};
+        gather_batch(gatherer, batch, kinds, done > 0 && run_end(batch) < run_end(run));
     }
 }
 
@@ -153,6 +169,11 @@ static int compare_rows(const void *left, const void *right)
                                 : compare_numbers(a->name, b->name);
 }
 
+void stats_sort(GArray *rows)
+{
+    g_array_sort(rows, compare_rows);
+}
+
 GArray *stats_compute(const NsysIndex *index, Measure measure, unsigned int kinds,
                       ReportWindow window)
 {
@@ -180,6 +201,6 @@ GArray *stats_compute(const NsysIndex *index, Measure measure, unsigned int kind
             g_array_append_val(rows, row);
         }
     }
-    g_array_sort(rows, compare_rows);
+    stats_sort(rows);
     return rows;
 }

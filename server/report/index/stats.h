@@ -9,3 +9,6 @@
 /* An array of Row, the largest total first, for the events whose KIND_BIT is in `kinds`. */
 GArray *stats_compute(const NsysIndex *index, Measure measure, unsigned int kinds,
                       ReportWindow window);
+
+/* Puts rows in that order. */
+void stats_sort(GArray *rows);

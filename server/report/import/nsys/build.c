@@ -1,10 +1,11 @@
-/* From an export to an index file, step by step. */
 #include "report/import/nsys/build.h"
 
 #include <string.h>
 
 #include "base/limits.h"
-#include "report/import/nsys/draft.h"
+#include "report/import/nsys/parallel.h"
+#include "report/import/nsys/readers.h"
+#include "report/index/index_file.h"
 #include "report/index/runs.h"
 #include "report/index/stats.h"
 
@@ -13,45 +14,36 @@
 /* No row of SQLite is smaller, so a small file need not be counted. */
 #define ROW_BYTES_MIN 6
 
-const char *const *nsys_export_flags(void)
+char *nsys_export_tables(void)
 {
-    /* Only what the readers scan: GPU metrics and call stacks can be most of a report. */
-    static const char *const flags[] = {
-        "--type=sqlite",
-        ("--tables=StringIds,ANALYSIS_DETAILS,TARGET_INFO_SESSION_START_TIME,TARGET_INFO_GPU,"
-         "TARGET_INFO_CUDA_DEVICE,META_DATA_CAPTURE,DIAGNOSTIC_EVENT,PROCESSES,ThreadNames,"
-         "NVTX_.*,OSRT_API,SCHED_EVENTS,COMPOSITE_EVENTS,CUPTI_ACTIVITY_KIND_RUNTIME,"
-         "CUPTI_ACTIVITY_KIND_KERNEL,CUPTI_ACTIVITY_KIND_MEMCPY,CUPTI_ACTIVITY_KIND_MEMSET,"
-         "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"),
-        NULL,
-    };
-    return flags;
+    g_auto(GStrv) tables = readers_tables(false);
+    g_autofree char *list = g_strjoinv(",", tables);
+    return g_strconcat(EXPORT_STRINGS_TABLE ",", list, NULL);
 }
 
 /* Refuses a report that is past the limit before any memory is spent on it. */
 static void check_size(Draft *draft)
 {
-    static const char *const tables[] = {
-        "CUPTI_ACTIVITY_KIND_RUNTIME",
-        "CUPTI_ACTIVITY_KIND_KERNEL",
-        "CUPTI_ACTIVITY_KIND_MEMCPY",
-        "CUPTI_ACTIVITY_KIND_MEMSET",
-        "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
-        "NVTX_EVENTS",
-        "OSRT_API",
-        "SCHED_EVENTS",
-        "COMPOSITE_EVENTS",
-    };
     if (export_db_bytes(draft->db) / ROW_BYTES_MIN > LIMIT_REPORT_EVENTS) {
+        g_auto(GStrv) tables = readers_tables(true);
         int64_t count = 0;
-        for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-            count += export_db_count(draft->db, tables[i], LIMIT_REPORT_EVENTS + 1 - count);
+        for (char **table = tables; *table && count <= LIMIT_REPORT_EVENTS; table++) {
+            count += export_db_count(draft->db, *table, LIMIT_REPORT_EVENTS + 1 - count);
         }
         draft_check_count(draft, count);
     }
 }
 
-static void aggregate(Draft *draft)
+static void pack_links(Draft *draft)
+{
+    g_autofree uint32_t *links = g_steal_pointer(&draft->links);
+    for (size_t event = 0; event < index_event_count(&draft->index); event++) {
+        column_builder_add(&draft->columns[COLUMN_LINKS], (uint32_t)(links[event] + 1));
+    }
+    draft_publish(draft);
+}
+
+static void describe(Draft *draft)
 {
     Overview *overview = &draft->index.overview;
     ReportWindow bounds = index_bounds(&draft->index, true);
@@ -61,22 +53,54 @@ static void aggregate(Draft *draft)
     overview->end_ns = bounds.end_ns;
     overview->duration_ns =
         draft->recording.duration_ns ? draft->recording.duration_ns : MAX(bounds.end_ns, 0);
-    draft_set_section(draft, SECTION_BUSY_BEFORE, index_compute_busy_before(&draft->index));
-    draft_set_section(draft, SECTION_LONGEST, index_compute_longest(&draft->index));
 }
 
-static void tabulate(Draft *draft)
+/* What is worked out from the events, in parts that run side by side, the dearest first. */
+static const struct {
+    SectionId section;
+    unsigned int kinds;
+    GArray *(*compute)(const NsysIndex *index); /* NULL for statistics. */
+} aggregates[] = {
+    {SECTION_ROWS + MEASURE_TIME, KIND_BIT(KIND_CUDA_API), NULL},
+    {SECTION_ROWS + MEASURE_TIME, ALL_KINDS & ~KIND_BIT(KIND_CUDA_API), NULL},
+    {SECTION_LONGEST, 0, index_compute_longest},
+    {SECTION_ROWS + MEASURE_PROJECTION, ALL_KINDS, NULL},
+    {SECTION_BUSY_BEFORE, 0, index_compute_busy_before},
+    {SECTION_ROWS + MEASURE_BYTES, ALL_KINDS, NULL},
+};
+
+typedef struct {
+    const NsysIndex *index;
+    GArray *results[G_N_ELEMENTS(aggregates)];
+} Aggregation;
+
+static void compute_aggregate(void *data, size_t part, size_t thread G_GNUC_UNUSED)
 {
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        draft_set_section(draft, SECTION_ROWS + measure,
-                          stats_compute(&draft->index, measure, ALL_KINDS, REPORT_WHOLE));
+    Aggregation *all = data;
+    Measure measure = aggregates[part].section - SECTION_ROWS;
+    all->results[part] =
+        aggregates[part].compute
+            ? aggregates[part].compute(all->index)
+            : stats_compute(all->index, measure, aggregates[part].kinds, REPORT_WHOLE);
+}
+
+static void aggregate(Draft *draft)
+{
+    Aggregation all = {.index = &draft->index};
+    parallel_run(G_N_ELEMENTS(aggregates), compute_aggregate, &all);
+    for (size_t part = 0; part < G_N_ELEMENTS(aggregates); part++) {
+        g_autoptr(GArray) result = all.results[part];
+        g_array_append_vals(draft->sections[aggregates[part].section], result->data, result->len);
     }
+    stats_sort(draft->sections[SECTION_ROWS + MEASURE_TIME]);
+    draft_publish(draft);
 }
 
 bool nsys_import(const char *export_file, const char *index_file, const ReportSource *source,
                  Error **error)
 {
-    static void (*const steps[])(Draft *) = {draft_arrange, draft_link, aggregate, tabulate};
+    static void (*const steps[])(Draft *) = {
+        draft_arrange, draft_link_launches, draft_link_ranges, pack_links, describe, aggregate};
     g_autoptr(ExportDb) db = export_db_open(export_file, source, READING_SHARE, error);
     if (!db) {
         return false;
@@ -84,13 +108,7 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
     g_auto(Draft) draft;
     draft_init(&draft, db, source);
     check_size(&draft);
-    draft_read_recording(&draft);
-    draft_read_gpu_work(&draft);
-    draft_read_devices(&draft);
-    draft_read_threads(&draft);
-    draft_read_nvtx(&draft);
-    draft_read_cells(&draft);
-    draft_read_owner_names(&draft);
+    readers_run(&draft);
     size_t step_count = G_N_ELEMENTS(steps);
     for (size_t i = 0; i < step_count; i++) {
         if (!export_db_check(db, error) || !cancel_check(source->cancel, error)) {

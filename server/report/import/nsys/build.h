@@ -3,8 +3,9 @@
 
 #include "report/report_source.h"
 
-/* The flags that `nsys export` needs beside its input and output, NULL-terminated. */
-const char *const *nsys_export_flags(void);
+/* The tables that `nsys export` must write, separated by commas. The others can be most of a
+ * report. */
+char *nsys_export_tables(void);
 
 /* Reads the export at `export_file`, which is never written, and creates or overwrites
  * `index_file`, which is undefined after a failure. Of `source` it uses the cells, sources, cancel

@@ -2,24 +2,29 @@
 
 #include <string.h>
 
+#include "base/json.h"
+
 #define IPYKERNEL_HASH_SEED 0xC70F6907U
 
 typedef struct {
     const char *source;
     const json_t *execution_count;
     bool earlier;
-    char *title; /* Made at the first use, like the next two. */
-    GStrv lines;
+    GStrv lines; /* Made at the first use, like the rest. */
+    TextId title;
+    uint32_t position; /* Among the draft's sources. */
     uint32_t skipped_lines;
 } CellFile;
 
 struct CellFiles {
+    Draft *draft;
     GHashTable *by_hash;
     GPtrArray *used;
     unsigned int unnumbered[2]; /* How many titles were made for cells, and for earlier ones. */
 };
 
-/* Austin Appleby's 32-bit MurmurHash2, which is the hash that ipykernel uses. */
+/* Austin Appleby's 32-bit MurmurHash2, by which ipykernel names a cell's file. No other hash
+ * would match those names, and none of the libraries that distributions package has this one. */
 static uint32_t murmur2(const char *text, uint32_t seed)
 {
     const uint32_t factor = 0x5BD1E995;
@@ -43,7 +48,6 @@ static uint32_t murmur2(const char *text, uint32_t seed)
 static void cell_file_destroy(void *data)
 {
     CellFile *file = data;
-    g_free(file->title);
     g_strfreev(file->lines);
     g_free(file);
 }
@@ -58,9 +62,12 @@ static void add_cell(CellFiles *files, CellFile file)
     }
 }
 
-CellFiles *cell_files_create(const json_t *cells, const json_t *sources)
+CellFiles *cell_files_create(Draft *draft)
 {
+    const json_t *cells = draft->source->cells;
+    const json_t *sources = draft->source->sources;
     CellFiles *files = g_new0(CellFiles, 1);
+    files->draft = draft;
     files->by_hash = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cell_file_destroy);
     files->used = g_ptr_array_new();
     for (size_t i = 0; i < json_array_size(sources); i++) {
@@ -102,41 +109,42 @@ static char *make_title(CellFiles *files, const CellFile *file)
 
 static void start_using(CellFiles *files, CellFile *file)
 {
-    file->title = make_title(files, file);
+    g_autofree char *title = make_title(files, file);
+    file->title = draft_text(files->draft, title);
     file->lines = g_strsplit(file->source, "\n", -1);
     /* IPython drops a cell's leading blank lines before it compiles it. */
     for (char **line = file->lines; *line && (*line)[strspn(*line, " \t\r\f\v")] == '\0'; line++) {
         file->skipped_lines++;
     }
+    Source source = {
+        .execution_count = file->execution_count ? json_integer_value(file->execution_count) : -1,
+        .title = file->title,
+        .text = draft_source_text(files->draft, file->source),
+        .earlier = file->earlier,
+    };
+    file->position = files->used->len;
+    g_array_append_val(files->draft->sections[SECTION_SOURCES], source);
     g_ptr_array_add(files->used, file);
 }
 
-CellLine cell_files_locate(CellFiles *files, const char *path, uint32_t number)
+void cell_files_locate(CellFiles *files, Frame *frame)
 {
-    const char *slash = strrchr(path, '/');
+    const char *slash = strrchr(draft_text_at(files->draft, frame->path), '/');
     CellFile *file = slash ? g_hash_table_lookup(files->by_hash, slash + 1) : NULL;
     if (!file) {
-        return (CellLine){path, number, NULL};
+        return;
     }
-    if (!file->title) {
+    if (!file->lines) {
         start_using(files, file);
     }
-    number += file->skipped_lines;
-    bool exists = number >= 1 && number <= g_strv_length(file->lines);
-    return (CellLine){file->title, number, exists ? file->lines[number - 1] : NULL};
+    frame->file = file->title;
+    frame->line += file->skipped_lines;
+    frame->source = file->position;
 }
 
-void cell_files_store_used(const CellFiles *files, Draft *draft)
+const char *cell_files_line(const CellFiles *files, const Frame *frame)
 {
-    for (guint i = 0; i < files->used->len; i++) {
-        const CellFile *file = files->used->pdata[i];
-        Source source = {
-            .execution_count =
-                file->execution_count ? json_integer_value(file->execution_count) : -1,
-            .title = draft_text(draft, file->title),
-            .text = draft_source_text(draft, file->source),
-            .earlier = file->earlier,
-        };
-        g_array_append_val(draft->sections[SECTION_SOURCES], source);
-    }
+    const CellFile *file = frame->source == NO_ID ? NULL : files->used->pdata[frame->source];
+    bool exists = file && frame->line >= 1 && frame->line <= g_strv_length(file->lines);
+    return exists ? file->lines[frame->line - 1] : NULL;
 }

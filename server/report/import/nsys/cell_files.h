@@ -2,26 +2,20 @@
  * ".../ipykernel_<pid>/<hash of its source>.py". */
 #pragma once
 
-#include "base/json.h"
 #include "report/import/nsys/draft.h"
 
 typedef struct CellFiles CellFiles;
 
-/* `cells` and `sources` are ReportSource's, and must outlive the result. */
-CellFiles *cell_files_create(const json_t *cells, const json_t *sources);
+/* Knows the cells and sources of the draft's ReportSource. */
+CellFiles *cell_files_create(Draft *draft);
 void cell_files_destroy(CellFiles *files);
 
 /* Whether `path` is that of a cell, known or not. */
 bool cell_files_is_cell(const char *path);
 
-typedef struct {
-    const char *title; /* "Cell [3]" or the like; the path itself for an unknown file. */
-    uint32_t number;   /* As the cell's editor counts. */
-    const char *text;  /* Or NULL. */
-} CellLine;
+/* If the frame's path is that of a known cell, sets its file, line and source. The cell then is
+ * one of the draft's sources. */
+void cell_files_locate(CellFiles *files, Frame *frame);
 
-/* The line that Python reports as `number` of `path`. Its cell then counts as used. */
-CellLine cell_files_locate(CellFiles *files, const char *path, uint32_t number);
-
-/* Adds each used cell to the draft's sources. */
-void cell_files_store_used(const CellFiles *files, Draft *draft);
+/* The text of a located frame's line, or NULL. */
+const char *cell_files_line(const CellFiles *files, const Frame *frame);

@@ -15,12 +15,23 @@
 /* Events do stick out of a recording, but never by a day. */
 #define TIME_MARGIN_NS (86400 * NS_PER_S)
 
+static void track_destroy(void *track)
+{
+    if (track) {
+        g_array_unref(track);
+    }
+}
+
 static void thread_destroy(void *data)
 {
     DraftThread *thread = data;
-    for (Track track = 0; track < TRACK_COUNT; track++) {
-        g_clear_pointer(&thread->tracks[track], g_array_unref);
+    for (LaneKind lane = 0; lane < LANE_KIND_COUNT; lane++) {
+        track_destroy(thread->events[lane]);
     }
+    track_destroy(thread->on_cpu);
+    track_destroy(thread->runnable);
+    track_destroy(thread->samples);
+    track_destroy(thread->python_samples);
     g_free(thread);
 }
 
@@ -39,6 +50,7 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .cells = spans_create(),
         .threads = g_ptr_array_new_with_free_func(thread_destroy),
         .streams = g_ptr_array_new_with_free_func(stream_destroy),
+        .counters = g_ptr_array_new_with_free_func(track_destroy),
         .processes = g_array_new(FALSE, FALSE, sizeof(DraftProcess)),
         .group_owners = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .thread_ids = memo_create(),
@@ -46,10 +58,18 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .process_ids = memo_create(),
         .text_ids = memo_create(),
         .name_ids = memo_create(),
+        .frame_ids = memo_create(),
+        .call_site_ids = memo_create(),
+        .own_threads = memo_create(),
+        .machine_devices = memo_create(),
+        .recording.host = NO_ID,
         .recording.sample_period_ns = NS_PER_MS,
     };
-    for (SectionId id = 0; id < SECTION_COUNT; id++) {
+    for (SectionId id = 0; id < SECTION_PACKS; id++) {
         draft->sections[id] = g_array_new(FALSE, FALSE, (guint)section_item_size(id));
+    }
+    for (ColumnId id = 0; id < COLUMN_ID_COUNT; id++) {
+        column_builder_init(&draft->columns[id]);
     }
     /* Text 0 and name 0 are the blanks that stand in for ids out of range. */
     draft_name(draft, KIND_MARK, "", NULL, false);
@@ -60,30 +80,44 @@ void draft_finish(Draft *draft)
     g_clear_pointer(&draft->cells, g_array_unref);
     g_ptr_array_unref(draft->threads);
     g_ptr_array_unref(draft->streams);
+    g_ptr_array_unref(draft->counters);
     g_array_unref(draft->processes);
-    g_array_unref(draft->group_owners);
-    Memo *memos[] = {draft->thread_ids, draft->stream_ids, draft->process_ids, draft->text_ids,
-                     draft->name_ids};
-    for (size_t i = 0; i < G_N_ELEMENTS(memos); i++) {
-        g_hash_table_unref(memos[i]);
+    g_free(draft->links);
+    for (ColumnId id = 0; id < COLUMN_ID_COUNT; id++) {
+        column_builder_finish(&draft->columns[id]);
     }
-    for (SectionId id = 0; id < SECTION_COUNT; id++) {
+    g_array_unref(draft->group_owners);
+    Memo *memos[] = {draft->thread_ids,    draft->stream_ids,  draft->process_ids,
+                     draft->text_ids,      draft->name_ids,    draft->frame_ids,
+                     draft->call_site_ids, draft->own_threads, draft->machine_devices};
+    for (size_t i = 0; i < G_N_ELEMENTS(memos); i++) {
+        memo_destroy(memos[i]);
+    }
+    for (SectionId id = 0; id < SECTION_PACKS; id++) {
         g_array_unref(draft->sections[id]);
     }
 }
 
 void draft_publish(Draft *draft)
 {
-    for (SectionId id = 0; id < SECTION_COUNT; id++) {
-        draft->index.sections[id] = (Section){draft->sections[id]->data, draft->sections[id]->len};
+    NsysIndex *index = &draft->index;
+    for (SectionId id = 0; id < SECTION_PACKS; id++) {
+        index->sections[id] = (Section){draft->sections[id]->data, draft->sections[id]->len};
+    }
+    for (ColumnId id = 0; id < COLUMN_ID_COUNT; id++) {
+        Column column = index->columns[id] = column_builder_view(&draft->columns[id]);
+        index->sections[SECTION_PACKS + id] =
+            (Section){column.packs, draft->columns[id].packs->len};
+        index->sections[SECTION_WORDS + id] = (Section){column.words, column.word_count};
+        index->overview.column_counts[id] = column.count;
     }
 }
 
-void draft_set_section(Draft *draft, SectionId id, GArray *items)
+void draft_scan(Draft *draft, const char *table, const char *columns, RowVisitor visit, void *data)
 {
-    g_array_unref(draft->sections[id]);
-    draft->sections[id] = items;
-    draft_publish(draft);
+    /* nsys would not be asked to export any other. */
+    g_assert(g_strv_contains((const char *const *)draft->named_tables, table));
+    export_db_scan(draft->db, table, columns, visit, data);
 }
 
 static bool check_room_for_texts(Draft *draft)
@@ -154,6 +188,27 @@ uint32_t draft_label(Draft *draft, uint32_t name, const Detail *detail)
     return draft->sections[SECTION_LABELS]->len - 1;
 }
 
+uint32_t draft_frame(Draft *draft, const Frame *frame)
+{
+    uint32_t *id = memo_slot(draft->frame_ids, frame, sizeof *frame);
+    if (*id == NO_ID) {
+        *id = draft->sections[SECTION_FRAMES]->len;
+        g_array_append_vals(draft->sections[SECTION_FRAMES], frame, 1);
+    }
+    return *id;
+}
+
+uint32_t draft_call_site(Draft *draft, uint32_t caller, uint32_t frame)
+{
+    uint32_t *id = memo_pair(draft->call_site_ids, caller, frame);
+    if (*id == NO_ID) {
+        CallSite site = {caller, frame};
+        *id = draft->sections[SECTION_CALL_SITES]->len;
+        g_array_append_val(draft->sections[SECTION_CALL_SITES], site);
+    }
+    return *id;
+}
+
 const char *draft_string(Draft *draft, int64_t id)
 {
     const char *text = export_db_string(draft->db, id);
@@ -173,20 +228,37 @@ uint32_t draft_process(Draft *draft, int64_t global_id)
     return *position;
 }
 
-DraftThread *draft_thread(Draft *draft, int64_t global_id)
+static DraftThread *thread_create(int64_t id, uint32_t process)
 {
-    if (draft->last_thread && draft->last_thread->id == global_id) {
+    DraftThread *thread = g_new(DraftThread, 1);
+    *thread = (DraftThread){
+        .id = id,
+        .process = process,
+        .name = NO_ID,
+        .on_cpu = spans_create(),
+        .runnable = spans_create(),
+        .samples = spans_create(),
+        .python_samples = spans_create(),
+    };
+    for (LaneKind lane = LANE_FIRST_OF_THREAD; lane < LANE_KIND_COUNT; lane++) {
+        thread->events[lane] = spans_create();
+    }
+    return thread;
+}
+
+DraftThread *draft_thread(Draft *draft, Value global_id)
+{
+    int64_t id = value_int(global_id, 0);
+    if (draft->last_thread && draft->last_thread->id == id) {
         return draft->last_thread;
     }
-    uint32_t *position = memo_slot(draft->thread_ids, &global_id, sizeof global_id);
+    uint32_t *position = memo_pair(draft->thread_ids, id, 0);
     if (*position == NO_ID) {
-        DraftThread *thread = g_new(DraftThread, 1);
-        *thread = (DraftThread){global_id, draft_process(draft, global_id), NO_ID, {NULL}};
-        for (Track track = 0; track < TRACK_COUNT; track++) {
-            thread->tracks[track] = spans_create();
+        if (draft_is_own_thread(draft, global_id)) {
+            return NULL;
         }
         *position = draft->threads->len;
-        g_ptr_array_add(draft->threads, thread);
+        g_ptr_array_add(draft->threads, thread_create(id, draft_process(draft, id)));
     }
     draft->last_thread = draft->threads->pdata[*position];
     return draft->last_thread;
@@ -194,19 +266,25 @@ DraftThread *draft_thread(Draft *draft, int64_t global_id)
 
 DraftStream *draft_stream(Draft *draft, int64_t global_id, int64_t device, int64_t stream)
 {
-    int64_t key[] = {global_id, device, stream};
-    uint32_t *position = memo_slot(draft->stream_ids, key, sizeof key);
+    int64_t *key = draft->last_stream_key;
+    if (draft->last_stream && key[0] == global_id && key[1] == device && key[2] == stream) {
+        return draft->last_stream;
+    }
+    memcpy(key, (int64_t[]){global_id, device, stream}, sizeof draft->last_stream_key);
+    uint32_t *position = memo_slot(draft->stream_ids, key, sizeof draft->last_stream_key);
     if (*position == NO_ID) {
         DraftStream *made = g_new(DraftStream, 1);
-        *made =
-            (DraftStream){device, stream, draft_process(draft, global_id), NO_ID, spans_create()};
+        *made = (DraftStream){device, stream, draft_process(draft, global_id),
+                              NO_ID,  device, spans_create()};
         *position = draft->streams->len;
         g_ptr_array_add(draft->streams, made);
     }
-    return draft->streams->pdata[*position];
+    draft->last_stream = draft->streams->pdata[*position];
+    return draft->last_stream;
 }
 
-bool draft_time(const Draft *draft, sqlite3_value *value, int64_t *time_ns)
+/* An exported time as report time. False if it is no time that this report could hold. */
+static bool read_time(const Draft *draft, Value value, int64_t *time_ns)
 {
     const Recording *recording = &draft->recording;
     *time_ns = value_int(value, INT64_MIN);
@@ -218,13 +296,13 @@ bool draft_time(const Draft *draft, sqlite3_value *value, int64_t *time_ns)
     return *time_ns >= -TIME_MARGIN_NS && *time_ns <= MIN(latest_ns, TIME_MAX_NS);
 }
 
-bool draft_times(Draft *draft, sqlite3_value *start, sqlite3_value *end, Span *span)
+bool draft_exported_times(Draft *draft, Value start, Value end, Span *span)
 {
-    if (!draft_time(draft, start, &span->start_ns)) {
+    if (!read_time(draft, start, &span->start_ns)) {
         draft->losses[LOSS_BAD_TIME]++;
         return false;
     }
-    if (!draft_time(draft, end, &span->end_ns) || span->end_ns < span->start_ns) {
+    if (!read_time(draft, end, &span->end_ns) || span->end_ns < span->start_ns) {
         draft->losses[LOSS_BAD_END]++;
         span->end_ns = span->start_ns;
     }

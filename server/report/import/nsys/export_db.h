@@ -3,8 +3,10 @@
  * so that readers need not check each one. */
 #pragma once
 
-#include "base/sql.h"
+#include "report/import/nsys/value.h"
 #include "report/report_source.h"
+
+#define EXPORT_STRINGS_TABLE "StringIds"
 
 typedef struct ExportDb ExportDb;
 
@@ -21,20 +23,15 @@ bool export_db_check(const ExportDb *db, Error **error);
 /* Where a reader stores a failure of its own, which stops the reading. */
 Error **export_db_failure(ExportDb *db);
 
-typedef void (*RowVisitor)(void *data, sqlite3_value **row);
-
 /* Calls `visit` for each row of `table`, with the values of `columns`, which are separated by
- * spaces. A missing column is NULL, and a missing table has no rows. */
+ * spaces. A missing column is NULL, and a missing table has no rows. The calls come in order and
+ * one at a time, but from any thread. */
 void export_db_scan(ExportDb *db, const char *table, const char *columns, RowVisitor visit,
                     void *data);
 
 /* A text from StringIds, valid until the next call; or NULL. Texts are fetched only as events name
  * them, as the table also holds the environment. */
 const char *export_db_string(ExportDb *db, int64_t id);
-
-/* A value of the expected type, or else `fallback` or NULL. */
-int64_t value_int(sqlite3_value *value, int64_t fallback);
-const char *value_text(sqlite3_value *value);
 
 /* How many rows follow a table's first, up to `most`; 0 if it is absent. Far quicker than reading
  * them, and needs no memory. */

@@ -5,6 +5,20 @@
 #include "report/index/hash.h"
 #include "report/index/layout.h"
 
+#define RECENT_BITS 10
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+typedef struct {
+    int64_t key[2];
+    uint32_t *slot;
+} Recent;
+
+struct Memo {
+    GHashTable *entries;
+    /* Nearly every row of an export asks for a pair that an earlier one did. */
+    Recent recent[1 << RECENT_BITS];
+};
+
 typedef struct {
     const void *key; /* In a stored entry, the bytes that follow it. */
     uint32_t size;
@@ -26,22 +40,43 @@ static gboolean entry_equal(gconstpointer left, gconstpointer right)
 
 Memo *memo_create(void)
 {
-    return g_hash_table_new_full(entry_hash, entry_equal, g_free, NULL);
+    Memo *memo = g_new0(Memo, 1);
+    memo->entries = g_hash_table_new_full(entry_hash, entry_equal, g_free, NULL);
+    return memo;
+}
+
+void memo_destroy(Memo *memo)
+{
+    g_hash_table_unref(memo->entries);
+    g_free(memo);
 }
 
 uint32_t *memo_slot(Memo *memo, const void *key, size_t size)
 {
-    Entry *entry = g_hash_table_lookup(memo, &(Entry){key, (uint32_t)size, NO_ID});
+    Entry *entry = g_hash_table_lookup(memo->entries, &(Entry){key, (uint32_t)size, NO_ID});
     if (!entry) {
         entry = g_malloc(sizeof *entry + size);
         *entry = (Entry){memcpy(entry + 1, key, size), (uint32_t)size, NO_ID};
-        g_hash_table_add(memo, entry);
+        g_hash_table_add(memo->entries, entry);
     }
     return &entry->id;
 }
 
 uint32_t *memo_pair(Memo *memo, int64_t first, int64_t second)
 {
-    int64_t key[] = {first, second};
-    return memo_slot(memo, key, sizeof key);
+    uint64_t spread = (((uint64_t)first * GOLDEN_RATIO) + (uint64_t)second) * GOLDEN_RATIO;
+    Recent *recent = &memo->recent[spread >> (64 - RECENT_BITS)];
+    if (!recent->slot || recent->key[0] != first || recent->key[1] != second) {
+        *recent = (Recent){{first, second}, NULL};
+        recent->slot = memo_slot(memo, recent->key, sizeof recent->key);
+    }
+    return recent->slot;
+}
+
+void memo_limit(Memo *memo, size_t count)
+{
+    if (g_hash_table_size(memo->entries) > count) {
+        g_hash_table_remove_all(memo->entries);
+        memset(memo->recent, 0, sizeof memo->recent);
+    }
 }

@@ -5,62 +5,87 @@
 #include "base/json.h"
 #include "report/import/nsys/cell_files.h"
 
-/* Most samples repeat an earlier stack, and so need no parsing. */
+/* Most samples repeat an earlier stack, and so need no look at each frame. */
 #define STACKS_REMEMBERED 4096
 #define SOURCE_LINE_BYTES_MAX 500
-
-/* Whose code a file holds. */
-typedef enum {
-    OWNER_LIBRARY,
-    OWNER_JUPYTER,
-    OWNER_CELLSIGHT,
-    OWNER_USER,
-    OWNER_CELL,
-} Owner;
+/* For a memo, in which NO_ID stands for what is not known yet. */
+#define NONE (NO_ID - 1)
 
 struct PythonReader {
     Draft *draft;
     CellFiles *cells;
-    Memo *stacks; /* By JSON: the label plus one, or 0 for none. */
-    Memo *owners; /* By the file's string id. */
+    PayloadSchemas *schemas;
+    GArray *payload; /* Of PayloadFrame: the blob being read. */
+    GArray *stack;   /* The ids of its frames, the innermost first. */
+    Memo *blobs;     /* By a blob's frames: the site or NONE, like the next. */
+    Memo *jsons;
+    Memo *texts;  /* By string id. */
+    Memo *owners; /* By path. */
+    Memo *frames; /* By path, function and line. */
+    Memo *labels; /* By site: the label or NONE. */
     Memo *lines;  /* By the file's title and the line: the label. */
 };
 
 PythonReader *python_reader_create(Draft *draft)
 {
     PythonReader *reader = g_new(PythonReader, 1);
-    *reader = (PythonReader){draft, cell_files_create(draft->source->cells, draft->source->sources),
-                             memo_create(), memo_create(), memo_create()};
+    *reader = (PythonReader){
+        .draft = draft,
+        .cells = cell_files_create(draft),
+        .schemas = payload_schemas_create(),
+        .payload = g_array_new(FALSE, FALSE, sizeof(PayloadFrame)),
+        .stack = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .blobs = memo_create(),
+        .jsons = memo_create(),
+        .texts = memo_create(),
+        .owners = memo_create(),
+        .frames = memo_create(),
+        .labels = memo_create(),
+        .lines = memo_create(),
+    };
+    draft_scan(draft, PAYLOAD_SCHEMAS_TABLE, PAYLOAD_SCHEMAS_COLUMNS, payload_visit_schema,
+               reader->schemas);
+    draft_scan(draft, PAYLOAD_ENTRIES_TABLE, PAYLOAD_ENTRIES_COLUMNS, payload_visit_entry,
+               reader->schemas);
     return reader;
 }
 
 void python_reader_destroy(PythonReader *reader)
 {
-    cell_files_store_used(reader->cells, reader->draft);
     cell_files_destroy(reader->cells);
-    g_hash_table_unref(reader->stacks);
-    g_hash_table_unref(reader->owners);
-    g_hash_table_unref(reader->lines);
+    payload_schemas_destroy(reader->schemas);
+    g_array_unref(reader->payload);
+    g_array_unref(reader->stack);
+    Memo *memos[] = {reader->blobs,  reader->jsons,  reader->texts, reader->owners,
+                     reader->frames, reader->labels, reader->lines};
+    for (size_t i = 0; i < G_N_ELEMENTS(memos); i++) {
+        memo_destroy(memos[i]);
+    }
     g_free(reader);
 }
 
 /* A frame's file or function, which the export has HTML-escaped. */
-static char *frame_text(PythonReader *reader, const json_t *frame, const char *key)
+static TextId unescape(Draft *draft, const char *escaped)
 {
     static const char *const entities[][2] = {
         {"&lt;", "<"},   {"&gt;", ">"},  {"&quot;", "\""},
         {"&apos;", "'"}, {"&#39;", "'"}, {"&amp;", "&"},
     };
-    const json_t *value = json_object_get(frame, key);
-    const char *escaped = json_is_integer(value)
-                              ? export_db_string(reader->draft->db, json_integer_value(value))
-                              : json_string_value(value);
-    GString *text = g_string_new(escaped);
+    g_autoptr(GString) text = g_string_new(escaped);
     g_string_truncate(text, PATH_MAX);
     for (size_t i = 0; i < G_N_ELEMENTS(entities); i++) {
         g_string_replace(text, entities[i][0], entities[i][1], 0);
     }
-    return g_string_free(text, FALSE);
+    return draft_text(draft, text->str);
+}
+
+static TextId text_by_id(PythonReader *reader, int64_t id)
+{
+    uint32_t *text = memo_pair(reader->texts, id, 0);
+    if (*text == NO_ID) {
+        *text = unescape(reader->draft, export_db_string(reader->draft->db, id));
+    }
+    return *text;
 }
 
 static Owner path_owner(const char *path)
@@ -80,94 +105,164 @@ static Owner path_owner(const char *path)
     return library ? OWNER_LIBRARY : OWNER_USER;
 }
 
-static Owner frame_owner(PythonReader *reader, const json_t *frame)
+/* Adds the next frame outwards to the stack being read. */
+static void push_frame(PythonReader *reader, TextId path, TextId function, int64_t line)
 {
-    const json_t *file = json_object_get(frame, "File");
-    uint32_t unkept = NO_ID;
-    uint32_t *owner =
-        json_is_integer(file) ? memo_pair(reader->owners, json_integer_value(file), 0) : &unkept;
-    if (*owner == NO_ID) {
-        g_autofree char *path = frame_text(reader, frame, "File");
-        *owner = path_owner(path);
+    Draft *draft = reader->draft;
+    line = CLAMP(line, 0, INT32_MAX);
+    uint32_t *id = memo_pair(reader->frames, path, (line << 32) | function);
+    if (*id == NO_ID) {
+        uint32_t *owner = memo_pair(reader->owners, path, 0);
+        *owner = *owner == NO_ID ? path_owner(draft_text_at(draft, path)) : *owner;
+        Frame frame = {function, NO_ID, path, path, (uint32_t)line, NO_ID, *owner};
+        cell_files_locate(reader->cells, &frame);
+        *id = draft_frame(draft, &frame);
     }
-    return (Owner)*owner;
+    g_array_append_val(reader->stack, *id);
 }
 
-/* The position of the frame that a sample counts for, innermost first; past the end if none. */
-static size_t choose_frame(PythonReader *reader, const json_t *frames)
+/* The site of the stack that was read, or NONE. */
+static uint32_t end_stack(PythonReader *reader)
 {
-    size_t count = json_array_size(frames);
-    size_t user_frame = count;
+    uint32_t site = NO_ID;
+    for (guint i = reader->stack->len; i > 0; i--) {
+        site = draft_call_site(reader->draft, site, g_array_index(reader->stack, uint32_t, i - 1));
+    }
+    g_array_set_size(reader->stack, 0);
+    return MIN(site, NONE);
+}
+
+static uint32_t from_memo(uint32_t id)
+{
+    return id == NONE ? NO_ID : id;
+}
+
+bool python_read_blob(PythonReader *reader, Value blob, uint32_t *site)
+{
+    GArray *payload = reader->payload;
+    if (blob.type != VALUE_BLOB ||
+        !payload_read_stack(reader->schemas, blob.bytes, blob.size, payload)) {
+        return false;
+    }
+    *site = NO_ID;
+    if (payload->len == 0) {
+        return true;
+    }
+    /* The blob itself would not do as the key: its padding holds stray bytes. */
+    memo_limit(reader->blobs, STACKS_REMEMBERED);
+    uint32_t *known = memo_slot(reader->blobs, payload->data, payload->len * sizeof(PayloadFrame));
+    if (*known == NO_ID) {
+        for (guint i = 0; i < payload->len; i++) {
+            const PayloadFrame *frame = &g_array_index(payload, PayloadFrame, i);
+            TextId path = text_by_id(reader, frame->file);
+            push_frame(reader, path, text_by_id(reader, frame->function), frame->line);
+        }
+        *known = end_stack(reader);
+    }
+    *site = *known;
+    return true;
+}
+
+static TextId text_in_json(PythonReader *reader, const json_t *frame, const char *key)
+{
+    const json_t *value = json_object_get(frame, key);
+    return json_is_integer(value) ? text_by_id(reader, json_integer_value(value))
+                                  : unescape(reader->draft, json_string_value(value));
+}
+
+bool python_read_json(PythonReader *reader, const char *json, uint32_t *site)
+{
+    memo_limit(reader->jsons, STACKS_REMEMBERED);
+    uint32_t *known = memo_slot(reader->jsons, json, strlen(json));
+    if (*known == NO_ID) {
+        g_autoptr(json_t) root = json_loads(json, 0, NULL);
+        reader->draft->losses[LOSS_UNREADABLE_SAMPLE] += !root;
+        const json_t *sample = json_object_get(root, PYTHON_SAMPLE_KEY);
+        if (!sample) {
+            return false;
+        }
+        const json_t *frames = json_object_get(sample, "Frames");
+        for (size_t i = 0; i < json_array_size(frames); i++) {
+            const json_t *frame = json_array_get(frames, i);
+            TextId path = text_in_json(reader, frame, "File");
+            push_frame(reader, path, text_in_json(reader, frame, "Function"),
+                       json_get_int(frame, "Line"));
+        }
+        *known = end_stack(reader);
+    }
+    *site = from_memo(*known);
+    return true;
+}
+
+static uint32_t caller_of(const Draft *draft, uint32_t site)
+{
+    return g_array_index(draft->sections[SECTION_CALL_SITES], CallSite, site).caller;
+}
+
+static const Frame *frame_of(const Draft *draft, uint32_t site)
+{
+    uint32_t frame = g_array_index(draft->sections[SECTION_CALL_SITES], CallSite, site).frame;
+    return &g_array_index(draft->sections[SECTION_FRAMES], Frame, frame);
+}
+
+/* The site of the frame that a sample counts for, or NO_ID. */
+static uint32_t choose_site(const Draft *draft, uint32_t innermost)
+{
+    uint32_t in_user_file = NO_ID;
     bool in_jupyter = false;
-    for (size_t i = 0; i < count; i++) {
-        Owner owner = frame_owner(reader, json_array_get(frames, i));
+    for (uint32_t site = innermost; site != NO_ID; site = caller_of(draft, site)) {
+        Owner owner = frame_of(draft, site)->owner;
         if (owner == OWNER_CELL) {
-            return i;
+            return site;
         }
         if (owner == OWNER_CELLSIGHT) {
-            return count; /* A magic is starting or stopping the capture. */
+            return NO_ID; /* A magic is starting or stopping the capture. */
         }
         in_jupyter |= owner == OWNER_JUPYTER;
-        user_frame = owner == OWNER_USER ? MIN(user_frame, i) : user_frame;
+        in_user_file = owner == OWNER_USER && in_user_file == NO_ID ? site : in_user_file;
     }
-    return in_jupyter ? count : user_frame;
+    return in_jupyter ? NO_ID : in_user_file;
 }
 
 /* A comprehension or a lambda goes by the function around it, if that is on the same line. */
-static char *function_at(PythonReader *reader, const json_t *frames, size_t position)
+static TextId function_at(const Draft *draft, uint32_t site)
 {
-    const json_t *frame = json_array_get(frames, position);
-    const json_t *caller = json_array_get(frames, position + 1);
-    g_autofree char *function = frame_text(reader, frame, "Function");
-    bool inlined = function[0] == '<' &&
-                   json_equal(json_object_get(frame, "File"), json_object_get(caller, "File")) &&
-                   json_get_int(frame, "Line") == json_get_int(caller, "Line");
-    return inlined ? frame_text(reader, caller, "Function") : g_steal_pointer(&function);
+    const Frame *frame = frame_of(draft, site);
+    const Frame *caller =
+        caller_of(draft, site) == NO_ID ? frame : frame_of(draft, caller_of(draft, site));
+    bool inlined = draft_text_at(draft, frame->function)[0] == '<' && frame->path == caller->path &&
+                   frame->line == caller->line;
+    return inlined ? caller->function : frame->function;
 }
 
-static uint32_t label_frame(PythonReader *reader, const json_t *frames, size_t position)
+static uint32_t label_site(PythonReader *reader, uint32_t site)
 {
     Draft *draft = reader->draft;
-    const json_t *frame = json_array_get(frames, position);
-    g_autofree char *path = frame_text(reader, frame, "File");
-    uint32_t number = (uint32_t)CLAMP(json_get_int(frame, "Line"), 0, INT32_MAX);
-    CellLine line = cell_files_locate(reader->cells, path, number);
-    TextId file = draft_text(draft, line.title);
-    uint32_t *label = memo_pair(reader->lines, file, line.number);
+    const Frame *frame = frame_of(draft, site);
+    uint32_t *label = memo_pair(reader->lines, frame->file, frame->line);
     if (*label == NO_ID) {
-        g_autofree char *function = function_at(reader, frames, position);
-        g_autofree char *source =
-            line.text ? g_strstrip(g_strndup(line.text, SOURCE_LINE_BYTES_MAX)) : NULL;
-        g_autofree char *base = g_path_get_basename(line.title);
-        g_autofree char *name =
-            g_strdup_printf("%s (%s, line %u)", source ? source : function, base, line.number);
+        const char *line = cell_files_line(reader->cells, frame);
+        g_autofree char *source = line ? g_strstrip(g_strndup(line, SOURCE_LINE_BYTES_MAX)) : NULL;
+        g_autofree char *base = g_path_get_basename(draft_text_at(draft, frame->file));
         Detail detail = {0};
-        detail.python.file = file;
-        detail.python.function = draft_text(draft, function);
+        detail.python.file = frame->file;
+        detail.python.function = function_at(draft, site);
         detail.python.source = draft_text(draft, source);
-        detail.python.line = line.number;
+        detail.python.line = frame->line;
+        g_autofree char *name = g_strdup_printf(
+            "%s (%s, line %u)", source ? source : draft_text_at(draft, detail.python.function),
+            base, frame->line);
         *label = draft_label(draft, draft_name(draft, KIND_PYTHON, name, NULL, false), &detail);
     }
     return *label;
 }
 
-static uint32_t label_sample(PythonReader *reader, const char *json)
+uint32_t python_line_label(PythonReader *reader, uint32_t site)
 {
-    g_autoptr(json_t) root = json_loads(json, 0, NULL);
-    const json_t *frames = json_object_get(json_object_get(root, PYTHON_SAMPLE_KEY), "Frames");
-    reader->draft->losses[LOSS_UNREADABLE_SAMPLE] += !root;
-    size_t position = choose_frame(reader, frames);
-    return position < json_array_size(frames) ? label_frame(reader, frames, position) : NO_ID;
-}
-
-uint32_t python_reader_label(PythonReader *reader, const char *json)
-{
-    if (g_hash_table_size(reader->stacks) >= STACKS_REMEMBERED) {
-        g_hash_table_remove_all(reader->stacks);
+    uint32_t *label = memo_pair(reader->labels, site, 0);
+    if (*label == NO_ID) {
+        uint32_t chosen = choose_site(reader->draft, site);
+        *label = chosen == NO_ID ? NONE : label_site(reader, chosen);
     }
-    uint32_t *known = memo_slot(reader->stacks, json, strlen(json));
-    if (*known == NO_ID) {
-        *known = label_sample(reader, json) + 1;
-    }
-    return *known - 1;
+    return from_memo(*label);
 }

@@ -3,26 +3,14 @@
 /* A thread with nothing but OS runtime calls is idle below this share of a core. */
 #define IDLE_CPU_SHARE 0.05
 
-/* Replaces a thread's context switches with its times on a core, and gives their sum. A thread
- * may be on a core when the recording starts, or when it ends. */
-static int64_t pair_switches(GArray *switches, int64_t recording_end_ns)
+/* Any program calls the OS, whatever the user's code does. */
+static int64_t count_own_events(const DraftThread *thread)
 {
-    spans_sort(switches);
-    guint kept = 0;
-    guint count = switches->len;
-    for (guint i = 0; i < count; i++) {
-        Span span = *spans_at(switches, i);
-        if (span.label) {
-            span.end_ns = i + 1 < count ? spans_at(switches, i + 1)->start_ns
-                                        : MAX(span.start_ns, recording_end_ns);
-            *spans_at(switches, kept++) = span;
-        } else if (i == 0) {
-            span.start_ns = MIN(0, span.end_ns);
-            *spans_at(switches, kept++) = span;
-        }
+    int64_t count = 0;
+    for (LaneKind lane = LANE_FIRST_OF_THREAD; lane < LANE_KIND_COUNT; lane++) {
+        count += lane == LANE_OS_RUNTIME ? 0 : thread->events[lane]->len;
     }
-    g_array_set_size(switches, kept);
-    return spans_unite(switches);
+    return count;
 }
 
 static int compare_ranked(const void *left, const void *right)
@@ -53,18 +41,15 @@ static bool is_profilers_own(const char *thread_name)
 
 GArray *draft_rank_threads(Draft *draft)
 {
-    int64_t length_ns =
-        draft->recording.duration_ns ? draft->recording.duration_ns : draft->last_end_ns;
+    int64_t length_ns = draft_end(draft);
     g_autofree int64_t *process_events = g_new0(int64_t, draft->processes->len);
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Ranked));
     for (guint i = 0; i < draft->threads->len; i++) {
         DraftThread *thread = draft->threads->pdata[i];
-        GArray *const *tracks = thread->tracks;
         Ranked ranked = {
             .thread = thread,
-            .own_events = (int64_t)tracks[TRACK_PYTHON]->len + tracks[TRACK_NVTX]->len +
-                          tracks[TRACK_CUDA_API]->len,
-            .cpu_ns = pair_switches(tracks[TRACK_SWITCHES], length_ns),
+            .own_events = count_own_events(thread),
+            .cpu_ns = draft_pair_switches(draft, thread),
         };
         bool main_thread =
             (thread->id & ID_FIELD_MASK) == draft_process_at(draft, thread->process)->pid;

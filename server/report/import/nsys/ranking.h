@@ -13,5 +13,5 @@ typedef struct {
     bool idle;
 } Ranked;
 
-/* An array of Ranked, in order. Also turns each TRACK_SWITCHES into the times on a core. */
+/* An array of Ranked, in order. Also pairs each thread's context switches. */
 GArray *draft_rank_threads(Draft *draft);

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "report/import/nsys/draft.h"
+#include "report/import/nsys/readers.h"
 
 #define TITLE_CHARACTERS_MAX 60
 
@@ -46,7 +46,7 @@ static bool read_time(const Draft *draft, const json_t *cell, const char *key, i
     return true;
 }
 
-void draft_read_cells(Draft *draft)
+static void read_cells(Draft *draft)
 {
     int64_t limit_ns = MAX(draft->recording.duration_ns, draft->last_end_ns);
     for (size_t i = 0; i < json_array_size(draft->source->cells); i++) {
@@ -69,3 +69,5 @@ void draft_read_cells(Draft *draft)
         previous->end_ns = MIN(previous->end_ns, previous[1].start_ns);
     }
 }
+
+const Reader cells_reader = {STAGE_LAST, NULL, NULL, read_cells};

@@ -1,6 +1,11 @@
 /* Reads the GPU's work: kernels, copies, fills and graphs. */
-#include "report/import/nsys/draft.h"
+#include "report/import/nsys/readers.h"
 #include "report/names.h"
+
+#define KERNEL_TABLE "CUPTI_ACTIVITY_KIND_KERNEL"
+#define COPY_TABLE "CUPTI_ACTIVITY_KIND_MEMCPY"
+#define FILL_TABLE "CUPTI_ACTIVITY_KIND_MEMSET"
+#define GRAPH_TABLE "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
 
 #define COMMON_COLUMNS "start end globalPid deviceId streamId correlationId "
 enum {
@@ -95,7 +100,7 @@ static uint32_t label_graph(Draft *draft, Memo *names G_GNUC_UNUSED, const int64
     return draft_label(draft, draft_name(draft, KIND_GRAPH, text, NULL, false), NULL);
 }
 
-static void visit_work(void *data, sqlite3_value **row)
+static void visit_work(void *data, const Value *row)
 {
     WorkReader *reader = data;
     Draft *draft = reader->draft;
@@ -120,20 +125,23 @@ static void visit_work(void *data, sqlite3_value **row)
 static void read_work(Draft *draft, const char *table, const char *own_columns, Labeller make_label)
 {
     g_auto(GStrv) own = g_strsplit(own_columns, " ", OWN_COLUMNS_MAX);
-    g_autoptr(GHashTable) labels = memo_create();
-    g_autoptr(GHashTable) names = memo_create();
+    g_autoptr(Memo) labels = memo_create();
+    g_autoptr(Memo) names = memo_create();
     WorkReader reader = {draft, make_label, g_strv_length(own), labels, names};
     g_autofree char *columns = g_strconcat(COMMON_COLUMNS, own_columns, NULL);
-    export_db_scan(draft->db, table, columns, visit_work, &reader);
+    draft_scan(draft, table, columns, visit_work, &reader);
 }
 
-void draft_read_gpu_work(Draft *draft)
+static void read_gpu_work(Draft *draft)
 {
-    read_work(draft, "CUPTI_ACTIVITY_KIND_KERNEL",
+    read_work(draft, KERNEL_TABLE,
               "demangledName gridX gridY gridZ blockX blockY blockZ registersPerThread "
               "staticSharedMemory dynamicSharedMemory",
               label_kernel);
-    read_work(draft, "CUPTI_ACTIVITY_KIND_MEMCPY", "copyKind bytes srcKind dstKind", label_copy);
-    read_work(draft, "CUPTI_ACTIVITY_KIND_MEMSET", "bytes memKind", label_fill);
-    read_work(draft, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "graphId", label_graph);
+    read_work(draft, COPY_TABLE, "copyKind bytes srcKind dstKind", label_copy);
+    read_work(draft, FILL_TABLE, "bytes memKind", label_fill);
+    read_work(draft, GRAPH_TABLE, "graphId", label_graph);
 }
+
+const Reader gpu_work_reader = {
+    STAGE_EVENTS, KERNEL_TABLE " " COPY_TABLE " " FILL_TABLE " " GRAPH_TABLE, NULL, read_gpu_work};

@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/import/nsys/draft.h"
 #include "report/import/nsys/python.h"
+#include "report/import/nsys/readers.h"
 
+#define TABLE "NVTX_EVENTS"
 #define COLUMNS                                                                                    \
-    "start end eventType globalTid endGlobalTid domainId textId text jsonText jsonTextId"
+    "start end eventType globalTid endGlobalTid domainId textId text jsonText jsonTextId "         \
+    "binaryData"
 enum {
     START,
     END,
@@ -17,7 +19,8 @@ enum {
     TEXT_ID,
     TEXT,
     JSON,
-    JSON_ID
+    JSON_ID,
+    BLOB
 };
 
 enum {
@@ -63,14 +66,14 @@ typedef struct {
 /* Marks an end that is only known once all ranges are read. */
 #define END_UNKNOWN (-TIME_MAX_NS)
 
-static TextId read_text(NvtxReader *reader, sqlite3_value **row)
+static TextId read_text(NvtxReader *reader, const Value *row)
 {
     Draft *draft = reader->draft;
     int64_t id = value_int(row[TEXT_ID], -1);
     if (id < 0) {
         return draft_text(draft, value_text(row[TEXT]));
     }
-    uint32_t *text = memo_slot(reader->texts, &id, sizeof id);
+    uint32_t *text = memo_pair(reader->texts, id, 0);
     if (*text == NO_ID) {
         *text = draft_text(draft, draft_string(draft, id));
     }
@@ -90,12 +93,13 @@ static uint32_t pending_label(NvtxReader *reader, RangeKey key)
 
 /* A range that is open when collection stops is exported with times on the tool's own clock,
  * for its end or for both bounds. True if this is one, which is then mended. */
-static bool mend_open_range(const NvtxReader *reader, sqlite3_value **row, Span *span)
+static bool mend_open_range(const NvtxReader *reader, const Value *row, Span *span)
 {
     const Recording *recording = &reader->draft->recording;
-    int64_t start_ns = value_int(row[START], -1);
+    int64_t start_ns = value_int(row[START], 0);
     int64_t end_ns = value_int(row[END], -1);
-    if (start_ns < 0 || end_ns <= reader->horizon_ns || end_ns < recording->clock_start_ns ||
+    if (row[START].type != VALUE_INTEGER || end_ns <= reader->horizon_ns ||
+        end_ns < recording->clock_start_ns ||
         end_ns - recording->clock_start_ns > reader->horizon_ns) {
         return false;
     }
@@ -106,15 +110,16 @@ static bool mend_open_range(const NvtxReader *reader, sqlite3_value **row, Span 
     return true;
 }
 
-static bool read_range_times(NvtxReader *reader, sqlite3_value **row, Span *span)
+static bool read_range_times(NvtxReader *reader, const Value *row, Span *span)
 {
     Draft *draft = reader->draft;
     if (mend_open_range(reader, row, span)) {
         draft->losses[LOSS_OPEN_RANGE]++;
         return true;
     }
-    bool unended = sqlite3_value_type(row[END]) == SQLITE_NULL;
-    if (!draft_times(draft, row[START], row[unended ? START : END], span)) {
+    bool unended = row[END].type == VALUE_NULL;
+    if (!draft_exported_times(draft, row[START], row[unended ? START : END], span) ||
+        (!draft_clip(draft, span) && !unended)) {
         return false;
     }
     if (unended) {
@@ -125,47 +130,59 @@ static bool read_range_times(NvtxReader *reader, sqlite3_value **row, Span *span
     return true;
 }
 
-static void add_annotation(NvtxReader *reader, sqlite3_value **row, EventKind kind, bool start_end)
+static void add_annotation(NvtxReader *reader, const Value *row, EventKind kind, bool start_end)
 {
     Draft *draft = reader->draft;
-    bool projects = kind == KIND_NVTX && sqlite3_value_type(row[END_THREAD]) == SQLITE_NULL;
+    bool projects = kind == KIND_NVTX && row[END_THREAD].type == VALUE_NULL;
     Span span = {.link = projects ? 0 : NO_ID};
-    if (kind == KIND_NVTX ? !read_range_times(reader, row, &span)
-                          : !draft_times(draft, row[START], row[START], &span)) {
-        return;
+    bool placed = kind == KIND_NVTX ? read_range_times(reader, row, &span)
+                                    : draft_times(draft, row[START], row[START], &span);
+    DraftThread *thread = placed ? draft_thread(draft, row[THREAD]) : NULL;
+    if (thread) {
+        RangeKey key = {value_int(row[DOMAIN], 0), thread->process, read_text(reader, row), kind,
+                        start_end};
+        span.label = pending_label(reader, key);
+        draft_add(draft, thread->events[LANE_NVTX], span);
     }
-    DraftThread *thread = draft_thread(draft, value_int(row[THREAD], 0));
-    RangeKey key = {value_int(row[DOMAIN], 0), thread->process, read_text(reader, row), kind,
-                    start_end};
-    span.label = pending_label(reader, key);
-    draft_add(draft, thread->tracks[TRACK_NVTX], span);
 }
 
-/* A mark with no text is a payload from nsys itself, of which we read the Python samples. */
-static void add_payload(NvtxReader *reader, sqlite3_value **row)
+/* Reads a sample's stack from its blob, or else from its JSON. */
+static bool read_stack(NvtxReader *reader, const Value *row, uint32_t *site)
 {
     Draft *draft = reader->draft;
+    if (python_read_blob(reader->python, row[BLOB], site)) {
+        return true;
+    }
     const char *json = value_text(row[JSON]);
     int64_t json_id = value_int(row[JSON_ID], -1);
     g_autofree char *fetched = NULL;
     if (!json && json_id >= 0) {
         json = fetched = g_strdup(export_db_string(draft->db, json_id));
     }
-    if (!json) {
-        uint32_t process = draft_process(draft, value_int(row[THREAD], 0));
-        TextId domain = *memo_pair(reader->domains, process, value_int(row[DOMAIN], 0));
-        draft->losses[LOSS_UNREADABLE_SAMPLE] +=
-            g_str_equal(draft_text_at(draft, domain), PYTHON_SAMPLE_KEY);
-        return;
+    if (json) {
+        return python_read_json(reader->python, json, site);
     }
-    Span span = {.label = python_reader_label(reader->python, json), .link = NO_ID};
-    if (draft_times(draft, row[START], row[START], &span)) {
-        draft_add(draft, draft_thread(draft, value_int(row[THREAD], 0))->tracks[TRACK_PYTHON],
-                  span);
+    uint32_t process = draft_process(draft, value_int(row[THREAD], 0));
+    TextId domain = *memo_pair(reader->domains, process, value_int(row[DOMAIN], 0));
+    draft->losses[LOSS_UNREADABLE_SAMPLE] +=
+        g_str_equal(draft_text_at(draft, domain), PYTHON_SAMPLE_KEY);
+    return false;
+}
+
+/* A mark with no text is a payload from nsys itself, of which we read the Python samples. */
+static void add_payload(NvtxReader *reader, const Value *row)
+{
+    Draft *draft = reader->draft;
+    Span span = {0};
+    uint32_t site = NO_ID;
+    if (!draft_is_own_thread(draft, row[THREAD]) &&
+        draft_times(draft, row[START], row[START], &span) && read_stack(reader, row, &site)) {
+        span_set_site(&span, site);
+        draft_add(draft, draft_thread(draft, row[THREAD])->python_samples, span);
     }
 }
 
-static void visit_event(void *data, sqlite3_value **row)
+static void visit_event(void *data, const Value *row)
 {
     NvtxReader *reader = data;
     int64_t type = value_int(row[TYPE], 0);
@@ -209,40 +226,45 @@ static void close_ranges(GArray *ranges, int64_t last_end_ns)
 }
 
 /* A sample stands for the time until the next, as the sampler skips beats on a busy machine.
- * Those with none of the user's code serve only to end the one before. */
-static void stretch_samples(GArray *samples, int64_t period_ns)
+ * Those in the user's code also become events, each named for its line. */
+static void stretch_samples(NvtxReader *reader, DraftThread *thread)
 {
+    GArray *samples = thread->python_samples;
+    int64_t period_ns = reader->draft->recording.sample_period_ns;
     spans_sort(samples);
-    guint kept = 0;
     for (guint i = 0; i < samples->len; i++) {
-        Span sample = *spans_at(samples, i);
-        int64_t gap_ns =
-            i + 1 < samples->len ? spans_at(samples, i + 1)->start_ns - sample.start_ns : period_ns;
-        sample.end_ns = sample.start_ns + (gap_ns <= SAMPLE_GAP_MAX_NS ? gap_ns : period_ns);
-        if (sample.label != NO_ID) {
-            *spans_at(samples, kept++) = sample;
+        Span *sample = spans_at(samples, i);
+        int64_t gap_ns = i + 1 < samples->len ? sample[1].start_ns - sample->start_ns : period_ns;
+        sample->end_ns =
+            time_clamp(sample->start_ns + (gap_ns <= SAMPLE_GAP_MAX_NS ? gap_ns : period_ns));
+        uint32_t label = python_line_label(reader->python, (uint32_t)span_value(sample));
+        if (label != NO_ID) {
+            spans_add(thread->events[LANE_PYTHON],
+                      (Span){sample->start_ns, sample->end_ns, label, NO_ID});
         }
     }
-    g_array_set_size(samples, kept);
 }
 
-void draft_read_nvtx(Draft *draft)
+static void read_nvtx(Draft *draft)
 {
     g_autoptr(PythonReader) python = python_reader_create(draft);
-    g_autoptr(GHashTable) texts = memo_create();
-    g_autoptr(GHashTable) domains = memo_create();
-    g_autoptr(GHashTable) labels = memo_create();
+    g_autoptr(Memo) texts = memo_create();
+    g_autoptr(Memo) domains = memo_create();
+    g_autoptr(Memo) labels = memo_create();
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(PendingLabel));
     int64_t duration_ns = draft->recording.duration_ns;
     int64_t horizon_ns =
         duration_ns ? MAX(duration_ns, draft->last_end_ns) + END_SLACK_NS : INT64_MAX;
     NvtxReader reader = {draft, python, texts, domains, labels, pending, horizon_ns, 0};
-    export_db_scan(draft->db, "NVTX_EVENTS", COLUMNS, visit_event, &reader);
+    draft_scan(draft, TABLE, COLUMNS, visit_event, &reader);
 
     name_labels(&reader);
     for (guint i = 0; i < draft->threads->len; i++) {
         DraftThread *thread = draft->threads->pdata[i];
-        close_ranges(thread->tracks[TRACK_NVTX], reader.last_range_end_ns);
-        stretch_samples(thread->tracks[TRACK_PYTHON], draft->recording.sample_period_ns);
+        close_ranges(thread->events[LANE_NVTX], reader.last_range_end_ns);
+        stretch_samples(&reader, thread);
     }
 }
+
+const Reader nvtx_reader = {STAGE_ANNOTATIONS, TABLE,
+                            PAYLOAD_SCHEMAS_TABLE " " PAYLOAD_ENTRIES_TABLE, read_nvtx};

@@ -1,44 +1,48 @@
-/* Reads what an export says about the recording: its times, settings, warnings and names. */
+/* Reads what an export says about the recording: its host, times, settings and warnings. */
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/import/nsys/draft.h"
+#include "report/import/nsys/readers.h"
 
 #define SEVERITY_WARNING 2
 #define SEVERITY_ERROR 3
 #define DIAGNOSTICS_MAX 20
 #define DIAGNOSTIC_BYTES_MAX 1000
-/* Replies repeat the name of a process or a thread for each thread that has it. */
-#define OWNER_NAME_BYTES_MAX 255
 
-static void visit_details(void *data, sqlite3_value **row)
+static void visit_details(void *data, const Value *row)
 {
     Recording *recording = data;
     recording->duration_ns = MAX(recording->duration_ns, time_clamp(value_int(row[0], 0)));
     recording->clock_start_ns = MAX(0, value_int(row[1], 0));
 }
 
-static void visit_start_time(void *data, sqlite3_value **row)
+static void visit_start_time(void *data, const Value *row)
 {
     Recording *recording = data;
     recording->epoch_ns = MAX(0, value_int(row[0], 0));
 }
 
-static void visit_setting(void *data, sqlite3_value **row)
+typedef struct {
+    Recording *recording;
+    bool has_cuda_scope;
+} Settings;
+
+static void visit_setting(void *data, const Value *row)
 {
-    Draft *draft = data;
+    Settings *settings = data;
     const char *name = value_text(row[0]);
     const char *value = value_text(row[1]);
     if (!name || !value) {
         return;
     }
     if (g_str_has_suffix(name, ":COLLECT_CUDA_TRACE")) {
-        draft->recording.cuda_not_traced = g_str_equal(value, "false");
+        settings->recording->cuda_not_traced = g_str_equal(value, "false");
     }
+    settings->has_cuda_scope |= g_str_equal(name, "CUDA_TRACE_SCOPE");
     gint64 hertz = 0;
     if (g_str_equal(name, "PYTHON_BACKTRACE_SAMPLING_OPTIONS:SAMPLING_RATE") &&
         g_ascii_string_to_signed(value, 10, 1, NS_PER_S, &hertz, NULL)) {
-        draft->recording.sample_period_ns = NS_PER_S / hertz;
+        settings->recording->sample_period_ns = NS_PER_S / hertz;
     }
 }
 
@@ -61,7 +65,7 @@ static bool is_routine(const char *text)
     return false;
 }
 
-static void visit_diagnostic(void *data, sqlite3_value **row)
+static void visit_diagnostic(void *data, const Value *row)
 {
     Draft *draft = data;
     GArray *diagnostics = draft->sections[SECTION_DIAGNOSTICS];
@@ -82,49 +86,42 @@ static void visit_diagnostic(void *data, sqlite3_value **row)
     g_array_append_val(diagnostics, diagnostic);
 }
 
-void draft_read_recording(Draft *draft)
+/* The table also holds the environment, so nothing else may be taken from it. */
+static void visit_system(void *data, const Value *row)
+{
+    Draft *draft = data;
+    if (g_strcmp0(value_text(row[0]), "Hostname") == 0) {
+        draft->recording.host = draft_text(draft, value_text(row[1]));
+    }
+}
+
+static void visit_export_setting(void *data, const Value *row)
+{
+    Recording *recording = data;
+    const char *value = value_text(row[1]);
+    gint64 shift_ns = 0;
+    if (value && g_strcmp0(value_text(row[0]), "EXPORT_PARAM_TIME_SHIFT") == 0 &&
+        g_ascii_string_to_signed(value, 10, -TIME_MAX_NS, TIME_MAX_NS, &shift_ns, NULL)) {
+        recording->first_ns = shift_ns;
+    }
+}
+
+static void read_recording(Draft *draft)
 {
     Recording *recording = &draft->recording;
-    export_db_scan(draft->db, "ANALYSIS_DETAILS", "duration startTime", visit_details, recording);
-    export_db_scan(draft->db, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_start_time,
-                   recording);
-    export_db_scan(draft->db, "META_DATA_CAPTURE", "name value", visit_setting, draft);
-    export_db_scan(draft->db, "DIAGNOSTIC_EVENT", "severity text", visit_diagnostic, draft);
+    Settings settings = {.recording = recording};
+    draft_scan(draft, "ANALYSIS_DETAILS", "duration startTime", visit_details, recording);
+    draft_scan(draft, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_start_time, recording);
+    draft_scan(draft, "TARGET_INFO_SYSTEM_ENV", "name value", visit_system, draft);
+    draft_scan(draft, "META_DATA_CAPTURE", "name value", visit_setting, &settings);
+    draft_scan(draft, "META_DATA_EXPORT", "name value", visit_export_setting, recording);
+    draft_scan(draft, "DIAGNOSTIC_EVENT", "severity text", visit_diagnostic, draft);
+    /* Since 2026, nsys says that it does not collect CUDA's trace even when it does. */
+    recording->cuda_not_traced &= !settings.has_cuda_scope;
 }
 
-static TextId owner_name(Draft *draft, const char *name)
-{
-    g_autofree char *cut = g_strndup(name, OWNER_NAME_BYTES_MAX);
-    draft->losses[LOSS_LONG_TEXT] += name && name[strlen(cut)] != '\0';
-    return draft_text(draft, cut);
-}
-
-/* The export names every process and thread of the machine. Only those with events are kept. */
-static void visit_process_name(void *data, sqlite3_value **row)
-{
-    Draft *draft = data;
-    uint64_t key = (uint64_t)value_int(row[0], 0) >> ID_FIELD_BITS;
-    uint32_t position = *memo_slot(draft->process_ids, &key, sizeof key);
-    const char *name = value_text(row[1]);
-    if (position != NO_ID && name) {
-        g_autofree char *base = g_path_get_basename(name);
-        g_array_index(draft->processes, DraftProcess, position).name = owner_name(draft, base);
-    }
-}
-
-static void visit_thread_name(void *data, sqlite3_value **row)
-{
-    Draft *draft = data;
-    int64_t id = value_int(row[0], 0);
-    uint32_t position = *memo_slot(draft->thread_ids, &id, sizeof id);
-    if (position != NO_ID) {
-        DraftThread *thread = draft->threads->pdata[position];
-        thread->name = owner_name(draft, export_db_string(draft->db, value_int(row[1], -1)));
-    }
-}
-
-void draft_read_owner_names(Draft *draft)
-{
-    export_db_scan(draft->db, "PROCESSES", "globalPid name", visit_process_name, draft);
-    export_db_scan(draft->db, "ThreadNames", "globalTid nameId", visit_thread_name, draft);
-}
+const Reader recording_reader = {
+    STAGE_RECORDING, NULL,
+    "ANALYSIS_DETAILS TARGET_INFO_SESSION_START_TIME TARGET_INFO_SYSTEM_ENV "
+    "META_DATA_CAPTURE META_DATA_EXPORT DIAGNOSTIC_EVENT",
+    read_recording};

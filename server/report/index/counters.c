@@ -1,0 +1,30 @@
+#include "report/index/counters.h"
+
+#include "report/index/runs.h"
+
+const Counter *index_counter(const NsysIndex *index, size_t counter)
+{
+    static const Counter blank;
+    const Counter *item = index_item(index, SECTION_COUNTERS, counter);
+    return item ? item : &blank;
+}
+
+CounterStats counter_stats(const NsysIndex *index, const Counter *counter, ReportWindow window)
+{
+    CounterStats stats = {.min = INT64_MAX, .max = INT64_MIN};
+    double area = 0;
+    Run steps = run_within(index, counter->steps, window);
+    for (uint32_t step = steps.first; step < run_end(steps); step++) {
+        int64_t value = interval_value(index, step);
+        int64_t held_ns = window_overlap(window, event_window(index, step));
+        stats.covered_ns = sum_capped(stats.covered_ns, held_ns);
+        stats.min = MIN(stats.min, value);
+        stats.max = MAX(stats.max, value);
+        area += (double)value * (double)held_ns;
+    }
+    if (stats.covered_ns == 0) {
+        return (CounterStats){0};
+    }
+    stats.mean = area / (double)stats.covered_ns;
+    return stats;
+}

@@ -1,0 +1,17 @@
+/* Counter tracks: values that change over time. */
+#pragma once
+
+#include "report/index/index.h"
+
+/* A blank, with no steps, for an id out of range. A step's value is its interval_value. */
+const Counter *index_counter(const NsysIndex *index, size_t counter);
+
+typedef struct {
+    int64_t covered_ns; /* How much of the window has a value. If none, the rest are zeros. */
+    double mean;        /* Weighted by time. */
+    int64_t min;
+    int64_t max;
+} CounterStats;
+
+/* Takes time in proportion to the steps in `window`. */
+CounterStats counter_stats(const NsysIndex *index, const Counter *counter, ReportWindow window);
