@@ -4,8 +4,9 @@
 
 #include "base/json.h"
 #include "report/import/child.h"
-#include "report/index/index.h"
+#include "report/index/index_file.h"
 #include "report/index/ncu/ncu_index.h"
+#include "report/index/stacks.h"
 
 /* A file that keeps changing under its import is still being written. */
 #define IMPORT_ATTEMPTS 3
@@ -290,9 +291,9 @@ json_t *report_used_sources(const Report *report)
     return list;
 }
 
-GStrv report_sampled_files(const Report *report G_GNUC_UNUSED)
+GStrv report_sampled_files(const Report *report)
 {
-    return NULL;
+    return report->nsys ? nsys_sampled_files(report->nsys) : NULL;
 }
 
 ToolKind report_tool(const Report *report)

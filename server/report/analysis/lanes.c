@@ -2,14 +2,6 @@
 
 #include "report/shape.h"
 
-static const char *lane_label(const Lane *lane)
-{
-    static const char *const labels[LANE_KIND_COUNT] = {
-        "Cells", "Busy", "GPU work", "CPU", "Python", "NVTX", "CUDA API", "OS runtime",
-    };
-    return labels[lane->kind];
-}
-
 static GroupInfo describe_group(const NsysIndex *index, size_t id)
 {
     static const char *const kinds[GROUP_KIND_COUNT] = {"cells", "gpu", "stream", "process",
@@ -31,7 +23,7 @@ LaneInfo lanes_describe(const NsysIndex *index, size_t id)
         .id = (int64_t)id,
         .group = lane->group,
         .kind = lane_kind_word(lane->kind),
-        .label = lane_label(lane),
+        .label = lane_kind_title(lane->kind),
         .depth = lane->depth,
         .count = lane->run.count,
     };

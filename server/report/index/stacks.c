@@ -29,12 +29,15 @@ GStrv nsys_sampled_files(const NsysIndex *index)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    bool any = false;
     for (size_t i = 0; i < index_count(index, SECTION_FRAMES); i++) {
-        const char *path = index_optional_text(index, index_frame(index, i)->path);
-        if (path && g_hash_table_add(seen, (char *)path)) {
+        const Frame *frame = index_frame(index, i);
+        const char *path = index_optional_text(index, frame->path);
+        any |= path != NULL;
+        if (path && frame->owner == OWNER_USER && g_hash_table_add(seen, (char *)path)) {
             g_strv_builder_add(files, path);
         }
     }
-    bool whole = g_hash_table_size(seen) > 0 && index->overview.losses[LOSS_UNREADABLE_SAMPLE] == 0;
+    bool whole = any && index->overview.losses[LOSS_UNREADABLE_SAMPLE] == 0;
     return whole ? g_strv_builder_end(files) : NULL;
 }

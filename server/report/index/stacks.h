@@ -15,6 +15,6 @@ uint32_t call_site_frame(const NsysIndex *index, uint32_t site);
 /* A blank for an id out of range. */
 const Frame *index_frame(const NsysIndex *index, size_t frame);
 
-/* Every file that any frame of any Python stack names, as Python had it. NULL if there are no
- * Python samples, or if some could not be read. */
+/* The user's own files that any frame of any Python stack is in, as Python named them. NULL if
+ * there are no Python samples, or if some could not be read. */
 GStrv nsys_sampled_files(const NsysIndex *index);
