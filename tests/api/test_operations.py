@@ -91,10 +91,11 @@ def test_a_long_table_is_streamed_whole(server, pair):
     route = f"reports/{pair['base']}/tables/nvtx_sum"
     names = [f"range {n}" for n in reversed(range(NAMES))]
     reply = server.request("GET", route, params={"format": "csv"})
-    assert "Content-Length" not in reply.headers
     assert "nvtx_sum.csv" in reply.headers["Content-Disposition"]
     assert [row["name"] for row in csv.DictReader(io.StringIO(reply.text))] == names
-    assert [row["name"] for row in server.get(route)["rows"]] == names
+    reply = server.request("GET", route)
+    assert "Content-Length" not in reply.headers
+    assert [row["name"] for row in reply.json()["rows"]] == names
 
 
 def test_a_comparison_comes_in_pages(server, terminal, files, pair):
