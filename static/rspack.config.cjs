@@ -1,6 +1,5 @@
 // Added to the configuration of JupyterLab's builder, which expects JavaScript that tsc has made.
 // Types are only dropped here, so a build needs none of `devDependencies`; the linter checks them.
-/* global module */
 module.exports = {
   performance: false,
   resolve: { extensions: ['.ts', '.tsx', '.js'] },

@@ -294,6 +294,36 @@ def test_a_comparison_shows_the_verdict_and_what_changed(server, viewer, trainin
     expect(viewer.rows("Changes").first).to_contain_text("10x slower")
 
 
+def test_a_long_comparison_comes_a_page_at_a_time(server, viewer):
+    kernels = 2500
+
+    def add(name, slowdown):
+        with Export(server.root / f"viewer-{name}.sqlite") as export:
+            export.range("the only range", 0, 1)
+            for i in range(kernels):
+                export.kernel(f"kernel{i}", 10 * i * MS, 10 * i * MS + slowdown * (MS + 1000 * i))
+        return server.add_report(server.root / f"viewer-{name}.sqlite")["id"]
+
+    pair = {"base": add("many", 1), "new": add("many-slower", 2)}
+    everything = server.get("compare", **pair, limit=10_000)["rows"]
+    viewer.run("cellsight:compare", **pair)
+    table = viewer.root.get_by_role("grid", name="Changes")
+    shown_rows = viewer.root.get_by_label("Rows shown")
+    expect(shown_rows).to_contain_text(f"The first 1,000 of {len(everything):,} rows")
+
+    viewer.tab("NVTX")
+    expect(viewer.rows("Changes")).to_have_text([re.compile("the only range")])
+    expect(shown_rows).to_have_count(0)
+
+    viewer.tab("Kernels")
+    expect(shown_rows).to_contain_text(f"of {kernels:,} rows")
+    viewer.button("Show more").click()
+    expect(shown_rows).to_have_count(0)
+    expect(table).to_have_attribute("aria-rowcount", str(kernels + 1))
+    viewer.root.get_by_label("Filter rows").fill("kernel0")
+    expect(viewer.rows("Changes")).to_have_text([re.compile("kernel0")])
+
+
 def test_a_launch_shows_its_advice_roofline_metrics_and_source(server, viewer, ncu):
     report = server.add_report(ncu_sample(ncu, "sobelDouble"))
     launch = server.get(f"reports/{report['id']}/launches/0")

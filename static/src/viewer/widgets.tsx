@@ -3,7 +3,8 @@ import React from 'react';
 
 import type { Report } from '../api';
 import { compareIcon, TOOL_ICONS } from '../icons';
-import { CompareView, Pair } from './compare/view';
+import type { Pair } from './compare/pages';
+import { CompareView } from './compare/view';
 import { ReportView, Target } from './report';
 import { Services, ServicesContext } from './services';
 

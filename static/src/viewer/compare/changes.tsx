@@ -1,11 +1,13 @@
 import React, { useMemo, useState } from 'react';
 
-import type { Change, Measure } from '../../api';
+import type { Change, Comparison, Measure } from '../../api';
 import { Bar } from '../common/bar';
 import { Filter } from '../common/controls';
 import { formatDuration, formatNumber, largest, percentOf } from '../common/units';
+import { FailureNote } from '../common/states';
 import { Column, Table } from '../common/table';
 import { Tabs } from '../common/tabs';
+import { ALL_KINDS, Pair, usePages } from './pages';
 
 type Difference = Change | Measure;
 
@@ -83,25 +85,22 @@ function columnsFor(rows: Change[]): Column<Change>[] {
   ];
 }
 
-export function Changes({ changes }: { changes: Change[] }): JSX.Element {
-  const [kind, setKind] = useState('all');
+export function Changes({ pair, first }: { pair: Pair; first: Comparison }): JSX.Element {
+  const { kind, choose, listing, more } = usePages(pair, first);
+  const { rows, row_count, next, loading, failure } = listing;
   const [filter, setFilter] = useState('');
-  const rows = useMemo(
-    () => changes.filter(row => kind === 'all' || row.kind === kind),
-    [changes, kind],
-  );
   const columns = useMemo(() => columnsFor(rows), [rows]);
   const kinds = Object.entries(CHANGE_KINDS).flatMap(([id, label]) =>
-    changes.some(row => row.kind === id) ? [{ id, label }] : [],
+    first.kinds.some(each => each.kind === id && each.count > 0) ? [{ id, label }] : [],
   );
   return (
     <section className="cs-tables" aria-label="What changed">
       <div className="cs-strip">
         <Tabs
           label="Kinds"
-          tabs={[{ id: 'all', label: 'All changes' }, ...(kinds.length > 1 ? kinds : [])]}
+          tabs={[{ id: ALL_KINDS, label: 'All changes' }, ...(kinds.length > 1 ? kinds : [])]}
           current={kind}
-          onChange={setKind}
+          onChange={choose}
         />
         <Filter value={filter} onChange={setFilter} />
       </div>
@@ -110,8 +109,20 @@ export function Changes({ changes }: { changes: Change[] }): JSX.Element {
         columns={columns}
         rows={rows}
         filter={filter}
-        empty="Neither report has kernels, ranges or lines to compare."
+        empty={row_count ? '' : 'Neither report has kernels, ranges or lines to compare.'}
       />
+      {failure && <FailureNote failure={failure} />}
+      {next !== null && (
+        <div className="cs-more" role="status" aria-label="Rows shown">
+          <span className="cs-muted">
+            The first {formatNumber(rows.length)} of {formatNumber(row_count)} rows. The filter and
+            sorting cover only these.
+          </span>
+          <button className="cs-Link" disabled={loading} onClick={() => void more()}>
+            Show more
+          </button>
+        </div>
+      )}
     </section>
   );
 }

@@ -8,12 +8,11 @@ import { Bar } from '../common/bar';
 import { IconButton } from '../common/controls';
 import { formatDuration, percentOf } from '../common/units';
 import { useLoad } from '../../ui/hooks';
-import { Failed } from '../common/states';
+import { Failed, Notes } from '../common/states';
 import { Working } from '../common/working';
 import { useServices } from '../services';
 import { Changes, describe, toneOf } from './changes';
-
-export type Pair = { base: string; new: string };
+import type { Pair } from './pages';
 
 function MeasureBars({ measure }: { measure: Measure }): JSX.Element {
   const longest_ns = Math.max(measure.base_ns ?? 0, measure.new_ns ?? 0);
@@ -36,7 +35,7 @@ function MeasureBars({ measure }: { measure: Measure }): JSX.Element {
 }
 
 function Verdict({
-  comparison: { verdict, message, measures },
+  comparison: { verdict, message, measures, warnings },
 }: {
   comparison: Comparison;
 }): JSX.Element {
@@ -50,6 +49,7 @@ function Verdict({
           <MeasureBars key={each.id} measure={each} />
         ))}
       </div>
+      <Notes notes={warnings} />
     </section>
   );
 }
@@ -110,7 +110,7 @@ export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Ele
         />
       </div>
       <Verdict comparison={comparison} />
-      <Changes changes={comparison.rows} />
+      <Changes pair={pair} first={comparison} />
     </>
   );
 }

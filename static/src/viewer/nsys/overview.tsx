@@ -8,34 +8,28 @@ import type { Finding, NsysSummary } from '../../api';
 import { Prose } from '../../ui/prose';
 import { Figure } from '../common/bar';
 import { IconButton } from '../common/controls';
-import { formatCount, formatDuration, formatPercent, percentOf } from '../common/units';
+import { formatCount, formatDuration, formatPercent } from '../common/units';
 import { Notes } from '../common/states';
 import type { TimelineModel } from '../timeline/model';
 
 function Figures({ summary }: { summary: NsysSummary }): JSX.Element {
-  const { cells, gpus } = summary;
-  const cells_ns = cells.reduce((sum, cell) => sum + cell.total_ns, 0);
+  const { cell_time_ns, duration_ns, event_count, gpus } = summary;
   return (
     <div className="cs-figures">
       <Figure
-        label={cells_ns ? 'Cell time' : 'Duration'}
-        value={formatDuration(cells_ns || summary.duration_ns)}
-        note={formatCount(summary.event_count, 'event')}
+        label={cell_time_ns ? 'Cell time' : 'Duration'}
+        value={formatDuration(cell_time_ns || duration_ns)}
+        note={formatCount(event_count, 'event')}
       />
-      {gpus.map(({ device, name, busy_ns, span_ns }) => {
-        // A cell that launches one kernel keeps the GPU busy for all of the GPU's own span.
-        const whole_ns = cells_ns ? Math.max(cells_ns, busy_ns) : span_ns;
-        const percent = percentOf(busy_ns, whole_ns);
-        return (
-          <Figure
-            key={device}
-            label={[`GPU ${device} busy`, name].filter(Boolean).join(' · ')}
-            value={formatPercent(percent)}
-            note={`${formatDuration(busy_ns)} of ${formatDuration(whole_ns)}`}
-            percent={percent}
-          />
-        );
-      })}
+      {gpus.map(({ device, name, busy_ns, whole_ns, busy_share }) => (
+        <Figure
+          key={device}
+          label={[`GPU ${device} busy`, name].filter(Boolean).join(' · ')}
+          value={formatPercent(100 * busy_share)}
+          note={`${formatDuration(busy_ns)} of ${formatDuration(whole_ns)}`}
+          percent={100 * busy_share}
+        />
+      ))}
     </div>
   );
 }
@@ -63,16 +57,6 @@ function Fix({ finding: { fix, code } }: { finding: Finding }): JSX.Element {
   );
 }
 
-/** The title leads, without saying again what the message says. */
-function Statement({ finding: { title, message } }: { finding: Finding }): JSX.Element {
-  return (
-    <span>
-      <strong>{title}</strong>{' '}
-      {message.startsWith(`${title} `) ? message.slice(title.length + 1) : message}
-    </span>
-  );
-}
-
 function Findings({ findings, model }: { findings: Finding[]; model: TimelineModel }): JSX.Element {
   const [open, setOpen] = useState(0);
   const choose = (index: number): void => {
@@ -95,7 +79,9 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
             <span className="cs-cost" data-plain={finding.cost_ns === 0}>
               {finding.cost_ns ? formatDuration(finding.cost_ns) : 'Note'}
             </span>
-            <Statement finding={finding} />
+            <span>
+              <strong>{finding.lead}</strong> {finding.detail}
+            </span>
           </button>
           {index === open && <Fix finding={finding} />}
         </li>
@@ -120,7 +106,12 @@ export function Overview({
         ) : (
           <p className="cs-empty">Nothing stands out. The tables below rank where the time went.</p>
         )}
-        <Notes notes={[...summary.dropped, ...summary.diagnostics].map(note => note.message)} />
+        <Notes
+          notes={[
+            ...summary.warnings,
+            ...[...summary.dropped, ...summary.diagnostics].map(note => note.message),
+          ]}
+        />
       </div>
     </section>
   );
