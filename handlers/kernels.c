@@ -78,12 +78,12 @@ static bool start(Services *services, Request *request, Error **error)
 {
     g_auto(CaptureOrder) order = {0};
     static const char *const fields[] = {START_FIELDS, "source", NULL};
-    static const char *const magic_fields[] = {START_FIELDS, "source", "shell", "join", NULL};
-    bool may_join = false;
+    static const char *const magic_fields[] = {START_FIELDS, "source", "shell", "is_cell_magic",
+                                               NULL};
     if (!request_body_only(request, request->kernel != NULL ? magic_fields : fields, error) ||
         !read_order(request, "source", &order, error) ||
         !request_body_text(request, "shell", LIMIT_TEXT_BYTES, &order.shell, error) ||
-        !request_body_bool(request, "join", &may_join, error)) {
+        !request_body_bool(request, "is_cell_magic", &order.is_cell_magic, error)) {
         return false;
     }
     const char *id = request_param(request, "id");
@@ -95,7 +95,7 @@ static bool start(Services *services, Request *request, Error **error)
         order.notebook = json_get_text(notebook, "path");
     }
     g_autoptr(Session) session = kernels_session(services->kernels, id, error);
-    if (session != NULL && may_join && capture_join(session, &order)) {
+    if (session != NULL && order.is_cell_magic && capture_join(session, &order)) {
         return request_reply(request, STATUS_OK, json_pack("{s:n}", "report_id"));
     }
     g_autofree char *report_id = session != NULL ? capture_start(session, &order, error) : NULL;
@@ -135,7 +135,7 @@ static bool read_status(const Request *request, const char **status, Error **err
 {
     static const char *const statuses[] = {"ok", "error", "interrupted", NULL};
     return request_body_text(request, "status", LIMIT_TEXT_BYTES, status, error) &&
-           (*status == NULL || g_strv_contains(statuses, *status) ||
+           (g_strv_contains(statuses, *status) ||
             error_set(error, ERROR_INVALID, "invalid_field", "Give ok, error or interrupted.",
                       "There is no status called %.100s.", *status));
 }
@@ -146,10 +146,11 @@ static bool stop(Services *services, Request *request, Error **error)
     const char *named = NULL;
     bool wait = true;
     static const char *const fields[] = {"report_id", "wait", NULL};
-    static const char *const magic_fields[] = {"report_id", "wait", "status", NULL};
-    const char *status = request->kernel != NULL ? "ok" : NULL;
+    static const char *const magic_fields[] = {"report_id", "wait", "status", "run_bounds", NULL};
+    MagicEnding magic = {.status = "ok",
+                         .run_bounds = json_object_get(request->body, "run_bounds")};
     if (!request_body_only(request, request->kernel != NULL ? magic_fields : fields, error) ||
-        !read_status(request, &status, error) ||
+        !read_status(request, &magic.status, error) ||
         !request_body_text(request, "report_id", LIMIT_TEXT_BYTES, &named, error) ||
         !request_body_bool(request, "wait", &wait, error)) {
         return false;
@@ -157,7 +158,9 @@ static bool stop(Services *services, Request *request, Error **error)
     g_autoptr(Error) failure = NULL;
     g_autoptr(Session) session = kernels_session(services->kernels, kernel_id, &failure);
     g_autofree char *stopped =
-        session != NULL ? capture_stop(session, named, status, &failure) : NULL;
+        session != NULL
+            ? capture_stop(session, named, request->kernel != NULL ? &magic : NULL, &failure)
+            : NULL;
     if (stopped != NULL) {
         return reply_report(services, request, session, stopped, wait, json_object(), error);
     }
@@ -169,16 +172,30 @@ static bool stop(Services *services, Request *request, Error **error)
            reply_report(services, request, session, named, wait, json_object(), error);
 }
 
+/* The field `repeat` is the flag by another name, and is checked with it. */
+static void add_repeat_flag(CaptureOrder *order, const json_t *repeat)
+{
+    if (repeat != NULL && !json_is_null(repeat)) {
+        guint count = g_strv_length(order->args);
+        order->args = g_renew(char *, order->args, count + 2);
+        order->args[count] =
+            g_strdup_printf("--repeat=%" JSON_INTEGER_FORMAT, json_integer_value(repeat));
+        order->args[count + 1] = NULL;
+    }
+}
+
 static bool profile(Services *services, Request *request, Error **error)
 {
     g_auto(CaptureOrder) order = {0};
     bool wait = true;
-    if (!request_body_only(request, (const char *[]){START_FIELDS, "code", "wait", NULL}, error) ||
+    if (!request_body_only(request, (const char *[]){START_FIELDS, "code", "repeat", "wait", NULL},
+                           error) ||
         !read_order(request, "code", &order, error) ||
         !request_require("code", order.source, error) ||
         !request_body_bool(request, "wait", &wait, error)) {
         return false;
     }
+    add_repeat_flag(&order, json_object_get(request->body, "repeat"));
     g_autoptr(Session) session =
         kernels_session(services->kernels, request_param(request, "id"), error);
     g_autofree char *report_id = NULL;

@@ -149,6 +149,7 @@ paths:
               additionalProperties: false
               properties:
                 code: {type: string}
+                repeat: {type: [integer, 'null'], minimum: 1, maximum: 100, description: How many times to run it in the one capture.}
                 args: {$ref: '#/components/schemas/Args'}
                 name: *name
                 notebook: *text
@@ -327,6 +328,7 @@ components:
           properties: {tool: *tool, args: *words}
         state: {enum: ['off', ready, collecting, finishing]}
         report_id: *text
+        repeat: {type: integer, description: "Of a capture that was started with `--repeat`: how many times its cells are to run."}
         error: &error {oneOf: [{type: 'null'}, {$ref: '#/components/schemas/Error'}]}
     Report:
       type: object
@@ -366,6 +368,7 @@ components:
               cell_id: *text
               started: *time
               ended: *time
+              run: {type: integer, description: "With `--repeat`: which run it belongs to, from 0."}
               status:
                 enum: [ok, error, interrupted, stopped, null]
                 description: "`stopped`: the capture holds only a part of the cell. Null or absent where unknown."

@@ -35,6 +35,8 @@
 /* Unsent events for one client. Past this it is dropped; reconnecting gives it a snapshot. */
 #define LIMIT_EVENT_BACKLOG_BYTES (1 * MIB)
 
+/* Runs of `--repeat`. The report lists each with its source, and more add little certainty. */
+#define LIMIT_REPEAT 100
 /* The outputs that `profile` keeps of one cell. */
 #define LIMIT_CELL_OUTPUT_BYTES (8 * MIB)
 /* One message of a kernel. A larger one could not be kept anyway, and is slow to check. */

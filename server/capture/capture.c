@@ -7,8 +7,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "capture/backends.h"
-#include "capture/journal.h"
-#include "capture/magic_line.h"
+#include "capture/outcome.h"
 #include "capture/room.h"
 #include "library/delivery.h"
 
@@ -71,33 +70,13 @@ static bool check_free(const Session *session, Error **error)
                      "This kernel is already being profiled.");
 }
 
-/* The flags of a cell magic in the order's source count too, under the order's own. */
-static bool read_flags(Flags *flags, const Session *session, const CaptureOrder *order,
-                       GStrv magic_words, Error **error)
+bool capture_check(Session *session, const CaptureOrder *order, int *repeat, Error **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (char **word = magic_words; word != NULL && *word != NULL; word++) {
-        g_strv_builder_add(builder, *word);
-    }
-    for (char **word = order->args; *word != NULL; word++) {
-        g_strv_builder_add(builder, *word);
-    }
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    return flags_parse(flags, session->tool, FLAGS_FOR_CAPTURE, words, error);
-}
-
-static GStrv find_magic_words(const Session *session, const CaptureOrder *order)
-{
-    return order->from_kernel ? NULL : magic_line_words(order->source, session->tool->kind);
-}
-
-bool capture_check(Session *session, const CaptureOrder *order, Error **error)
-{
-    g_auto(Flags) flags = {0};
-    g_auto(GStrv) magic_words = find_magic_words(session, order);
-    if (!read_flags(&flags, session, order, magic_words, error)) {
+    g_auto(OrderFlags) read = {0};
+    if (!order_flags_init(&read, order, session->tool, error)) {
         return false;
     }
+    *repeat = read.repeat;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     return check_free(session, error);
 }
@@ -126,7 +105,7 @@ void capture_unbar(Session *session)
     session->barred = false;
 }
 
-static Capture *claim(Session *session, const Flags *flags, Error **error)
+static Capture *claim(Session *session, const OrderFlags *read, Error **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     await_turn(session);
@@ -134,7 +113,9 @@ static Capture *claim(Session *session, const Flags *flags, Error **error)
         return NULL;
     }
     g_clear_pointer(&session->cut_short_id, g_free);
-    session->capture = capture_create(flags_merge(session->capture_flags, flags->capture));
+    session->capture = capture_create(flags_merge(session->capture_flags, read->flags.capture));
+    session->capture->repeat = read->repeat;
+    session->capture->magic_flags = g_strdup(read->magic_flags);
     return session->capture;
 }
 
@@ -207,21 +188,19 @@ static void watch_room(Session *session, const char *report_id)
 
 char *capture_start(Session *session, const CaptureOrder *order, Error **error)
 {
-    g_auto(Flags) flags = {0};
-    g_auto(GStrv) magic_words = find_magic_words(session, order);
-    if (!read_flags(&flags, session, order, magic_words, error)) {
+    g_auto(OrderFlags) read = {0};
+    if (!order_flags_init(&read, order, session->tool, error)) {
         return NULL;
     }
-    Capture *capture = claim(session, &flags, error);
+    Capture *capture = claim(session, &read, error);
     if (capture == NULL) {
         return NULL;
     }
-    capture->magic_flags = magic_words != NULL ? g_strjoinv(" ", magic_words) : NULL;
     set_collecting(session, true);
     const Backend *backend = backend_of(session->tool->kind);
     bool opened = false;
     if (room_check(session->folder, error) &&
-        reserve(session, capture, order, order->name ? order->name : flags.name, error) &&
+        reserve(session, capture, order, order->name ? order->name : read.flags.name, error) &&
         (order->from_kernel ||
          run_step(session, backend->opening_step(session, capture->id), &opened, error)) &&
         backend->start(session, capture, error)) {
@@ -243,34 +222,6 @@ char *capture_start(Session *session, const CaptureOrder *order, Error **error)
     return NULL;
 }
 
-/* The columns that are known only now. */
-static json_t *describe_outcome(const Session *session, const Capture *capture)
-{
-    bool died = !proc_is_alive(session->kernel) && !capture->synced;
-    JournalSpan span = {
-        .from_ns = capture->started_ns,
-        .to_ns = capture->ended_ns,
-        .shell = capture->shell,
-        .opened_by_cell = capture->opened_by_cell,
-        .last_status = capture->last_status == NULL && died ? "error" : capture->last_status,
-    };
-    json_t *fields = journal_read(session->journal, &span);
-    json_t *cells = json_object_get(fields, "cells");
-    const json_t *ordered = json_object_get(capture->entry, "fields");
-    /* A cell can kill its kernel before that has announced it. */
-    if (json_array_size(cells) == 0 && json_get_text(ordered, "source") != NULL &&
-        !proc_is_alive(session->kernel)) {
-        json_array_append_new(
-            cells, journal_describe(ordered, capture->started_ns, capture->ended_ns, "error"));
-    }
-    if (json_array_size(cells) == 1) {
-        json_object_set(json_array_get(cells, 0), "cell_id", json_object_get(ordered, "cell_id"));
-    }
-    json_object_set_new(fields, "synced", json_boolean(capture->synced));
-    json_object_set_new(fields, "tool_output", json_text(capture->tool_output->str));
-    return fields;
-}
-
 static void finish_job(void *data)
 {
     g_autoptr(Session) session = data;
@@ -284,7 +235,7 @@ static void finish_job(void *data)
         g_autofree char *words = g_strjoin("\n", ending->message, ending->hint, NULL);
         capture_tell(capture, words);
     }
-    g_autoptr(json_t) fields = describe_outcome(session, capture);
+    g_autoptr(json_t) fields = outcome_describe(session, capture);
     Library *library = session->context->library;
     if (file != NULL || !capture->resumed ||
         !library_finish_delivery(library, capture->entry, fields)) {
@@ -352,9 +303,9 @@ bool capture_join(Session *session, const CaptureOrder *order)
     return true;
 }
 
-char *capture_stop(Session *session, const char *report_id, const char *cell_status, Error **error)
+char *capture_stop(Session *session, const char *report_id, const MagicEnding *magic, Error **error)
 {
-    bool from_kernel = cell_status != NULL;
+    bool from_kernel = magic != NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     await_steady_phase(session);
     if (session->cut_short_id != NULL &&
@@ -385,7 +336,10 @@ char *capture_stop(Session *session, const char *report_id, const char *cell_sta
 
     g_mutex_lock(&session->lock);
     session->capture->synced = synced;
-    session->capture->last_status = g_strdup(cell_status);
+    if (magic != NULL) {
+        session->capture->last_status = g_strdup(magic->status);
+        session->capture->run_bounds = json_incref(magic->run_bounds);
+    }
     begin_finishing(session);
     g_mutex_unlock(&session->lock);
     tell_change(session);
@@ -448,8 +402,12 @@ json_t *capture_describe(Session *session)
         return json_pack("{s:s, s:n}", "state", "ready", "report_id");
     }
     bool collecting = capture->phase <= CAPTURE_CLOSING;
-    return json_pack("{s:s, s:s}", "state", collecting ? "collecting" : "finishing", "report_id",
-                     capture->id);
+    json_t *view = json_pack("{s:s, s:s}", "state", collecting ? "collecting" : "finishing",
+                             "report_id", capture->id);
+    if (capture->repeat > 1) {
+        json_object_set_new(view, "repeat", json_integer(capture->repeat));
+    }
+    return view;
 }
 
 void capture_resume(Session *session, const json_t *saved)

@@ -1,22 +1,12 @@
 /* A session's captures, one at a time. Each call blocks, and is safe on any thread. */
 #pragma once
 
+#include "capture/capture_order.h"
 #include "capture/session.h"
 
-/* What `start` is asked for. */
-typedef struct {
-    GStrv args;
-    /* Each of these may be NULL. */
-    const char *name;
-    const char *notebook;
-    const char *cell_id;
-    const char *source;
-    const char *shell; /* The subshell that runs the magic. */
-    bool from_kernel;  /* The caller is the busy kernel itself, and does the steps. */
-} CaptureOrder;
-
-/* Refuses a capture that could not start for its flags, or because another is collecting. */
-bool capture_check(Session *session, const CaptureOrder *order, Error **error);
+/* Refuses a capture that could not start for its flags, or because another is collecting. Else
+ * says how many times its code is to run. */
+bool capture_check(Session *session, const CaptureOrder *order, int *repeat, Error **error);
 
 /* Starts collecting, once the last report is written. Returns the new report's id. */
 char *capture_start(Session *session, const CaptureOrder *order, Error **error);
@@ -25,10 +15,17 @@ char *capture_start(Session *session, const CaptureOrder *order, Error **error);
  * by the button. The magic then has nothing to do. */
 bool capture_join(Session *session, const CaptureOrder *order);
 
+/* What a magic, which does the steps itself, knows as it stops a capture. */
+typedef struct {
+    const char *status; /* Of its cell. */
+    json_t *run_bounds; /* As Capture has them, or NULL. */
+} MagicEnding;
+
 /* Stops the capture of that report (NULL: whichever is collecting), and returns its id once the
- * kernel is free. Fails with "not_collecting" if there is none. A magic, which does the steps
- * itself, gives the status of its cell; anybody else gives NULL. */
-char *capture_stop(Session *session, const char *report_id, const char *cell_status, Error **error);
+ * kernel is free. Fails with "not_collecting" if there is none. `magic` is NULL for any other
+ * caller. */
+char *capture_stop(Session *session, const char *report_id, const MagicEnding *magic,
+                   Error **error);
 
 /* Whether that capture is still collecting after `wait_ms`. Returns as soon as it is not. */
 bool capture_goes_on(Session *session, const char *report_id, int64_t wait_ms);

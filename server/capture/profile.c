@@ -40,10 +40,24 @@ static void explain_death(const Session *session, json_t *result)
     }
 }
 
+/* The result of the last run. A run that fails is the last, as is one whose capture has ended. */
+static json_t *run_repeatedly(Session *session, Channel *iopub, const char *code,
+                              const char *report_id, int repeat, Error **error)
+{
+    for (int run = 1;; run++) {
+        g_autoptr(json_t) result = wire_execute(session->wire, iopub, code, error);
+        if (run == repeat || g_strcmp0(json_get_text(result, "status"), "ok") != 0 ||
+            !capture_goes_on(session, report_id, 0)) {
+            return g_steal_pointer(&result);
+        }
+    }
+}
+
 json_t *profile_run(Session *session, const CaptureOrder *order, char **report_id, Error **error)
 {
     g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&session->turn);
-    if (!capture_check(session, order, error)) {
+    int repeat = 1;
+    if (!capture_check(session, order, &repeat, error)) {
         return NULL;
     }
     /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. Nor
@@ -55,7 +69,7 @@ json_t *profile_run(Session *session, const CaptureOrder *order, char **report_i
     if (*report_id == NULL) {
         return NULL;
     }
-    json_t *result = wire_execute(session->wire, iopub, order->source, error);
+    json_t *result = run_repeatedly(session, iopub, order->source, *report_id, repeat, error);
     g_clear_pointer(&iopub, channel_close);
     /* Any other failure means that it has been stopped already. */
     g_autoptr(Error) failure = NULL;

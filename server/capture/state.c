@@ -17,6 +17,7 @@ void capture_destroy(Capture *capture)
     g_strfreev(capture->flags);
     g_string_free(capture->tool_output, true);
     json_decref(capture->entry);
+    json_decref(capture->run_bounds);
     g_free(capture);
 }
 
@@ -57,12 +58,13 @@ json_t *capture_to_json(const Capture *capture)
     if (capture->entry == NULL) {
         return NULL;
     }
-    return json_pack("{s:O, s:o, s:i, s:I, s:I, s:b, s:s?, s:b, s:s?}", "entry", capture->entry,
-                     "flags", json_from_strv(capture->flags), "phase", (int)capture->phase,
-                     "started", (json_int_t)capture->started_ns, "ended",
+    return json_pack("{s:O, s:o, s:i, s:I, s:I, s:b, s:s?, s:b, s:s?, s:i, s:O?}", "entry",
+                     capture->entry, "flags", json_from_strv(capture->flags), "phase",
+                     (int)capture->phase, "started", (json_int_t)capture->started_ns, "ended",
                      (json_int_t)capture->ended_ns, "synced", capture->synced, "shell",
                      capture->shell, "opened_by_cell", capture->opened_by_cell, "last_status",
-                     capture->last_status);
+                     capture->last_status, "repeat", capture->repeat, "run_bounds",
+                     capture->run_bounds);
 }
 
 Capture *capture_from_json(const char *session_folder, const json_t *saved)
@@ -76,5 +78,7 @@ Capture *capture_from_json(const char *session_folder, const json_t *saved)
     capture->shell = g_strdup(json_get_text(saved, "shell"));
     capture->opened_by_cell = json_get_bool(saved, "opened_by_cell");
     capture->last_status = g_strdup(json_get_text(saved, "last_status"));
+    capture->repeat = (int)json_get_int(saved, "repeat");
+    capture->run_bounds = json_incref(json_object_get(saved, "run_bounds"));
     return capture;
 }

@@ -20,6 +20,7 @@ typedef struct {
     char *shell;          /* The subshell whose magic started it, or NULL. */
     bool opened_by_cell;  /* A magic started it. */
     char *magic_flags;    /* Those that it took from the first line of its cell, or NULL. */
+    int repeat;           /* How many times its code is run. */
     bool resumed;         /* An earlier daemon began it. */
     /* Under the session's lock. */
     CapturePhase phase;
@@ -27,6 +28,8 @@ typedef struct {
     int64_t ended_ns;
     bool synced;
     char *last_status; /* Of the cell whose magic stopped it, or NULL. */
+    /* From a cell magic, or NULL: [clock time] of each run's start, then of the last one's end. */
+    json_t *run_bounds;
 } Capture;
 
 /* Takes `flags`. */

@@ -15,7 +15,9 @@ def open_under_nsys(lab, *sources):
 
 
 def test_a_magic_cell_makes_one_capture_and_shows_it_even_if_its_kernel_dies(lab, server):
-    open_under_nsys(lab, "%%nsys -o by_button\nprint('it', 'ran')", "%%nsys -o fatal\nimport os; os._exit(1)")
+    open_under_nsys(
+        lab, "%%nsys -o by_button\nprint('it', 'ran')", "%%nsys -o fatal\nimport os; os._exit(1)"
+    )
     lab.select(0)
     lab.notebook.locator(".cs-Toolbar-profile").click()
     output = lab.cell(0).locator(".jp-Cell-outputArea")
@@ -27,4 +29,20 @@ def test_a_magic_cell_makes_one_capture_and_shows_it_even_if_its_kernel_dies(lab
     lab.allow("Canceled future")
     lab.run(1)
     lab.answer("Ok")
-    expect(lab.cell(1).locator(".jp-Cell-outputArea")).to_contain_text("The kernel ended during the capture")
+    expect(lab.cell(1).locator(".jp-Cell-outputArea")).to_contain_text(
+        "The kernel ended during the capture"
+    )
+
+
+def test_the_dialog_repeats_the_selected_cells(lab, server):
+    open_under_nsys(lab, "runs = globals().get('runs', 0) + 1", "print('runs:', runs)")
+    lab.select(0, 1)
+    lab.menu("Run and profile selected cells…")
+    lab.dialog.get_by_label("Flags for nsys").fill("--repeat 3 -o thrice")
+    lab.answer("Profile")
+    output = lab.cell(1).locator(".jp-Cell-outputArea")
+    expect(output).to_contain_text("thrice.nsys-rep")
+    expect(output).to_contain_text("runs: 3")
+    (report,) = server.get("reports", q="thrice")["reports"]
+    cells = server.get(f"reports/{report['id']}")["cells"]
+    assert [cell["run"] for cell in cells] == [0, 0, 1, 1, 2, 2]

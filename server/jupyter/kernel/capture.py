@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ from IPython.display import display
 
 from . import steps
 from .client import CellsightError, call, kernel_route
+from .runs import Runs
 
 
 def enable(tool: str, args: str) -> None:
@@ -38,9 +40,9 @@ def disable(tool: str) -> None:
         print("Restart the kernel to turn profiling off. A restart loses its variables.")
 
 
-def start(tool: str, args: str, about: dict[str, Any]) -> str | None:
-    """Start collecting, and return the report's id. `about` names the cell. With `join` in it, the
-    id is None if the cell is being captured already."""
+def start(tool: str, args: str, about: dict[str, Any]) -> dict[str, Any]:
+    """Start collecting, and return the kernel as the API shows it. `about` names the cell. For a
+    cell magic whose cell is being captured already, its `report_id` is None."""
     running = call("GET", kernel_route())["tool"]
     if running != tool:
         raise CellsightError(
@@ -56,16 +58,21 @@ def start(tool: str, args: str, about: dict[str, Any]) -> str | None:
     starting = thread.submit(call, "POST", kernel_route("start"), {"args": args, **about})
     try:
         thread.shutdown(wait=False)
-        report_id: str | None = starting.result()["report_id"]
+        kernel: dict[str, Any] = starting.result()
     except KeyboardInterrupt:
         starting.add_done_callback(_abandon)
         raise
-    if tool == "ncu" and report_id is not None:
-        steps.open_range(report_id)
-    return report_id
+    if tool == "ncu" and kernel["report_id"] is not None:
+        steps.open_range(kernel["report_id"])
+    return kernel
 
 
-def stop(tool: str, report_id: str | None = None, failure: BaseException | None = None) -> None:
+def stop(
+    tool: str,
+    report_id: str | None = None,
+    runs: Runs | None = None,
+    failure: BaseException | None = None,
+) -> None:
     """Stop collecting, wait for the report, and show its summary. `failure` is the cell's own."""
     if report_id is None:
         _refuse_other(tool, call("GET", kernel_route())["tool"], "stop")
@@ -74,9 +81,10 @@ def stop(tool: str, report_id: str | None = None, failure: BaseException | None 
         steps.wait_for_gpu()
     except (CellsightError, KeyboardInterrupt) as error:  # The capture must end all the same.
         wait_failure = error
+    bounds = runs and [*runs.bounds, time.time_ns()]
     steps.close_range()
     body = {"report_id": report_id, "wait": False, "status": _status(failure or wait_failure)}
-    report = call("POST", kernel_route("stop"), body)["report"]
+    report = call("POST", kernel_route("stop"), {**body, "run_bounds": bounds})["report"]
     try:
         _show(call("POST", kernel_route("stop"), {"report_id": report["id"]}))
     except KeyboardInterrupt:

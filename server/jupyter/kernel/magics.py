@@ -15,6 +15,7 @@ from typing import Any
 from . import capture
 from .client import CellsightError
 from .hooks import CellWatch, count_gpu_work
+from .runs import BEGIN, Repeater, Runs
 
 TOOLS = {
     "nsys": ("Nsight Systems", "--trace=cuda,nvtx", "--stats=true"),
@@ -30,7 +31,8 @@ HELP = """Profile cells with {title} (Cellsight).
 %%{magic} [flags]         Profile this cell and show its summary.
 
 The flags are the tool's own, such as `{enable_flags}` when enabling
-and `{capture_flags}` on a capture. `-o NAME` names a capture's report.
+and `{capture_flags}` on a capture. `-o NAME` names a capture's report,
+and `--repeat N` runs the cell N times in one capture, to learn how much its time varies.
 Without flags, enable uses those of the settings.
 """
 
@@ -51,6 +53,7 @@ class Magics:
         self._running = threading.local()  # Each subshell has a cell of its own.
         shell.input_transformers_cleanup.append(self._transform)
         shell.events.register("pre_run_cell", self._note_cell)
+        shell.ast_transformers.append(Repeater())
         count_gpu_work(shell)
 
     def register(self) -> None:
@@ -66,8 +69,15 @@ class Magics:
     def begin(self, name: str, line: str) -> None:
         """Profile the rest of the running cell. The first line of a transformed cell calls this."""
         tool, args = _split_tool(name, self._shell.var_expand(line, depth=1))
-        if report_id := capture.start(tool, args, {**self._about(), "join": True}):
-            CellWatch(self._shell, partial(capture.stop, tool, report_id))
+        kernel = capture.start(tool, args, {**self._about(), "is_cell_magic": True})
+        self._running.runs = runs = Runs(kernel.get("repeat", 1))
+        if kernel["report_id"] is not None:
+            CellWatch(self._shell, partial(capture.stop, tool, kernel["report_id"], runs))
+
+    def again(self) -> bool:
+        """Whether the running cell has more than one run left. Its loop calls this."""
+        runs: Runs = self._running.runs
+        return runs.again()
 
     def _note_cell(self, info: Any) -> None:
         self._running.cell = {"source": info.raw_cell, "cell_id": getattr(info, "cell_id", None)}
@@ -85,7 +95,7 @@ class Magics:
         code = self._shell.input_transformer_manager.transform_cell(body) if body.strip() else ""
         # IPython drops leading blank lines, which would shift the line numbers.
         blank = ["\n"] * body.count("\n", 0, len(body) - len(body.lstrip()))
-        first = f"get_ipython().cellsight.begin({match[1]!r}, {(match[2] or '').strip()!r})\n"
+        first = f"{BEGIN}({match[1]!r}, {(match[2] or '').strip()!r})\n"
         return [first, *blank, *code.splitlines(keepends=True)]
 
     def _owns(self, name: str) -> bool:
@@ -114,13 +124,19 @@ class Magics:
     def _cell_magic(self, name: str, line: str, cell: str) -> None:
         """Reached only through run_cell_magic, as in a notebook that was exported to a script."""
         tool, args = _split_tool(name, line)
-        report_id = capture.start(tool, args, {**self._about(), "source": cell})
+        kernel = capture.start(tool, args, {**self._about(), "source": cell, "is_cell_magic": True})
+        runs, failure = Runs(kernel.get("repeat", 1)), None
         try:
-            self._shell.ex(self._shell.transform_cell(cell))
-        except BaseException as failure:
-            capture.stop(tool, report_id, failure)
+            more = True
+            while more:
+                more = runs.again()
+                self._shell.ex(self._shell.transform_cell(cell))
+        except BaseException as error:
+            failure = error
             raise
-        capture.stop(tool, report_id)
+        finally:
+            if kernel["report_id"] is not None:
+                capture.stop(tool, kernel["report_id"], runs, failure)
 
 
 def _documented(method: Any, name: str) -> Any:

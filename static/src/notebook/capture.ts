@@ -74,7 +74,7 @@ export class Captures {
       sessionStorage.setItem(storageKey(connection), reportId);
       this.results.expect(reportId, cellId);
       const cells = this.cellsOf(ids);
-      if (place.waiting) await place.send(cells, () => this.run(cells));
+      if (place.waiting) await place.send(cells, () => this.run(cells), started.repeat ?? 1);
     } finally {
       // Closing the notebook ends the wait for its cells, but not the cells.
       if (this.panel.isDisposed) await waitOnClone(connection);

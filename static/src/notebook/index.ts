@@ -122,7 +122,9 @@ class Profiling {
         tool,
         flags: this.lastFlags.get(key) ?? formatWords(kernel.capture_args ?? []),
         example: CAPTURE_EXAMPLES[tool],
-        help: 'For this capture only, on top of the flags given when profiling was enabled.',
+        help:
+          'For this capture only, on top of the flags given when profiling was enabled. ' +
+          '--repeat 10 runs the cells ten times, to learn how much their time varies.',
         accept: 'Profile',
         failure,
       });

@@ -44,21 +44,27 @@ export class Place {
     session.kernelChanged.connect(() => this.fail(), this);
   }
 
-  /** Calls `run`, which runs `cells`. Those behind follow once all of these are with the kernel. */
-  async send(cells: Cell[], run: () => Promise<boolean>): Promise<void> {
-    const unsent = new Set(cells.filter(cell => cell instanceof CodeCell));
-    for (const cell of unsent) {
-      admitted.set(cell, () => {
-        admitted.delete(cell);
-        unsent.delete(cell);
-        if (unsent.size === 0) this.leave(true);
-      });
-    }
-    try {
-      // Another extension may run cells without `CodeCell.execute`.
-      this.leave(await run());
-    } finally {
-      unsent.forEach(cell => admitted.delete(cell));
+  /**
+   * Calls `run`, which runs `cells`, so many times or until it fails. Those behind follow once all
+   * of the last run's cells are with the kernel.
+   */
+  async send(cells: Cell[], run: () => Promise<boolean>, times: number): Promise<void> {
+    for (let left = times; left > 0 && this.waiting; left--) {
+      const unsent = new Set(cells.filter(cell => cell instanceof CodeCell));
+      for (const cell of unsent) {
+        admitted.set(cell, () => {
+          admitted.delete(cell);
+          unsent.delete(cell);
+          if (unsent.size === 0 && left === 1) this.leave(true);
+        });
+      }
+      try {
+        // Another extension may run cells without `CodeCell.execute`.
+        const succeeded = await run();
+        if (!succeeded || left === 1) this.leave(succeeded);
+      } finally {
+        unsent.forEach(cell => admitted.delete(cell));
+      }
     }
   }
 

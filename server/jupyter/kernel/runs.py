@@ -1,0 +1,48 @@
+"""The runs of a cell magic's body: one, or as many as `--repeat` asks for."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import time
+
+from . import steps
+
+# What the magic's line is turned into, and what a repeated body is run under.
+BEGIN = "get_ipython().cellsight.begin"
+AGAIN = "get_ipython().cellsight.again()"
+
+
+class Runs:
+    """Counts the runs of one capture, and notes when each begins."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._begun = 0
+        self.bounds = [time.time_ns()]
+
+    def again(self) -> bool:
+        """Asked before each run: whether another will follow it."""
+        if self._begun > 0:
+            steps.wait_for_gpu()
+            self.bounds.append(time.time_ns())
+        self._begun += 1
+        return self._begun < self._count
+
+
+class Repeater(ast.NodeTransformer):
+    """Puts a loop over a copy of the body between a magic's first line and its body. So every run
+    is at the top level, where it may await, and the last one still shows its value."""
+
+    def visit_Module(self, module: ast.Module) -> ast.Module:
+        if len(module.body) > 1 and _may_repeat(first := module.body[0]):
+            test = ast.parse(AGAIN, mode="eval").body
+            loop = ast.While(test, copy.deepcopy(module.body[1:]), [])
+            module.body.insert(1, ast.copy_location(loop, first))
+        return module
+
+
+def _may_repeat(statement: ast.stmt) -> bool:
+    """Variables in the flags are expanded later, and may hold `--repeat` too."""
+    text = ast.unparse(statement) if isinstance(statement, ast.Expr) else ""
+    return text.startswith(BEGIN) and any(sign in text for sign in ("--repeat", "{", "$"))
