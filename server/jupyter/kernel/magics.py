@@ -15,7 +15,7 @@ from typing import Any
 from . import capture
 from .client import CellsightError
 from .hooks import CellWatch, count_gpu_work
-from .runs import BEGIN, Repeater, Runs
+from .runs import BEGIN, Repeater, Runs, may_repeat
 
 TOOLS = {
     "nsys": ("Nsight Systems", "--trace=cuda,nvtx", "--stats=true"),
@@ -53,7 +53,7 @@ class Magics:
         self._running = threading.local()  # Each subshell has a cell of its own.
         shell.input_transformers_cleanup.append(self._transform)
         shell.events.register("pre_run_cell", self._note_cell)
-        shell.ast_transformers.append(Repeater())
+        self._repeater = Repeater()
         count_gpu_work(shell)
 
     def register(self) -> None:
@@ -68,6 +68,7 @@ class Magics:
 
     def begin(self, name: str, line: str) -> None:
         """Profile the rest of the running cell. The first line of a transformed cell calls this."""
+        self._use_repeater(wanted=False)
         tool, args = _split_tool(name, self._shell.var_expand(line, depth=1))
         kernel = capture.start(tool, args, {**self._about(), "is_cell_magic": True})
         self._running.runs = runs = Runs(kernel.get("repeat", 1))
@@ -91,12 +92,18 @@ class Magics:
         match = re.fullmatch(r"%%(\w+)(\s.*)?", lines[0].rstrip()) if lines else None
         if match is None or not self._owns(match[1]):
             return lines
+        self._use_repeater(wanted=may_repeat(match[2] or ""))
         body = "".join(lines[1:])
         code = self._shell.input_transformer_manager.transform_cell(body) if body.strip() else ""
         # IPython drops leading blank lines, which would shift the line numbers.
         blank = ["\n"] * body.count("\n", 0, len(body) - len(body.lstrip()))
         first = f"{BEGIN}({match[1]!r}, {(match[2] or '').strip()!r})\n"
         return [first, *blank, *code.splitlines(keepends=True)]
+
+    def _use_repeater(self, *, wanted: bool) -> None:
+        """Only for the cell that needs it: with any transformer, IPython walks every cell's tree."""
+        others = [each for each in self._shell.ast_transformers if each is not self._repeater]
+        self._shell.ast_transformers[:] = [*others, self._repeater] if wanted else others
 
     def _owns(self, name: str) -> bool:
         ours = self._cell_magics.get(name)

@@ -35,14 +35,18 @@ class Repeater(ast.NodeTransformer):
     is at the top level, where it may await, and the last one still shows its value."""
 
     def visit_Module(self, module: ast.Module) -> ast.Module:
-        if len(module.body) > 1 and _may_repeat(first := module.body[0]):
+        if len(module.body) > 1 and _is_begin(first := module.body[0]):
             test = ast.parse(AGAIN, mode="eval").body
             loop = ast.While(test, copy.deepcopy(module.body[1:]), [])
             module.body.insert(1, ast.copy_location(loop, first))
         return module
 
 
-def _may_repeat(statement: ast.stmt) -> bool:
+def may_repeat(flags: str) -> bool:
     """Variables in the flags are expanded later, and may hold `--repeat` too."""
-    text = ast.unparse(statement) if isinstance(statement, ast.Expr) else ""
-    return text.startswith(BEGIN) and any(sign in text for sign in ("--repeat", "{", "$"))
+    return any(sign in flags for sign in ("--repeat", "{", "$"))
+
+
+def _is_begin(statement: ast.stmt) -> bool:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(call, ast.Call) and ast.unparse(call.func) == BEGIN
