@@ -40,7 +40,7 @@
 /* The outputs that `profile` keeps of one cell. */
 #define LIMIT_CELL_OUTPUT_BYTES (8 * MIB)
 /* One message of a kernel. A larger one could not be kept anyway, and is slow to check. */
-#define LIMIT_MESSAGE_BYTES (LIMIT_CELL_OUTPUT_BYTES + MIB)
+#define LIMIT_MESSAGE_BYTES (9 * MIB)
 /* The sources kept of a kernel's earlier cells, for hot lines; also of the cells in a capture. */
 #define LIMIT_CELL_SOURCES_BYTES (4 * MIB)
 /* A manifest holds a capture's cells and sources, and the files below. */

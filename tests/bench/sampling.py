@@ -53,7 +53,7 @@ def main():
         for rate in RATES_HZ:
             kernel.enable(args=f"--python-sampling-frequency={rate}")
             kernel.run(SETUP)
-            for seconds in (0.2, 3):
+            for seconds in (0.2, 2):
                 rounds = rounds_for(kernel, seconds)
                 runs = zip(*(capture(server, kernel, rounds) for _ in range(RUNS)))
                 slowdown, wait, error = (statistics.median(each) for each in runs)
