@@ -8,6 +8,7 @@ sort_files() {
     while IFS= read -r file; do
         [[ -f $file ]] || continue
         case $file in
+        tests/tsan/annotations.c) c_files+=("$file") ;; # clang-tidy lacks GCC's sanitizer headers.
         *.c) c_files+=("$file") c_units+=("$file") ;;
         *.h) c_files+=("$file") ;;
         *.py) python_files+=("$file") ;;
@@ -45,6 +46,9 @@ dev_lint() {
     sort_files "$@"
     if ((${#c_files[@]})); then
         clang-format --dry-run --Werror "${c_files[@]}" || status=1
+    fi
+    if ((${#c_files[@]} + ${#python_files[@]})); then
+        python scripts/structure.py || status=1
     fi
     if ((${#c_units[@]})); then
         lint_c_units || status=1

@@ -6,8 +6,6 @@
 #include <sanitizer/tsan_interface.h>
 #include <stdbool.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming) */
-
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
@@ -136,5 +134,3 @@ WRAP(json_delete, void, json_t *value)
     __tsan_acquire((void *)&value->refcount);
     __real_json_delete(value);
 }
-
-/* NOLINTEND(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming) */
