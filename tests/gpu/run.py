@@ -199,6 +199,9 @@ def main() -> int:
         try:
             return check.test(options.seconds, pytest_args)
         finally:
+            # The recordings go with the temporary folder, so nothing may cut this short.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_IGN)
             check.pack(output)
 
 
