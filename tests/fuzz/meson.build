@@ -1,7 +1,7 @@
 # `./dev fuzz` links these with libFuzzer. Other builds only compile them, so that they stay sound.
 fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 
-foreach name : ['arguments', 'index', 'manifest', 'ncu_csv', 'routes', 'wire']
+foreach name : ['arguments', 'index', 'manifest', 'ncu_csv', 'payload', 'routes', 'wire']
   target = files('fuzz_' + name + '.c')
   if name == 'index'
     target += files('../unit/nsys/every_query.c')

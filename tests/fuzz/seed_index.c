@@ -13,6 +13,7 @@ int main(void)
         COUNTED ADD_CALLS "SELECT n * 100, n * 100 + 20, n FROM numbers",
         COUNTED "INSERT INTO SCHED_EVENTS SELECT n * 400, n % 2 FROM numbers WHERE n < 8",
         "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (600, 900, 1, 4096)",
+        "CREATE TABLE GPU_METRICS AS SELECT start AS timestamp, start AS value FROM SCHED_EVENTS",
         "CREATE TABLE OSRT_API AS SELECT 800 AS start, 950 AS end, 1 AS nameId",
         "INSERT INTO NVTX_EVENTS VALUES (0, 3000, 59, 'step', NULL), (90, 990, 59, 'load', NULL)",
         ("INSERT INTO NVTX_EVENTS VALUES (700, NULL, 34, NULL,"

@@ -1,6 +1,9 @@
 #include "every_query.h"
 
 #include "report/analysis/search.h"
+#include "report/index/counters.h"
+#include "report/index/runs.h"
+#include "report/index/stacks.h"
 #include "report/present/timeline_json.h"
 #include "tests/unit/report/as_json.h"
 
@@ -16,6 +19,30 @@ static void paint(Pool *pool, const NsysIndex *index, ReportWindow window, int64
     }
 }
 
+static void walk_stacks(const NsysIndex *index, Run samples)
+{
+    for (uint32_t sample = samples.first; sample < run_end(samples); sample++) {
+        for (uint32_t site = sample_call_site(index, sample); site != NO_ID;
+             site = call_site_caller(index, site)) {
+            index_text(index, index_frame(index, call_site_frame(index, site))->function);
+        }
+    }
+}
+
+static void read_facts(const NsysIndex *index, ReportWindow window)
+{
+    for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
+        const Thread *thread = index_thread(index, i);
+        thread_times(index, thread, window);
+        walk_stacks(index, thread->samples);
+        walk_stacks(index, thread->python_samples);
+    }
+    for (size_t i = 0; i < index_count(index, SECTION_COUNTERS); i++) {
+        counter_stats(index, index_counter(index, i), window);
+    }
+    g_strfreev(nsys_sampled_files(index));
+}
+
 void run_every_query(const NsysIndex *index)
 {
     const ReportWindow windows[] = {REPORT_WHOLE, {500, 4000}};
@@ -29,6 +56,7 @@ void run_every_query(const NsysIndex *index)
         for (size_t nth = 0; table_name(&subject, nth) != NULL; nth++) {
             json_decref(table_json(subject, table_name(&subject, nth), windows[i], -1));
         }
+        read_facts(index, windows[i]);
         paint(pool, index, windows[i], 1 + (20 * (int64_t)i));
         for (int64_t lane = 0; lane < LANES_TRIED; lane++) {
             event_details(pool, index, event_longest_at(index, lane, windows[i]), NULL);

@@ -15,6 +15,8 @@ static GBytes *varied_index(void)
         "SELECT n * 100 + 50, n * 100 + 170, n % 2, n FROM numbers;" WITH_NUMBERS(80) ADD_CALLS
         "SELECT n * 100, n * 100 + 20, n FROM numbers;" WITH_NUMBERS(
             20) "INSERT INTO SCHED_EVENTS SELECT n * 400, n % 2 FROM numbers;"
+                "CREATE TABLE GPU_METRICS AS SELECT start AS timestamp, start AS value FROM "
+                "SCHED_EVENTS;"
                 "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (600, 900, 1, 4096);"
                 "INSERT INTO NVTX_EVENTS VALUES (0, 5000, 59, 'step', NULL), (90, 990, 59, 'é', "
                 "NULL),"
@@ -128,7 +130,14 @@ static void test_extreme_values_in_any_column_give_an_answer(void **state G_GNUC
             "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT a, b, c, c FROM rows;"
             "INSERT INTO NVTX_EVENTS SELECT a, b, 59, c, c FROM rows UNION ALL SELECT a, b, 34, b, "
             "c FROM rows;"
-            "INSERT INTO SCHED_EVENTS SELECT a, b FROM rows;",
+            "INSERT INTO SCHED_EVENTS SELECT a, b FROM rows;"
+            "CREATE TABLE GPU_METRICS AS SELECT a AS timestamp, b AS metricId, c AS value FROM "
+            "rows;"
+            "CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS AS SELECT a AS start, b AS bytes, c AS "
+            "memoryOperationType FROM rows;"
+            "CREATE TABLE COMPOSITE_EVENTS AS SELECT a AS start, b AS id FROM rows;"
+            "CREATE TABLE SAMPLING_CALLCHAINS AS SELECT a AS id, b AS stackDepth, c AS symbol FROM "
+            "rows;",
             durations[i]);
         g_autoptr(NsysIndex) index =
             sample_open(sql, "[{\"started\": \"0001-01-01T00:00:00Z\"}, 7]", "[1]");
