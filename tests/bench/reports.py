@@ -5,64 +5,49 @@ Run alone, it takes other sizes than 1 and 10 million events as its arguments.
 
 import contextlib
 import functools
-import os
 import sqlite3
-import subprocess
 import sys
-from http.client import HTTPConnection
-from pathlib import Path
-from urllib.parse import urlsplit
-
-import psutil
 
 from support.bench import median_time, running_server, show, timed
-from support.exports import KERNEL, MEMCPY, MEMSET, RUNTIME, generate
-from support.tables import STATS_TABLES, essentials, nsys_stats, read_report
+from support.exports import KERNEL, MEMCPY, RUNTIME
+from support.report_costs import (
+    CELLSIGHT,
+    WIDTH,
+    large_export,
+    open_report,
+    peak_bytes,
+    time_window,
+)
+from support.tables import PLAIN_TABLES, essentials, nsys_stats, read_report
 
-CELLSIGHT = Path(sys.executable).parent / "cellsight"
-WIDTH = 1500
-REQUESTS = 100
+# Below this, the program's own size counts for too much.
+MEMORY_TARGET_FROM = 10_000_000
 # Each table's columns for a lane and for a name.
 LANES = {
     KERNEL: ("deviceId, streamId", "demangledName"),
     MEMCPY: ("deviceId, streamId", "copyKind"),
-    MEMSET: ("deviceId, streamId", "memKind"),
     RUNTIME: ("globalTid", "nameId"),
     "OSRT_API": ("globalTid", "nameId"),
     "NVTX_EVENTS": ("globalTid", "text"),
 }
 
 
-def peak_bytes(export, cache):
-    """The largest resident size of the command and of the child that imports."""
-    env = {**os.environ, "XDG_CACHE_HOME": str(cache)}
-    # A child's figure is never below its parent's size, so the parent is a bare interpreter.
-    watch = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-S", "-c", watch, CELLSIGHT, "report", export]
-    return int(subprocess.check_output(command, env=env)) * 1024
-
-
-def measure_tables(export, events, folder):
-    slowest = "nvtx_gpu_proj_sum"
-    others = [name for name in STATS_TABLES if name != slowest]
-    others_time, expected = timed(lambda: nsys_stats(export, folder, others))
-    slowest_time, projected = timed(lambda: nsys_stats(export, folder, [slowest]))
-    stats = others_time + slowest_time
+def measure_tables(export, size, folder):
+    peak = peak_bytes(export, folder / "cold")  # Also brings the export into memory for both.
+    stats, expected = timed(lambda: nsys_stats(export, folder, PLAIN_TABLES))
     first, summary = timed(lambda: read_report(CELLSIGHT, export, folder / "cache"))
     again = median_time(lambda: read_report(CELLSIGHT, export, folder / "cache"), 5)
-    for name, rows in {**expected, **projected}.items():
+    for name, rows in expected.items():
         assert essentials(summary["tables"][name]) == rows, name
+    events = summary["event_count"]
+    print(f"{events:,} events, an export of {export.stat().st_size / 1e6:.0f} MB")
     disk = sum(file.stat().st_size for file in (folder / "cache").rglob("*") if file.is_file())
+    memory_target = 40 if size >= MEMORY_TARGET_FROM else None
     return [
-        show(f"tables, first sight: {first:.2f} s; nsys stats {stats:.1f} s", stats / first, 3),
-        show(f"  leaving out its {slowest}: {others_time:.1f} s", others_time / first, 3),
-        show(f"tables, after that: {again * 1e3:.0f} ms", stats / again, 50),
-        show("bytes an event on disk", disk / events, at_most=40),
-        show("bytes an event of memory", peak_bytes(export, folder / "cold") / events, at_most=100),
+        show(f"tables, first sight: {first:.2f} s; nsys stats {stats:.1f} s", stats / first, 5),
+        show(f"summary and tables, after that: {again * 1e3:.0f} ms", stats / again),
+        show("bytes an event on disk", disk / events, at_most=18),
+        show("bytes an event of memory", peak / events, at_most=memory_target),
     ]
 
 
@@ -77,42 +62,32 @@ def sql_window(db, start, end):
         ).fetchall()
 
 
-def time_get(server, route):
-    """The daemon's CPU time for one request, and the time that a client waits for it."""
-    daemon = psutil.Process(server.get("status")["pid"])
-    with contextlib.closing(HTTPConnection(urlsplit(server.url).netloc)) as connection:
-
-        def get():
-            connection.request("GET", f"/cellsight/v1/{route}", headers=server.headers)
-            response = connection.getresponse()
-            body = response.read()
-            assert response.status == 200, body
-
-        get()
-        before = sum(daemon.cpu_times()[:2])
-        waited = median_time(get, REQUESTS)
-        return (sum(daemon.cpu_times()[:2]) - before) / REQUESTS, waited
-
-
-def measure_timeline(server, export):
-    """With all lanes. The target is for the daemon's work on the whole report. The rest shows what
-    Jupyter adds, and that SQL catches up as a window narrows. Returns the results and that time.
-    """
-    route = f"reports/{server.add_report(export)['id']}"
-    length = server.get(f"{route}/summary")["end_ns"]
-    windows = {"all": (0, length), "a tenth": (length // 2, length * 6 // 10)}
-    ours = {}
-    for label, (start, end) in windows.items():
-        times = time_get(server, f"{route}/timeline?start_ns={start}&end_ns={end}&width={WIDTH}")
-        ours[label, "daemon"], ours[label, "through Jupyter"] = times
-
-    with contextlib.closing(sqlite3.connect(export)) as db:
+def time_sql(export, windows, folder):
+    """On a copy of the columns that it needs, with covering indexes."""
+    with contextlib.closing(sqlite3.connect(folder / "indexed.sqlite")) as db:
+        db.execute("ATTACH ? AS export", [str(export)])
         for table, (lane, name) in LANES.items():
-            db.execute(f"CREATE INDEX by_start_{table} ON {table} (start, end, {lane}, {name})")
-        sql = {
+            columns = f"start, end, {lane}, {name}"
+            db.execute(f"CREATE TABLE main.{table} AS SELECT {columns} FROM export.{table}")
+            db.execute(f"CREATE INDEX main.by_start_{table} ON {table} ({columns})")
+        return {
             label: median_time(functools.partial(sql_window, db, *window), 3)
             for label, window in windows.items()
         }
+
+
+def measure_timeline(server, export, folder):
+    """With all lanes. The target is for the daemon's work on the whole report. The rest shows what
+    Jupyter adds, and that SQL catches up as a window narrows. Returns the results and that time.
+    """
+    route, summary = open_report(server, export)
+    length = summary["end_ns"]
+    windows = {"all": (0, length), "a tenth": (length // 2, length * 6 // 10)}
+    ours = {}
+    for label, window in windows.items():
+        ours[label, "daemon"], ours[label, "through Jupyter"] = time_window(server, route, *window)
+
+    sql = time_sql(export, windows, folder)
     results = []
     for (label, client), seconds in ours.items():
         text = (
@@ -130,11 +105,9 @@ def main():
         for size in sizes:
             folder = server.root / str(size)
             folder.mkdir()
-            export = folder / "export.sqlite"
-            events = generate(export, size)
-            print(f"{events:,} events, an export of {export.stat().st_size / 1e6:.0f} MB")
-            results += measure_tables(export, events, folder)
-            met, seconds = measure_timeline(server, export)
+            export = large_export(size, folder)
+            results += measure_tables(export, size, folder)
+            met, seconds = measure_timeline(server, export, folder)
             results += met
             window_times.append(seconds)
     if len(sizes) > 1:

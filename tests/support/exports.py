@@ -42,8 +42,10 @@ EVENT_TABLES = {
 }
 TABLES = {
     **EVENT_TABLES,
-    "SCHED_EVENTS": "start cpu isSchedIn globalTid",
-    "COMPOSITE_EVENTS": "id start cpu globalTid cpuCycles",
+    "SCHED_EVENTS": "start cpu isSchedIn globalTid threadState threadBlock",
+    "COMPOSITE_EVENTS": "id start cpu threadState globalTid cpuCycles",
+    "SAMPLING_CALLCHAINS": """id symbol module kernelMode thumbCode unresolved specialEntry
+        originalIP unwindMethod stackDepth""",
     "ANALYSIS_DETAILS": "globalVid duration startTime stopTime",
     "TARGET_INFO_SESSION_START_TIME": "utcEpochNs",
     "TARGET_INFO_GPU": "vmId id name",
@@ -83,6 +85,7 @@ class Export:
         self.clock_start_ns = 0
         self.last_end = 0
         self.correlations = {}
+        self._cpu_samples = 0
         self._strings = {}
         self._tables = set()
         path.unlink(missing_ok=True)
@@ -177,6 +180,17 @@ class Export:
         self.mark(None, time, domainId=1, jsonText=payload, **where)
         self.last_end = max(self.last_end, time)
 
+    def cpu_sample(self, time, frames, pid=PID, tid=None):
+        """A sample of the CPU, with (symbol, module) frames, the innermost first."""
+        self._cpu_samples += 1
+        sample = {"id": self._cpu_samples}
+        thread = global_id(pid, tid)
+        self.insert("COMPOSITE_EVENTS", **sample, start=time, globalTid=thread, cpuCycles=1)
+        for depth, (symbol, module) in enumerate(frames):
+            names = {"symbol": self.string(symbol), "module": self.string(module)}
+            place = {"stackDepth": depth, "originalIP": 2**47 + names["symbol"], "unresolved": 0}
+            self.insert("SAMPLING_CALLCHAINS", **sample, **names, **place)
+
     def on_cpu(self, start, end, pid=PID, tid=None):
         """A thread's time on a core, as two context switches."""
         for time, arrives in (start, 1), (end, 0):
@@ -189,7 +203,7 @@ class Export:
         names = {"demangledName": text, "shortName": text, "mangledName": text}
         shape = {"gridX": 128, "gridY": 1, "gridZ": 1, "blockX": 256, "blockY": 1, "blockZ": 1}
         memory = {"registersPerThread": 32, "staticSharedMemory": 0, "dynamicSharedMemory": 1024}
-        self._work(KERNEL, start, end, api, **names, **shape, **memory, **where)
+        self._work(KERNEL, start, end, api, **{**names, **shape, **memory, **where})
 
     def copy(self, start, end, size=2**20, kind=HOST_TO_DEVICE, host=PINNED, **where):
         ends = {
@@ -225,11 +239,13 @@ class Export:
         changes = {
             "start": f"start + n * {period}",
             "end": f"end + n * {period} - (n * 7919 + start) % 97",
+            "id": f"id + n * {self._cpu_samples}",
             "correlationId": f"correlationId + n * {max(self.correlations.values(), default=0)}",
         }
         self.db.execute("CREATE TEMP TABLE rounds (n INTEGER PRIMARY KEY)")
         self.db.executemany("INSERT INTO rounds VALUES (?)", [(n,) for n in range(1, times)])
-        for table in sorted(self._tables & EVENT_TABLES.keys()):
+        activity = {"SCHED_EVENTS", "COMPOSITE_EVENTS", "SAMPLING_CALLCHAINS"}
+        for table in sorted(self._tables & {*EVENT_TABLES, *activity}):
             columns = ", ".join(changes.get(name, name) for name in TABLES[table].split())
             self.db.executescript(
                 f"CREATE TEMP TABLE once AS SELECT * FROM {table};"

@@ -15,6 +15,14 @@ STATS_TABLES = (
     "cuda_gpu_mem_time_sum",
     "cuda_gpu_mem_size_sum",
 )
+# Those that need no join, so that `nsys stats` is at its quickest.
+PLAIN_TABLES = (
+    "nvtx_sum",
+    "osrt_sum",
+    "cuda_api_sum",
+    "cuda_gpu_kern_sum",
+    "cuda_gpu_mem_time_sum",
+)
 _COLUMNS = {
     "name": ("Range", "Name", "Operation"),
     "count": ("Instances", "Range Instances", "Num Calls", "Count"),
@@ -39,7 +47,7 @@ def essentials(rows):
 
 
 def nsys_stats(export, folder, tables=STATS_TABLES):
-    """The same for each table, from `nsys stats` on a SQLite export. Writes into `folder`."""
+    """The same for each table, from `nsys stats` on a report or an export. Writes into `folder`."""
     command = ["nsys", "stats", "-q", "-f", "csv:mem=B", "-r", ",".join(tables)]
     command += ["--force-overwrite=true", "-o", folder / "stats", export]
     subprocess.run(command, capture_output=True, check=True)
