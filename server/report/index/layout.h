@@ -18,7 +18,8 @@
 /* Times stay within what JavaScript counts exactly, and so do their differences. */
 #define TIME_MAX_NS (INT64_C(1) << 52)
 /* Each aggregate covers this many entries of the level below it. */
-#define BLOCK_SIZE 16
+#define BLOCK_BITS 4
+#define BLOCK_SIZE (1U << BLOCK_BITS)
 /* Deeper lanes count in tables and searches, but are not drawn. */
 #define DEPTH_SHOWN 64
 

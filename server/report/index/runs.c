@@ -1,6 +1,7 @@
 #include "report/index/runs.h"
 
-#define CACHE_LINE_BYTES 64
+/* An event's id has 32 bits. */
+#define LEVELS_MAX (32 / BLOCK_BITS)
 #define SEEK_BATCH 32
 
 /* The first of [low, high) that starts at or after `time_ns`, or `high`. */
@@ -85,18 +86,10 @@ void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size
 
 void index_prefetch(const NsysIndex *index, uint32_t position)
 {
-    const Longest *longest = index->sections[SECTION_LONGEST].items;
     size_t block = position / BLOCK_SIZE;
-    size_t blocks = index_event_count(index) / BLOCK_SIZE;
     __builtin_prefetch((const uint64_t *)index->sections[SECTION_BUSY_BEFORE].items + block);
     column_prefetch(&index->columns[COLUMN_DURATIONS], block * BLOCK_SIZE);
     column_prefetch(&index->columns[COLUMN_DURATIONS], (block + 1) * BLOCK_SIZE);
-    for (size_t i = 0; i < BLOCK_SIZE; i += CACHE_LINE_BYTES / sizeof(Longest)) {
-        size_t neighbour = (block / BLOCK_SIZE * BLOCK_SIZE) + i;
-        if (neighbour < blocks) {
-            __builtin_prefetch(longest + neighbour);
-        }
-    }
 }
 
 Run run_within(const NsysIndex *index, Run run, ReportWindow window)
@@ -181,26 +174,76 @@ static void scan_longest(const NsysIndex *index, const Longest *level, size_t fi
     }
 }
 
+/* Some events, to be looked at through one level: 0 is the events, 1 their blocks, and so on. */
+typedef struct {
+    size_t first;
+    size_t end;
+    size_t level;
+} Stretch;
+
+/* The search for the longest event of a run. */
+typedef struct {
+    Longest best;
+    const Longest *levels[LEVELS_MAX];
+    Stretch pending[LEVELS_MAX + 1];
+    size_t pending_count;
+} Hunt;
+
+/* Takes up a stretch that fills no entry of its level, but lies within one. That entry usually
+ * settles it: it is too short, or its event is in the stretch. */
+static void hunt_edge(const NsysIndex *index, Hunt *hunt, Stretch edge)
+{
+    if (edge.first == edge.end) {
+        return;
+    }
+    size_t shift = edge.level * BLOCK_BITS;
+    size_t entry = edge.first >> shift;
+    if (entry < index_event_count(index) >> shift) {
+        const Longest *around = &hunt->levels[edge.level][entry];
+        if (around->duration_ns < hunt->best.duration_ns) {
+            return;
+        }
+        if (around->event >= edge.first && around->event < edge.end) {
+            scan_longest(index, hunt->levels[edge.level], entry, entry + 1, &hunt->best);
+            return;
+        }
+    }
+    edge.level--;
+    hunt->pending[hunt->pending_count++] = edge;
+}
+
+static void hunt_stretch(const NsysIndex *index, Hunt *hunt, Stretch stretch)
+{
+    size_t shift = stretch.level * BLOCK_BITS;
+    size_t first = (stretch.first + ((size_t)1 << shift) - 1) >> shift;
+    size_t end = stretch.end >> shift;
+    if (first > end) {
+        hunt_edge(index, hunt, stretch);
+        return;
+    }
+    scan_longest(index, hunt->levels[stretch.level], first, end, &hunt->best);
+    hunt_edge(index, hunt, (Stretch){stretch.first, first << shift, stretch.level});
+    hunt_edge(index, hunt, (Stretch){end << shift, stretch.end, stretch.level});
+}
+
+/* From the top down, so that the cost hardly grows with the run. */
 Longest run_longest(const NsysIndex *index, Run run)
 {
-    Longest best = {-1, run.first, NO_ID};
-    const Longest *level = NULL;
-    const Longest *above = index->sections[SECTION_LONGEST].items;
-    size_t above_count = index_event_count(index) / BLOCK_SIZE;
-    size_t first = run.first;
-    size_t end = run_end(run);
-    while (end - first >= (size_t)2 * BLOCK_SIZE) {
-        size_t first_block = (first + BLOCK_SIZE - 1) / BLOCK_SIZE;
-        size_t end_block = end / BLOCK_SIZE;
-        scan_longest(index, level, first, first_block * BLOCK_SIZE, &best);
-        scan_longest(index, level, end_block * BLOCK_SIZE, end, &best);
-        first = first_block;
-        end = end_block;
-        level = above;
-        above += above_count;
-        above_count /= BLOCK_SIZE;
+    Hunt hunt;
+    hunt.best = (Longest){-1, run.first, NO_ID};
+    hunt.levels[0] = NULL;
+    hunt.pending_count = 0;
+    const Longest *next = index->sections[SECTION_LONGEST].items;
+    size_t top = 0;
+    for (size_t entries = run.count; entries >= (size_t)2 * BLOCK_SIZE; entries /= BLOCK_SIZE) {
+        hunt.levels[++top] = next;
+        next += index_event_count(index) >> (top * BLOCK_BITS);
     }
-    scan_longest(index, level, first, end, &best);
+    hunt_stretch(index, &hunt, (Stretch){run.first, run_end(run), top});
+    while (hunt.pending_count > 0) {
+        hunt_stretch(index, &hunt, hunt.pending[--hunt.pending_count]);
+    }
+    Longest best = hunt.best;
     best.event = CLAMP(best.event, run.first, run_end(run) - 1);
     if (best.label == NO_ID) {
         best.label = event_label(index, best.event);

@@ -78,6 +78,23 @@ static void test_seeks_agree_with_a_plain_loop(void **state G_GNUC_UNUSED)
     }
 }
 
+static void test_the_longest_of_any_run_agrees_with_a_plain_loop(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(NsysIndex) index = sample_open(
+        WITH_NUMBERS(10007) ADD_CALLS "SELECT n * 5000, n * 5000 + n * n % 4001, n FROM numbers",
+        NULL, NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int round = 0; round < 3000; round++) {
+        Run run = {.count = (uint32_t)g_rand_int_range(random, 1, 2 + (10006 >> (round % 10)))};
+        run.first = (uint32_t)g_rand_int_range(random, 0, 10008 - (int)run.count);
+        uint32_t longest = run.first;
+        for (uint32_t n = run.first; n < run_end(run); n++) {
+            longest = n * n % 4001 > longest * longest % 4001 ? n : longest;
+        }
+        assert_int_equal(run_longest(index, run).event, longest);
+    }
+}
+
 /* Names get their ids as they are first read, so any change of order would show. */
 #define MANY_RANGES(row_id)                                                                        \
     WITH_NUMBERS(30000)                                                                            \
@@ -115,6 +132,7 @@ int main(void)
         cmocka_unit_test(test_a_column_gives_back_numbers_of_every_width),
         cmocka_unit_test(test_sorting_is_stable_however_much_is_in_order),
         cmocka_unit_test(test_seeks_agree_with_a_plain_loop),
+        cmocka_unit_test(test_the_longest_of_any_run_agrees_with_a_plain_loop),
         cmocka_unit_test(test_a_table_read_in_pieces_gives_the_same_index),
         cmocka_unit_test(test_tables_with_no_row_ids_are_read_whole),
     };
