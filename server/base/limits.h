@@ -60,7 +60,7 @@
 
 /* Two 8K screens side by side. */
 #define LIMIT_TIMELINE_WIDTH_PX 16384
-/* An import needs up to 100 bytes of memory an event. */
+/* An import needs about 40 bytes of memory an event. */
 #define LIMIT_REPORT_EVENTS INT64_C(200000000)
 /* All indexes together; the least recently used go first. */
 #define LIMIT_CACHE_BYTES (10 * GIB)
