@@ -51,8 +51,10 @@ static inline int64_t column_get(const Column *column, size_t position)
     return column_unpack(column, &column->packs[position / PACK_SIZE], position % PACK_SIZE);
 }
 
-/* Starts loading a number. `position` may be past the end. */
-static inline void column_prefetch(const Column *column, size_t position)
+/* Starts loading a number. `position` may be past the end. Unless this is inlined at once, GCC
+ * takes it to have no effect and drops the call. */
+__attribute__((always_inline)) static inline void column_prefetch(const Column *column,
+                                                                  size_t position)
 {
     if (position < column->count) {
         const Pack *pack = &column->packs[position / PACK_SIZE];

@@ -57,6 +57,9 @@ static void seek_in_step(const Column *starts, Run run, const int64_t *times_ns,
         found[i] = MAX((packs[i] - 1) * PACK_SIZE, run.first);
         lefts[i] = (packs[i] == end_pack ? run_end(run) : packs[i] * PACK_SIZE) - found[i];
         most = MAX(most, lefts[i]);
+        for (uint32_t ahead = 0; ahead < PACK_SIZE; ahead += PACK_SIZE / 4) {
+            column_prefetch(starts, (size_t)found[i] + ahead);
+        }
     }
     for (; most > 0; most /= 2) {
         for (size_t i = 0; i < count; i++) {
@@ -70,17 +73,12 @@ static void seek_in_step(const Column *starts, Run run, const int64_t *times_ns,
     }
 }
 
-/* Each batch first finds its last time, and then searches only from the last batch's to there. */
 void run_seek_all(const NsysIndex *index, Run run, const int64_t *times_ns, size_t count,
                   uint32_t *found)
 {
-    const Column *starts = &index->columns[COLUMN_STARTS];
-    uint32_t stride = 0;
     for (size_t first = 0; first < count; first += SEEK_BATCH) {
-        size_t size = MIN(SEEK_BATCH, count - first);
-        stride = run_seek(index, run, times_ns[first + size - 1], stride) - run.first;
-        seek_in_step(starts, (Run){run.first, stride}, times_ns + first, size, found + first);
-        run = (Run){run.first + stride, run.count - stride};
+        seek_in_step(&index->columns[COLUMN_STARTS], run, times_ns + first,
+                     MIN(SEEK_BATCH, count - first), found + first);
     }
 }
 
@@ -88,6 +86,7 @@ void index_prefetch(const NsysIndex *index, uint32_t position)
 {
     size_t block = position / BLOCK_SIZE;
     __builtin_prefetch((const uint64_t *)index->sections[SECTION_BUSY_BEFORE].items + block);
+    column_prefetch(&index->columns[COLUMN_STARTS], position);
     column_prefetch(&index->columns[COLUMN_DURATIONS], block * BLOCK_SIZE);
     column_prefetch(&index->columns[COLUMN_DURATIONS], (block + 1) * BLOCK_SIZE);
 }
