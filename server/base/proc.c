@@ -53,6 +53,30 @@ void proc_kill(Proc proc)
     }
 }
 
+ProcTimes proc_times(Proc proc)
+{
+    ProcTimes times = {0};
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", proc.pid);
+    g_autoptr(GDir) threads = proc_is_alive(proc) ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *tid = NULL; threads != NULL && (tid = g_dir_read_name(threads)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, tid, "schedstat", NULL);
+        g_autofree char *text = NULL;
+        if (!g_file_get_contents(path, &text, NULL, NULL)) {
+            continue;
+        }
+        char *rest = NULL;
+        int64_t running_ns = g_ascii_strtoll(text, &rest, 10);
+        int64_t runnable_ns = g_ascii_strtoll(rest, NULL, 10);
+        if (g_ascii_strtoll(tid, NULL, 10) == proc.pid) {
+            times.running_ns = running_ns;
+            times.runnable_ns = runnable_ns;
+        } else {
+            times.others_runnable_ns += runnable_ns;
+        }
+    }
+    return times;
+}
+
 char *proc_directory(Proc proc)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/cwd", proc.pid);

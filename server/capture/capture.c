@@ -206,6 +206,7 @@ char *capture_start(Session *session, const CaptureOrder *order, Error **error)
         backend->start(session, capture, error)) {
         char *id = g_strdup(capture->id);
         g_mutex_lock(&session->lock);
+        capture->times_at_start = proc_times(session->kernel);
         capture->started_ns = clock_epoch_ns();
         g_mutex_unlock(&session->lock);
         enter_phase(session, CAPTURE_COLLECTING);
@@ -249,6 +250,7 @@ static void begin_finishing(Session *session)
 {
     Capture *capture = session->capture;
     capture->ended_ns = capture->ended_ns != 0 ? capture->ended_ns : clock_epoch_ns();
+    capture->times_at_end = proc_times(session->kernel);
     g_autofree char *troubles = file_read_tail(session->capture_file, LIMIT_TEXT_BYTES);
     capture->synced &= *troubles == '\0';
     capture_tell(capture, g_strstrip(troubles));

@@ -70,6 +70,19 @@ static void name_only_cell(json_t *cells, json_t *cell_id)
     }
 }
 
+static json_t *describe_scheduling(const Capture *capture)
+{
+    const ProcTimes *from = &capture->times_at_start;
+    const ProcTimes *to = &capture->times_at_end;
+    if (from->running_ns == 0 || to->running_ns == 0) {
+        return NULL;
+    }
+    return json_pack("{s:I, s:I, s:I}", "running_ns",
+                     (json_int_t)(to->running_ns - from->running_ns), "runnable_ns",
+                     (json_int_t)(to->runnable_ns - from->runnable_ns), "others_runnable_ns",
+                     (json_int_t)MAX(to->others_runnable_ns - from->others_runnable_ns, 0));
+}
+
 json_t *outcome_describe(const Session *session, const Capture *capture)
 {
     bool died = !proc_is_alive(session->kernel) && !capture->synced;
@@ -92,6 +105,8 @@ json_t *outcome_describe(const Session *session, const Capture *capture)
     split_into_runs(cells, capture);
     number_runs(cells, capture->repeat);
     name_only_cell(cells, json_object_get(ordered, "cell_id"));
+    json_object_set_new(fields, "for_manifest",
+                        json_pack("{s:o*}", "scheduling", describe_scheduling(capture)));
     json_object_set_new(fields, "synced", json_boolean(capture->synced));
     json_object_set_new(fields, "tool_output", json_text(capture->tool_output->str));
     return fields;

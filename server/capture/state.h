@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/proc.h"
 
 typedef enum {
     CAPTURE_STARTING,
@@ -26,6 +27,8 @@ typedef struct {
     CapturePhase phase;
     int64_t started_ns;
     int64_t ended_ns;
+    ProcTimes times_at_start; /* The kernel's, like the next. A later daemon lacks them. */
+    ProcTimes times_at_end;
     bool synced;
     char *last_status; /* Of the cell whose magic stopped it, or NULL. */
     /* From a cell magic, or NULL: [clock time] of each run's start, then of the last one's end. */

@@ -320,6 +320,7 @@ static void list(Library *library, const json_t *entry, json_t *fields, const Er
     if (failure == NULL) {
         write_manifest(id, fields);
     }
+    json_object_del(fields, "for_manifest");
     if (failure == NULL && !library->config.local_contents) {
         upload(library, entry, fields);
     }

@@ -26,7 +26,8 @@ void library_withdraw(Library *library, const char *id);
 
 /* Moves `file`, and the files beside it that share its stem, to the report's place, or to a safe
  * one if that cannot be; writes its manifest, lists it as `ready` and indexes it in the background.
- * With no file, lists it as `failed` for `failure`. `fields` are more columns to set. */
+ * With no file, lists it as `failed` for `failure`. `fields` are more columns to set, and
+ * in `for_manifest`, fields that the manifest alone gets. */
 void library_deliver(Library *library, const json_t *entry, const char *file, const Error *failure,
                      json_t *fields);
 

@@ -20,6 +20,7 @@ static Manifest *manifest_of_row(const CatalogRow *row, const char *fingerprint,
         .args = row->args,
         .cells = row->cells,
         .sources = row->sources,
+        .document = json_object_get(row->columns, "for_manifest"),
     };
     if (json_is_boolean(row->synced)) {
         facts.synced = json_is_true(row->synced) ? SYNCED_YES : SYNCED_NO;
