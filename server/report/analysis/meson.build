@@ -1,4 +1,5 @@
 subdir('findings')
+subdir('gpu')
 subdir('ncu')
 subdir('tables')
 

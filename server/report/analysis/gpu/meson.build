@@ -1,0 +1,3 @@
+sources += files(
+  'range_names.c',
+)

@@ -1,0 +1,28 @@
+/* The names of NVTX ranges, folded so that the repeats of one range share a name. */
+#pragma once
+
+#include "base/pool.h"
+#include "report/index/index.h"
+
+/* `text` without PyTorch's fields (", op_id = 7", ", seq = 3", shapes), and with N for each number
+ * that stands alone: "Batch 12" becomes "Batch N", while "conv2d" stays. It depends on `text`
+ * alone, so it matches ranges across reports. */
+char *range_name_fold(const char *text);
+
+/* The ranges whose names fold alike. */
+typedef struct {
+    const char *name; /* Numbers are kept if all its ranges have the same ones. */
+    bool is_operator; /* A framework's operator, as opposed to a range that a person named. */
+} RangeFamily;
+
+typedef struct {
+    uint32_t *of_name; /* For each of the index's names, its family; NO_ID if it is no range's. */
+    GArray *all;       /* Of RangeFamily. */
+} RangeFamilies;
+
+RangeFamilies range_families(Pool *pool, const NsysIndex *index);
+
+static inline const RangeFamily *family_at(const RangeFamilies *families, uint32_t family)
+{
+    return &g_array_index(families->all, RangeFamily, family);
+}
