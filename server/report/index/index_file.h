@@ -1,4 +1,5 @@
-/* Writing an index, and opening one. An open one never changes, so any number of threads may query it. */
+/* Writing an index, and opening one. An open one never changes, so any number of threads may query
+ * it. */
 #pragma once
 
 #include "base/error.h"

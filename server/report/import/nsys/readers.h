@@ -23,8 +23,10 @@ typedef struct {
     void (*read)(Draft *draft);
 } Reader;
 
+// NOLINTBEGIN(bugprone-macro-parentheses,readability-redundant-declaration)
 #define DECLARE_READER(name, word, timed, reader, ...) extern const Reader reader;
-FOR_EACH_EVENT_KIND(DECLARE_READER, DECLARE_READER) // NOLINT(readability-redundant-declaration)
+FOR_EACH_EVENT_KIND(DECLARE_READER, DECLARE_READER)
+// NOLINTEND(bugprone-macro-parentheses,readability-redundant-declaration)
 
 extern const Reader recording_reader;
 extern const Reader own_threads_reader;
