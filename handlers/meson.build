@@ -1,10 +1,10 @@
 sources += files(
-  'analysis.c',
-  'doctor.c',
-  'kernels.c',
-  'reports.c',
+  'analysis_routes.c',
+  'doctor_routes.c',
+  'kernels_routes.c',
+  'reports_routes.c',
   'routes.c',
-  'settings.c',
-  'status.c',
-  'streamers.c',
+  'settings_routes.c',
+  'status_routes.c',
+  'streamers_routes.c',
 )

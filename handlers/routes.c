@@ -1,14 +1,14 @@
 #include "handlers/routes.h"
 
 #include "capture/kernels.h"
-#include "handlers/analysis.h"
-#include "handlers/doctor.h"
-#include "handlers/kernels.h"
-#include "handlers/reports.h"
+#include "handlers/analysis_routes.h"
+#include "handlers/doctor_routes.h"
+#include "handlers/kernels_routes.h"
+#include "handlers/reports_routes.h"
 #include "handlers/services.h"
-#include "handlers/settings.h"
-#include "handlers/status.h"
-#include "handlers/streamers.h"
+#include "handlers/settings_routes.h"
+#include "handlers/status_routes.h"
+#include "handlers/streamers_routes.h"
 
 /* The mount asks this before it upgrades a connection, so that the rule is written here alone. */
 static bool get_events(Services *services G_GNUC_UNUSED, Request *request G_GNUC_UNUSED,

@@ -188,12 +188,25 @@ static json_t *copy_list(const json_t *list)
     return json_is_array(list) ? json_deep_copy(list) : json_array();
 }
 
+/* A manifest holds no environment variable, not even one that a flag sets. */
+static json_t *copy_flags(const json_t *flags)
+{
+    json_t *copy = copy_list(flags);
+    for (size_t i = 0; i < json_array_size(copy); i++) {
+        const char *flag = json_string_value(json_array_get(copy, i));
+        if (flag != NULL && g_str_has_prefix(flag, "--env-var=")) {
+            json_array_set_new(copy, i, json_string("--env-var=(left out)"));
+        }
+    }
+    return copy;
+}
+
 Manifest *manifest_create(const Manifest *facts, Error **error)
 {
     g_autoptr(json_t) document = json_pack(
         "{s:i, s:s?, s:o, s:o, s:o, s:o, s:o?, s:o, s:o, s:o?}", "version", VERSION, "tool",
         tool_name(facts->tool), "fingerprint", json_text(facts->fingerprint), "created",
-        json_text(facts->created), "host", json_text(facts->host), "args", copy_list(facts->args),
+        json_text(facts->created), "host", json_text(facts->host), "args", copy_flags(facts->args),
         "synced",
         facts->synced != SYNCED_UNKNOWN ? json_boolean(facts->synced == SYNCED_YES) : NULL, "cells",
         copy_list(facts->cells), "sources", copy_list(facts->sources), "files",

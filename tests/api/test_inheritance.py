@@ -93,3 +93,14 @@ def test_what_children_print_goes_to_jupyter_and_into_no_report(odd_server, nsys
     threads = odd_server.get(f"reports/{report['id']}/tables/threads")["rows"]
     assert Path(sys.executable).name in [each["process"] for each in threads]
     kernel.shutdown()
+
+
+def test_a_variable_that_a_flag_sets_reaches_the_kernel_but_not_the_manifest(odd_server):
+    kernel = odd_server.start_kernel()
+    kernel.enable(args="-t nvtx -e TOKEN=opensesame")
+    reply = kernel.post("profile", code="import os; print(os.environ['TOKEN'])")
+    assert reply["outputs"][0]["text"] == "opensesame\n"
+    manifest = Path(reply["report"]["file"] + ".cellsight.json").read_text()
+    assert "--env-var" in manifest
+    assert "opensesame" not in manifest
+    kernel.shutdown()

@@ -19,7 +19,7 @@ from .runs import BEGIN, Repeater, Runs, may_repeat
 
 TOOLS = {
     "nsys": ("Nsight Systems", "--trace=cuda,nvtx", "--stats=true"),
-    "ncu": ("Nsight Compute", "--set full", "-k regex:gemm --page raw"),
+    "ncu": ("Nsight Compute", "--set full -k regex:gemm -c 10", "-k regex:gemm --page raw"),
 }
 
 HELP = """Profile cells with {title} (Cellsight).

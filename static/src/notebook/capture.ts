@@ -5,7 +5,7 @@ import { NotebookActions, type Notebook, type NotebookPanel } from '@jupyterlab/
 import { ApiError, request, type Kernel } from '../api';
 import { connectionOf, stopCapture, waitForTurn, type Connection } from './kernel';
 import { Place } from './order';
-import { CellProgress } from './progress';
+import { CellProgress } from './waiting';
 import type { CellResults } from './results';
 
 const STOP_ATTEMPTS = 3;

@@ -11,7 +11,7 @@ import { Signal } from '@lumino/signaling';
 import { byNewest, type Live, type Report, type ServerEvent } from '../api';
 import { ENDED, kernelOf } from './kernel';
 import { fetchOutputs, isOutage, showOutputs, showsReport } from './outputs';
-import { CellProgress } from './progress';
+import { CellProgress } from './waiting';
 
 interface Pending {
   cellId: string;

@@ -1,4 +1,4 @@
-#include "handlers/status.h"
+#include "handlers/status_routes.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "handlers/reports.h"
+#include "handlers/reports_routes.h"
 
 #include <errno.h>
 #include <fcntl.h>

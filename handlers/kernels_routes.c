@@ -1,4 +1,4 @@
-#include "handlers/kernels.h"
+#include "handlers/kernels_routes.h"
 
 #include "base/limits.h"
 #include "capture/kernels.h"

@@ -1,4 +1,4 @@
-#include "handlers/streamers.h"
+#include "handlers/streamers_routes.h"
 
 #include "base/limits.h"
 #include "handlers/services.h"

@@ -1,4 +1,4 @@
-#include "handlers/doctor.h"
+#include "handlers/doctor_routes.h"
 
 #include "handlers/services.h"
 #include "library/output_folder.h"

@@ -1,4 +1,4 @@
-#include "handlers/analysis.h"
+#include "handlers/analysis_routes.h"
 
 #include "handlers/services.h"
 #include "operations/operations.h"

@@ -1,4 +1,4 @@
-#include "handlers/settings.h"
+#include "handlers/settings_routes.h"
 
 #include "base/files.h"
 #include "capture/kernels.h"
