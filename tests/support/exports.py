@@ -238,7 +238,7 @@ class Export:
         period = self.last_end + 10_000
         changes = {
             "start": f"start + n * {period}",
-            "end": f"end + n * {period} - (n * 7919 + start) % 97",
+            "end": f"max(end - (n * 7919 + start) % 97, start) + n * {period}",
             "id": f"id + n * {self._cpu_samples}",
             "correlationId": f"correlationId + n * {max(self.correlations.values(), default=0)}",
         }
