@@ -19,6 +19,22 @@ paths:
       responses:
         '200': {description: The status., content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /tools/{name}/flags:
+    get:
+      summary: The flags that the installed tool's help lists.
+      x-needs: K
+      parameters: [{name: name, in: path, required: true, schema: {enum: [nsys, ncu]}}]
+      responses:
+        '200':
+          description: Their long names, with the dashes.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [flags]
+                additionalProperties: false
+                properties: {flags: {type: array, items: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
   /doctor: {$ref: 'api/doctor.yaml#/paths/doctor'}
   /settings:
     get:
@@ -242,6 +258,8 @@ paths:
   /reports/{id}/events/{event}: {$ref: 'api/analysis.yaml#/paths/event'}
   /reports/{id}/event: {$ref: 'api/analysis.yaml#/paths/eventAt'}
   /reports/{id}/search: {$ref: 'api/analysis.yaml#/paths/search'}
+  /reports/{id}/stacks: {$ref: 'api/stacks.yaml#/paths/stacks'}
+  /reports/{id}/frames/{frame}/source: {$ref: 'api/stacks.yaml#/paths/source'}
   /reports/{id}/launches/{launch}: {$ref: 'api/ncu.yaml#/paths/launch'}
   /reports/{id}/launches/{launch}/source: {$ref: 'api/ncu.yaml#/paths/source'}
   /compare: {$ref: 'api/analysis.yaml#/paths/compare'}

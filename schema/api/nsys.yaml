@@ -87,6 +87,7 @@ components:
         - $ref: '#/components/schemas/NsysTimeRow'
         - $ref: '#/components/schemas/NsysSizeRow'
         - $ref: '#/components/schemas/NsysLineRow'
+        - $ref: 'stacks.yaml#/components/schemas/FunctionRow'
         - $ref: '#/components/schemas/NsysThreadRow'
         - $ref: '#/components/schemas/NsysCellRow'
     NsysTimeRow:

@@ -60,6 +60,8 @@
 
 /* Two 8K screens side by side. */
 #define LIMIT_TIMELINE_WIDTH_PX 16384
+/* The frames of one stack that count, from the innermost. A deep model has about a hundred. */
+#define LIMIT_STACK_DEPTH 256
 /* An import needs about 40 bytes of memory an event. */
 #define LIMIT_REPORT_EVENTS INT64_C(200000000)
 /* All indexes together; the least recently used go first. */

@@ -25,18 +25,22 @@ typedef struct {
     const char *table;
     const char *kind;
     const char *lanes;
+    const char *focus;
     const char *text;
     int64_t offset;
     int64_t limit;
     int64_t width_px;
     int64_t lane;
     int64_t event;
+    int64_t frame;
     int64_t gpu_launch;
     int64_t from_event;
     int64_t from_ns;
     double slower_percent;
     bool exact;
     bool backward;
+    bool bottom_up;
+    bool native;
     bool longer;
 } Arguments;
 

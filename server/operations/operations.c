@@ -5,6 +5,8 @@
 #include "report/analysis/ncu/launch_details.h"
 #include "report/analysis/ncu/launch_source.h"
 #include "report/analysis/search.h"
+#include "report/analysis/stacks/call_tree.h"
+#include "report/analysis/stacks/frame_source.h"
 #include "report/analysis/tables/tables.h"
 #include "report/present/brief.h"
 #include "report/present/csv.h"
@@ -222,6 +224,30 @@ static bool run_search(Call *call, const Arguments *arguments, Error **error)
     return call_reply(call, &search_result_shape, &result);
 }
 
+static bool check_stacks(const Arguments *arguments, Error **error)
+{
+    const Subject *subject = &arguments->report.subject;
+    return subject_require_tool(subject, TOOL_NSYS, "call stacks", error) &&
+           subject_check_window(subject, arguments->window, error);
+}
+
+static bool run_stacks(Call *call, const Arguments *arguments, Error **error)
+{
+    const TreeQuery query = {arguments->window, arguments->width_px, arguments->bottom_up,
+                             arguments->native, arguments->focus,    arguments->text};
+    return check_stacks(arguments, error) &&
+           call_reply(call, &call_tree_shape,
+                      call_tree(call->pool, arguments->report.subject.nsys, &query, error));
+}
+
+static bool run_frame_source(Call *call, const Arguments *arguments, Error **error)
+{
+    return check_stacks(arguments, error) &&
+           call_reply(call, &frame_source_shape,
+                      frame_source(call->pool, &arguments->report.subject, arguments->frame,
+                                   arguments->window, error));
+}
+
 static LaunchDetails *find_launch(Call *call, const Arguments *arguments, Error **error)
 {
     const Subject *subject = &arguments->report.subject;
@@ -325,6 +351,13 @@ const Operation operations[] = {
       NUMBER("from_event", from_event, 0, INT64_MAX, -1),
       NUMBER("from_ns", from_ns, INT64_MIN, INT64_MAX, INT64_MIN)},
      READERS, run_search},
+    {"stacks", "reports/{id}/stacks",
+     {REPORT, WINDOW, NUMBER("width", width_px, 1, LIMIT_TIMELINE_WIDTH_PX, DEFAULT_WIDTH_PX),
+      OPTIONAL("bottom_up", PARAMETER_FLAG, bottom_up), OPTIONAL("native", PARAMETER_FLAG, native),
+      OPTIONAL("focus", PARAMETER_TEXT, focus), OPTIONAL("q", PARAMETER_TEXT, text)},
+     READERS, run_stacks},
+    {"frame_source", "reports/{id}/frames/{frame}/source",
+     {REPORT, REQUIRED("frame", PARAMETER_ID, frame), WINDOW}, READERS, run_frame_source},
     {"launch", "reports/{id}/launches/{launch}", {REPORT, GPU_LAUNCH},
      READERS_AND_KERNELS, run_launch},
     {"launch_source", "reports/{id}/launches/{launch}/source", {REPORT, GPU_LAUNCH},

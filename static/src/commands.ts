@@ -9,7 +9,7 @@ export const Commands = {
   showReports: 'cellsight:show-reports',
   settings: 'cellsight:settings',
   doctor: 'cellsight:doctor',
-  /** {id} */
+  /** {id, view?}: `view` is "flame", or the name of a table. */
   openReport: 'cellsight:open-report',
   /** {base, new} */
   compare: 'cellsight:compare',

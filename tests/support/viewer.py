@@ -46,7 +46,14 @@ class Viewer:
         return self.root.get_by_role("button", name=name, exact=True)
 
     def tab(self, name):
-        self.root.get_by_role("tab", name=name, exact=True).click()
+        """Chooses a tab, from the menu if it does not fit in the row."""
+        tab = self.root.get_by_role("tab", name=name, exact=True)
+        option = self.root.locator(".cs-more-tabs").get_by_text(name, exact=True)
+        expect(tab.or_(option)).to_be_attached()
+        if option.count():
+            self.root.locator(".cs-more-tabs").select_option(label=name)
+        else:
+            tab.click()
         self.settle()
 
     def figure(self, label):

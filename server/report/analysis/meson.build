@@ -1,6 +1,7 @@
 subdir('findings')
 subdir('gpu')
 subdir('ncu')
+subdir('stacks')
 subdir('tables')
 
 sources += files(

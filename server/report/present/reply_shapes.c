@@ -5,6 +5,8 @@
 #include "report/analysis/ncu/launch_details.h"
 #include "report/analysis/ncu/launch_source.h"
 #include "report/analysis/search.h"
+#include "report/analysis/stacks/call_tree.h"
+#include "report/analysis/stacks/frame_source.h"
 #include "report/analysis/tables/table_rows.h"
 
 /* clang-format off */
@@ -209,6 +211,41 @@ const Shape launch_details_shape = SHAPE(LaunchDetails,
     FIELD_OF(FIELD_LIST, LaunchDetails, advice, advice_shape),
     FIELD_OF(FIELD_LIST, LaunchDetails, sections, metric_section_shape),
     FIELD_OF(FIELD_POINTER, LaunchDetails, roofline, roofline_shape));
+
+static const Shape function_name_shape = SHAPE(FunctionName,
+    FIELD(FunctionName, function),
+    FIELD(FunctionName, short_name),
+    FIELD(FunctionName, file),
+    FIELD(FunctionName, kind));
+
+static const Shape tree_node_shape = SHAPE(TreeNode,
+    FIELD_OF(FIELD_INLINE, TreeNode, name, function_name_shape),
+    FIELD(TreeNode, parent),
+    FIELD(TreeNode, frame),
+    FIELD(TreeNode, line),
+    FIELD(TreeNode, total_ns),
+    FIELD(TreeNode, self_ns),
+    FIELD(TreeNode, matches));
+
+const Shape call_tree_shape = SHAPE(CallTree,
+    FIELD_OF(FIELD_LIST, CallTree, nodes, tree_node_shape),
+    FIELD(CallTree, total_ns),
+    FIELD(CallTree, matched_ns),
+    FIELD(CallTree, threads),
+    FIELD(CallTree, has_python),
+    FIELD(CallTree, has_native));
+
+static const Shape line_time_shape = SHAPE(SourceLineTime,
+    FIELD(SourceLineTime, line),
+    FIELD(SourceLineTime, self_ns),
+    FIELD(SourceLineTime, total_ns));
+
+const Shape frame_source_shape = SHAPE(FrameSource,
+    FIELD_OF(FIELD_INLINE, FrameSource, name, function_name_shape),
+    FIELD(FrameSource, line),
+    FIELD(FrameSource, source),
+    FIELD_OF(FIELD_LIST, FrameSource, lines, line_time_shape),
+    FIELD(FrameSource, total_ns));
 
 static const Shape source_file_shape = SHAPE(SourceFile,
     FIELD(SourceFile, file),

@@ -11,5 +11,7 @@ extern const Shape comparison_shape;
 extern const Shape lane_layout_shape;
 extern const Shape event_details_shape;
 extern const Shape search_result_shape;
+extern const Shape call_tree_shape;
+extern const Shape frame_source_shape;
 extern const Shape launch_details_shape;
 extern const Shape launch_source_shape;

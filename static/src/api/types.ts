@@ -35,6 +35,9 @@ export type EventKind = Schemas['NsysEventKind'];
 export type EventRef = Schemas['NsysEventRef'];
 export type EventDetails = Schemas['NsysEvent'];
 export type SearchReply = Schemas['NsysSearch'];
+export type CallTree = Schemas['CallTree'];
+export type TreeNode = Schemas['TreeNode'];
+export type FrameSource = Schemas['FrameSource'];
 
 /** A row of any table, for code that picks a field by its name. */
 export type TableRow = Partial<Record<TableField, string | number | null>>;

@@ -10,16 +10,30 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import { request, toFailure, TOOL_NAMES } from '../api';
 import type { Failure, Kernel, Live, Status, Tool } from '../api';
 import { formatWords } from '../ui/format';
-import { askFlags } from './flags';
+import { askFlags, type FlagChoice } from './flags';
 import { connectionOf, kernelOf, waitForTurn } from './kernel';
 
 const RESTART_WARNING = 'The kernel restarts, and all of its variables are lost.';
 const EXAMPLES: Record<Tool, string> = { nsys: '--trace=cuda,nvtx,osrt', ncu: '--set full' };
 
+const OPERATORS: FlagChoice = {
+  name: '--pytorch',
+  on: 'autograd-nvtx',
+  off: 'none',
+  label: "Record PyTorch's operators (slows code that runs many small ones)",
+};
+
+/** A tool that cannot be asked has none. Enabling it then says what is wrong. */
+async function choicesFor(tool: Tool): Promise<FlagChoice[]> {
+  const known = await request<{ flags: string[] }>(`tools/${tool}/flags`).catch(() => null);
+  return known?.flags.includes(OPERATORS.name) ? [OPERATORS] : [];
+}
+
 export async function enable(panel: NotebookPanel, live: Live, tool: Tool): Promise<void> {
   const id = connectionOf(panel)?.id;
   const running = kernelOf(panel, live);
   const found = (await request<Status>('status')).tools[tool];
+  const choices = found && tool === 'nsys' ? await choicesFor(tool) : [];
   const saved = live.settings[tool]?.args ?? '';
   const chosen = running?.next ?? running;
   let flags: string | null = chosen?.tool === tool ? formatWords(chosen.args) : saved;
@@ -34,6 +48,7 @@ export async function enable(panel: NotebookPanel, live: Live, tool: Tool): Prom
       flags,
       example: EXAMPLES[tool],
       help: found ? `Version ${found.version}, at ${found.path}` : `No usable ${tool} was found.`,
+      choices,
       warning: RESTART_WARNING,
       accept: 'Restart Kernel',
       failure,

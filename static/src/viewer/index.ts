@@ -14,6 +14,7 @@ import { Commands, PALETTE_CATEGORY } from '../commands';
 import { FACTORY, registerDocuments, ReportDocument } from './documents';
 import type { Services } from './services';
 import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './widgets';
+import { ViewWishes } from './wishes';
 
 const REFRESH = 'cellsight:refresh-tab';
 
@@ -60,6 +61,7 @@ function addOpenCommands(
     label: 'Open Report',
     execute: async args => {
       const id = args.id as string;
+      if (typeof args.view === 'string') services.wishes.add(id, args.view);
       // The tab asks again, and shows what went wrong.
       const report = await request<Report>(`reports/${id}`).catch(() => null);
       const path = report?.state === 'ready' && report.path;
@@ -124,7 +126,7 @@ const viewer: JupyterFrontEndPlugin<void> = {
     palette: ICommandPalette | null,
     languages: IEditorLanguageRegistry | null,
   ) => {
-    const services = { commands: app.commands, live, languages };
+    const services = { commands: app.commands, live, languages, wishes: new ViewWishes() };
     const documents = new WidgetTracker<ReportDocument>({ namespace: 'cellsight-documents' });
     registerDocuments(app.docRegistry, services).widgetCreated.connect((_, widget) => {
       widget.title.className += ` ${HANDLE_CLASS}`;

@@ -3,11 +3,13 @@ import type { CommandRegistry } from '@lumino/commands';
 import { createContext, useContext } from 'react';
 
 import type { Live } from '../api';
+import type { ViewWishes } from './wishes';
 
 /** What the views need of the application. */
 export interface Services {
   commands: CommandRegistry;
   live: Live;
+  wishes: ViewWishes;
   languages: IEditorLanguageRegistry | null;
 }
 

@@ -1,6 +1,8 @@
 #include "every_query.h"
 
 #include "report/analysis/search.h"
+#include "report/analysis/stacks/call_tree.h"
+#include "report/analysis/stacks/frame_source.h"
 #include "report/index/counters.h"
 #include "report/index/runs.h"
 #include "report/index/stacks.h"
@@ -57,6 +59,9 @@ void run_every_query(const NsysIndex *index)
             json_decref(table_json(subject, table_name(&subject, nth), windows[i], -1));
         }
         read_facts(index, windows[i]);
+        const TreeQuery query = {windows[i], EVENTS_TRIED, i == 1, true, NULL, "e"};
+        json_write(document, &call_tree_shape, call_tree(pool, index, &query, NULL));
+        frame_source(pool, &subject, (int64_t)i, windows[i], NULL);
         paint(pool, index, windows[i], 1 + (20 * (int64_t)i));
         for (int64_t lane = 0; lane < LANES_TRIED; lane++) {
             event_details(pool, index, event_longest_at(index, lane, windows[i]), NULL);

@@ -51,6 +51,19 @@ GArray *table_python_lines(const TableQuery *query);
 /* A line's source where that is known, or else its place. */
 const char *line_row_name(Pool *pool, const LineRow *row);
 
+/* functions.c */
+typedef struct {
+    const char *function;
+    const char *file;
+    int64_t self_ns;
+    int64_t total_ns;
+    const char *kind;
+    const char *short_name;
+    int64_t frame;
+} FunctionRow;
+extern const Shape function_columns;
+GArray *table_functions(const TableQuery *query);
+
 /* threads.c */
 typedef struct {
     const char *name;

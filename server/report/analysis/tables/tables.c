@@ -26,6 +26,7 @@ static const TableRule rules[] = {
      STATISTICS(MEASURE_PROJECTION, KIND_BIT(KIND_NVTX))},
     {"osrt_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OS_RUNTIME)},
     {"python_lines", TOOL_NSYS, &line_columns, .rows = table_python_lines},
+    {"functions", TOOL_NSYS, &function_columns, .rows = table_functions},
     {"threads", TOOL_NSYS, &thread_columns, .rows = table_threads},
     {"cells", TOOL_NSYS, &cell_columns, .rows = table_cells},
     {"launches", TOOL_NCU, &gpu_launch_shape, .rows = table_gpu_launches},

@@ -32,15 +32,19 @@ export function IconButton({ icon, label, text, disabled, onClick }: IconButtonP
 export function Filter({
   value,
   onChange,
+  placeholder = 'Filter',
+  label = 'Filter rows',
 }: {
+  placeholder?: string;
+  label?: string;
   value: string;
   onChange: (value: string) => void;
 }): JSX.Element {
   return (
     <input
       type="search"
-      placeholder="Filter"
-      aria-label="Filter rows"
+      placeholder={placeholder}
+      aria-label={label}
       value={value}
       onChange={event => onChange(event.target.value)}
     />

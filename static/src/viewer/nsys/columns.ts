@@ -9,6 +9,8 @@ export interface TableKind {
   id: string;
   label: string;
   columns: Column<TableRow>[];
+  /** Its rows lead nowhere. */
+  inert?: boolean;
 }
 
 const text = (label: string, key: TableField, width?: string): Column<TableRow> => ({
@@ -55,6 +57,9 @@ function statistics(
 
 const TIMES = statistics('ns', formatDuration);
 export const HOT_LINES = 'python_lines';
+export const FUNCTIONS = 'functions';
+/** A tab that is no table. A report has it if it has functions. */
+export const FLAME = 'flame';
 
 export const TABLES: TableKind[] = [
   {
@@ -74,6 +79,24 @@ export const TABLES: TableKind[] = [
     ],
   },
   { id: 'cuda_gpu_kern_sum', label: 'Kernels', columns: TIMES },
+  {
+    id: FUNCTIONS,
+    label: 'Functions',
+    columns: [
+      {
+        label: 'Function',
+        width: 'minmax(120px, 1fr)',
+        value: row => `${row.function} in ${row.file}`,
+        short: row => {
+          const [name, file] = [`${row.short_name}`, `${row.file}`.split('/').at(-1)!];
+          return name.includes(file) ? name : `${name} (${file})`;
+        },
+      },
+      ranked('Self', 'self_ns', formatDuration),
+      number('Total', 'total_ns', formatDuration),
+    ],
+  },
+  { id: FLAME, label: 'Flame graph', columns: [] },
   { id: 'cuda_gpu_graph_sum', label: 'Graphs', columns: TIMES },
   { id: 'nvtx_sum', label: 'NVTX', columns: statistics('ns', formatDuration, GPU_TIME) },
   { id: 'nvtx_gpu_proj_sum', label: 'NVTX on GPU', columns: TIMES },
@@ -84,6 +107,7 @@ export const TABLES: TableKind[] = [
   {
     id: 'threads',
     label: 'Threads',
+    inert: true,
     columns: [
       text('Thread', 'name'),
       text('Process', 'process', 'minmax(120px, 1fr)'),

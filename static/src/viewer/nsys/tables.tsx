@@ -9,9 +9,11 @@ import { Source, SourceLine } from '../common/source';
 import { Loaded } from '../common/states';
 import { Table } from '../common/table';
 import { Tabs } from '../common/tabs';
+import { Flame } from '../flame/flame';
+import { FrameListing } from '../flame/listing';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf, Span } from '../timeline/span';
-import { HOT_LINES, TableKind, TABLES } from './columns';
+import { FLAME, FUNCTIONS, HOT_LINES, TableKind, TABLES } from './columns';
 
 /** All of the chosen line's cell; of any other file, the lines that were sampled. */
 function linesAround(chosen: HotLine, rows: HotLine[], sources: CellSource[]): SourceLine[] {
@@ -71,13 +73,14 @@ function Rows({ kind, model, sources, range, filter }: RowsProps): JSX.Element {
   const choose = (row: TableRow): void => {
     setChosen(row);
     if (kind.id === 'cells') model.show(row as unknown as Span, 0.02);
-    else if (kind.id !== HOT_LINES) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);
+    else if (row.name) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);
   };
   return (
     <Loaded reply={reply}>
       {({ rows }) => {
-        const line =
-          kind.id === HOT_LINES ? (rows.find(row => row === chosen) ?? rows[0]) : undefined;
+        const listed = rows.find(row => row === chosen) ?? rows.at(0);
+        const line = kind.id === HOT_LINES ? listed : undefined;
+        const called = kind.id === FUNCTIONS ? listed : undefined;
         return (
           <>
             <Table
@@ -86,9 +89,12 @@ function Rows({ kind, model, sources, range, filter }: RowsProps): JSX.Element {
               rows={rows}
               filter={filter}
               empty="Nothing of this kind ran in the chosen range."
-              chosen={line ?? chosen}
-              onChoose={kind.id === 'threads' ? undefined : choose}
+              chosen={line ?? called ?? chosen}
+              onChoose={kind.inert ? undefined : choose}
             />
+            {called && (
+              <FrameListing route={model.route} frame={Number(called.frame)} range={range} />
+            )}
             {line && (
               <Listing
                 chosen={line as unknown as HotLine}
@@ -124,42 +130,51 @@ function RangeChip({ range, model }: { range: Span; model: TimelineModel }): JSX
   );
 }
 
-/** The report's tables, for the whole of it or for the range chosen on the timeline. */
-export function Tables({
-  summary,
-  model,
-  name,
-}: {
+interface TablesProps {
   summary: NsysSummary;
   model: TimelineModel;
   name: string;
-}): JSX.Element {
-  const kinds = TABLES.filter(({ id }) => summary.tables.includes(id));
-  const [current, setCurrent] = useState('');
+  /** The id of the tab to show; the first if the report has no such tab. */
+  tab: string;
+  onTab: (id: string) => void;
+}
+
+/** The report's tables and flame graph, for the whole of it or for the range on the timeline. */
+export function Tables({ summary, model, name, tab, onTab }: TablesProps): JSX.Element {
+  const kinds = TABLES.filter(({ id }) => summary.tables.includes(id === FLAME ? FUNCTIONS : id));
   const [filter, setFilter] = useState('');
   const range = useWatch(model.changed, () => model.state.range);
-  const kind = kinds.find(({ id }) => id === current) ?? kinds.at(0);
+  const kind = kinds.find(({ id }) => id === tab) ?? kinds.at(0);
   if (!kind) return <p className="cs-empty">This report has no tables.</p>;
+  const isFlame = kind.id === FLAME;
   return (
     <section className="cs-tables" aria-label="Tables">
       <div className="cs-strip">
-        <Tabs label="Tables" tabs={kinds} current={kind.id} onChange={setCurrent} />
+        <Tabs label="Tables" tabs={kinds} current={kind.id} onChange={onTab} />
         {range && <RangeChip range={range} model={model} />}
-        <Filter value={filter} onChange={setFilter} />
+        <Filter
+          value={filter}
+          onChange={setFilter}
+          {...(isFlame && { placeholder: 'Search', label: 'Search the flame graph' })}
+        />
         <CsvButton
-          route={`${model.route}/tables/${kind.id}`}
+          route={`${model.route}/tables/${isFlame ? FUNCTIONS : kind.id}`}
           query={{ ...range }}
-          name={`${name}.${kind.id}.csv`}
+          name={`${name}.${isFlame ? FUNCTIONS : kind.id}.csv`}
         />
       </div>
-      <Rows
-        key={kind.id}
-        kind={kind}
-        model={model}
-        sources={summary.sources}
-        range={range}
-        filter={filter}
-      />
+      {isFlame ? (
+        <Flame route={model.route} range={range} search={filter} />
+      ) : (
+        <Rows
+          key={kind.id}
+          kind={kind}
+          model={model}
+          sources={summary.sources}
+          range={range}
+          filter={filter}
+        />
+      )}
     </section>
   );
 }

@@ -1,16 +1,20 @@
-import React, { useState } from 'react';
+import React, { useEffect, useState } from 'react';
 
 import type { Layout, NsysSummary } from '../../api';
 import type { Report } from '../../api';
+import { useSignal } from '../../ui/hooks';
 import { Divider } from '../common/divider';
 import { Notice } from '../common/states';
+import { useServices } from '../services';
 import { TimelineModel } from '../timeline/model';
 import { Timeline } from '../timeline/timeline';
+import { FLAME } from './columns';
 import { Details } from './details';
 import { Overview } from './overview';
 import { Tables } from './tables';
 
 const TABLES_PERCENT = 36;
+const FLAME_PERCENT = 70;
 
 export function NsysView({
   report,
@@ -22,7 +26,16 @@ export function NsysView({
   layout: Layout;
 }): JSX.Element {
   const [model] = useState(() => new TimelineModel(`reports/${report.id}`, summary, layout));
-  const [percent, setPercent] = useState(TABLES_PERCENT);
+  const [tab, setTab] = useState('');
+  const [dragged, setDragged] = useState<number>();
+  const percent = dragged ?? (tab === FLAME ? FLAME_PERCENT : TABLES_PERCENT);
+  const { wishes } = useServices();
+  const grantWish = (): void => {
+    const view = wishes.take(report.id);
+    if (view) setTab(view);
+  };
+  useEffect(grantWish, [wishes, report.id]);
+  useSignal(wishes.changed, grantWish);
   return (
     <>
       <Overview summary={summary} model={model} />
@@ -36,9 +49,9 @@ export function NsysView({
       ) : (
         <div className="cs-split">
           <Timeline model={model} />
-          <Divider label="Height of the tables" percent={percent} onChange={setPercent} />
+          <Divider label="Height of the tables" percent={percent} onChange={setDragged} />
           <div className="cs-lower" style={{ height: `${percent}%` }}>
-            <Tables summary={summary} model={model} name={report.name} />
+            <Tables summary={summary} model={model} name={report.name} tab={tab} onTab={setTab} />
             <Details model={model} />
           </div>
         </div>
