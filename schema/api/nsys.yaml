@@ -3,11 +3,13 @@ components:
   schemas:
     NsysSummary:
       type: object
-      required: [tool, duration_ns, start_ns, end_ns, focus, event_count, gpu_busy_ns, cell_time_ns, gpus, cells, sources, findings, tables, dropped, diagnostics, warnings]
+      required: [tool, duration_ns, collected_ns, unread_tables, start_ns, end_ns, focus, event_count, gpu_busy_ns, cell_time_ns, gpus, cells, sources, findings, tables, dropped, diagnostics, warnings]
       additionalProperties: false
       properties:
         tool: {const: nsys}
-        duration_ns: {type: integer, description: How long the tool collected.}
+        duration_ns: {type: integer, description: The span of the cells and the events.}
+        collected_ns: {type: integer, description: 'How long the tool collected, which is far longer in an export of a part.'}
+        unread_tables: {type: array, description: The export's tables of events that have rows and are not read., items: {type: string}}
         start_ns: {type: integer, description: The first event's start; 0 with no events.}
         end_ns: {type: integer, description: The last event's end; 0 with no events.}
         focus:
@@ -90,8 +92,9 @@ components:
         - $ref: 'stacks.yaml#/components/schemas/FunctionRow'
         - $ref: '#/components/schemas/NsysThreadRow'
         - $ref: '#/components/schemas/NsysCellRow'
+        - $ref: '#/components/schemas/NsysCounterRow'
     NsysTimeRow:
-      description: A row of nvtx_sum, nvtx_gpu_proj_sum, osrt_sum, cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum or cuda_gpu_graph_sum.
+      description: A row of nvtx_sum, nvtx_gpu_proj_sum, osrt_sum, cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum, cuda_gpu_graph_sum, mpi_sum, openmp_sum, openacc_sum, library_sum, page_fault_sum, cuda_overhead_sum or profiler_overhead_sum.
       type: object
       required: [name, count, total_ns, mean_ns, median_ns, min_ns, max_ns]
       additionalProperties: false
@@ -107,6 +110,20 @@ components:
         short_name: {type: string, description: Kernels only. The name without types and parameters.}
         style: {enum: [PushPop, StartEnd], description: NVTX only. One name can have a row in each style.}
         gpu_ns: {type: integer, description: NVTX only. The summed durations of the GPU work that the ranges launched.}
+    NsysCounterRow:
+      description: A row of counters. Memory counts from zero at the start of the capture.
+      type: object
+      required: [name, device, unit, mean, min, max, covered_ns, lane]
+      additionalProperties: false
+      properties:
+        name: {type: string}
+        device: {type: [integer, 'null'], description: Null for memory of the host.}
+        unit: {enum: ['%', Hz, bytes, null]}
+        mean: {type: number, description: Weighted by time.}
+        min: {type: integer}
+        max: {type: integer}
+        covered_ns: {type: integer, description: How much of the window has a value.}
+        lane: {type: integer}
     NsysSizeRow:
       description: A row of cuda_gpu_mem_size_sum. A window does not clip sizes.
       type: object
@@ -170,7 +187,7 @@ components:
       additionalProperties: false
       properties:
         groups:
-          description: 'Two levels: the cells; each GPU, then its streams; each process, then its threads.'
+          description: 'Two levels: the cells; each GPU, then its streams; page faults; each device, then its counters; each process, then its threads.'
           type: array
           items:
             type: object
@@ -179,9 +196,9 @@ components:
             properties:
               id: {type: integer}
               parent: {type: [integer, 'null']}
-              kind: {enum: [cells, gpu, stream, process, thread]}
+              kind: {enum: [cells, gpu, stream, process, thread, page_faults, counters, counter]}
               label: {type: string}
-              idle: {type: boolean, description: It only waited. Best shown collapsed or hidden.}
+              idle: {type: boolean, description: It only waited or matters little. Best shown collapsed or hidden.}
         lanes:
           description: A lane is one row of events that do not overlap. Events that nest go to the next depth.
           type: array
@@ -197,10 +214,10 @@ components:
               depth: {type: integer}
               count: {type: integer}
     NsysLaneKind:
-      description: '`gpu_busy` and `cpu_busy` are graphs; the others hold events. `gpu` is a stream''s work, and `python` sampled lines.'
-      enum: [cell, gpu_busy, gpu, cpu_busy, python, nvtx, cuda_api, os_runtime]
+      description: '`gpu_busy`, `cpu_busy` and `counter` are graphs; the others hold events. `gpu` is a stream''s work, and `python` sampled lines.'
+      enum: [cell, gpu_busy, gpu, cpu_busy, counter, python, nvtx, cuda_api, os_runtime, mpi, openmp, openacc, library, page_fault, cuda_overhead, profiler_overhead]
     NsysEventKind:
-      enum: [cell, kernel, copy, fill, graph, python, nvtx, mark, cuda_api, os_runtime]
+      enum: [cell, kernel, copy, fill, graph, python, nvtx, mark, cuda_api, os_runtime, mpi, openmp, openacc, library, page_fault, cuda_overhead, profiler_overhead]
     NsysTimeline:
       type: object
       required: [start_ns, end_ns, width, lanes, names, kinds]
@@ -220,10 +237,10 @@ components:
       additionalProperties: false
       properties:
         id: {type: integer}
-        kind: {enum: [gpu_busy, cpu_busy]}
+        kind: {enum: [gpu_busy, cpu_busy, counter]}
         label: {type: string}
         levels:
-          description: For each pixel, the busy percentage; at least 1 if anything ran.
+          description: For each pixel, the busy percentage; at least 1 if anything ran. Of a counter, its mean as a percentage of its scale.
           type: array
           items: {type: integer, minimum: 0, maximum: 100}
     NsysItemLane:
@@ -235,7 +252,7 @@ components:
       additionalProperties: false
       properties:
         id: {type: integer}
-        kind: {enum: [cell, gpu, python, nvtx, cuda_api, os_runtime]}
+        kind: {enum: [cell, gpu, python, nvtx, cuda_api, os_runtime, mpi, openmp, openacc, library, page_fault, cuda_overhead, profiler_overhead]}
         label: {type: string}
         start_ns: {type: array, items: {type: integer}}
         duration_ns: {type: array, items: {type: integer, minimum: 0}, description: From the first event's start to the last one's end.}

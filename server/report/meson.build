@@ -11,4 +11,8 @@ sources += files(
   'names.c',
   'order.c',
   'report.c',
+  'short_names.c',
 )
+
+# For its demangler. libzmq needs it too, so it is there even where no C++ compiler is.
+libraries += declare_dependency(link_args: '-l:libstdc++.so.6')

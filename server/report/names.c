@@ -2,8 +2,13 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
-#define ANONYMOUS_NAMESPACE "(anonymous namespace)"
+/* From the C++ runtime, which has no header for C. */
+char *cxa_demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
+
+/* An unnamed namespace as each tool writes it (ncu may drop its first bracket), and ABI tags. */
+#define CLUTTER "((?<!\\w)<)?\\bunnamed>::|\\(anonymous namespace\\)::|\\[abi:[^][]*\\]"
 
 typedef struct {
     const char *start;
@@ -40,7 +45,7 @@ static bool find_function(const char *name, Span *word, Span *arguments)
                 next++;
             }
             word->end = next;
-        } else if (*next == '<' || g_str_has_prefix(next, ANONYMOUS_NAMESPACE)) {
+        } else if (*next == '<') {
             arguments->start = next;
             arguments->end = next = skip_brackets(next);
         } else if (*next == '(') {
@@ -63,50 +68,78 @@ static bool is_launcher(const char *word)
                                             "reduce_kernel",
                                             "_kernel_agent",
                                             "multi_tensor_apply_kernel",
-                                            NULL};
-    return g_strv_contains(launchers, word) || g_str_has_suffix(word, "elementwise_kernel");
+"static_kernel", "for_each_kernel", "transform_kernel", "launch_global", NULL};
+    return g_strv_contains(launchers, word) || g_str_has_prefix(word, "cuda_parallel_launch") || g_str_has_prefix(word, "forall") || g_str_has_suffix(word, "elementwise_kernel");
 }
 
-/* Whether a word among a launcher's template arguments is plumbing rather than an operation. */
+static bool is_type(const char *word)
+{
+    static const char *const types[] = {"bool", "char", "short", "int", "long", "float", "double", "unsigned", "signed", "Half", "BFloat16", "complex", "__half", "__nv_bfloat16", "true", "false", NULL};
+    return g_strv_contains(types, word);
+}
+
+/* Whether a word among template arguments is a framework's wrapping rather than an operation. */
 static bool is_plumbing(const char *word)
 {
     static const char *const words[] = {
-        "void",          "bool",          "char",          "short",    "long",
-        "float",         "double",        "unsigned",      "signed",   "const",
-        "true",          "false",         "lambda",        "operator", "instance",
-        "array",         "Array",         "Half",          "BFloat16", "complex",
-        "BinaryFunctor", "AUnaryFunctor", "BUnaryFunctor", "ReduceOp", "func_wrapper_t",
-        "unnamed",       "anonymous",     "namespace",     NULL};
-    static const char *const prefixes[] = {
-        "gpu_kernel", "gpu_index_kernel", "TensorIterator", "TensorListMeta",
-        "__",         "ParallelAgent"};
+        "void", "const", "lambda", "operator", "instance", "array", "Array", "tuple", "pair", "pointer", "cons", "null_type", "use_default", "tag",
+        "BinaryFunctor", "AUnaryFunctor", "BUnaryFunctor", "ReduceOp", "func_wrapper_t", "Cuda", "CombinedFunctorReducer",
+        "device_ptr", "for_each_f", "wrapped_function", "unary_transform_f", "binary_transform_f", "no_stencil_tag", "always_true_predicate", NULL};
+    static const char *const prefixes[] = {"gpu_kernel", "gpu_index_kernel", "TensorIterator", "TensorListMeta", "__", "ParallelFor", "ParallelReduce", "ParallelScan", "policy", "op_wrapper"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (g_str_has_prefix(word, prefixes[i])) {
             return true;
         }
     }
-    return strlen(word) <= strlen("int") || g_ascii_isdigit(*word) || g_strv_contains(words, word);
+    bool is_parameter = word[0] == 'T' && g_ascii_isdigit(word[1]);
+    return is_parameter || g_strv_contains(words, word) || g_str_has_suffix(word, "iterator") || g_str_has_suffix(word, "Policy");
 }
 
-static char *find_operation(Span arguments)
+static WordRank rank_word(const char *word, const char *after)
 {
-    const char *next = arguments.start;
-    while (next != arguments.end) {
+    /* A lambda is named for the function around it. */
+    bool is_namespace = g_str_has_prefix(after, "::") && after[2] != '[' && after[2] != '{';
+    if (g_ascii_isdigit(*word)) {
+        return WORD_NUMBER;
+    }
+    if (is_type(word)) {
+        /* nsys writes a number with its type, as "(unsigned int)4", and ncu does not. */
+        const char *end = after + strspn(after, " " G_CSET_a_2_z);
+        return *end == ')' && (g_ascii_isdigit(end[1]) || end[1] == '-') ? WORD_OTHER : WORD_TYPE;
+    }
+    return is_namespace || is_plumbing(word) ? WORD_OTHER : WORD_OPERATION;
+}
+
+/* Adds the words of `text`, up to `rank`. */
+static void add_words(GPtrArray *words, Span text, WordRank rank)
+{
+    const char *next = text.start;
+    bool numbers_lambda = false;
+    while (next != text.end) {
         const char *start = next;
-        while (next != arguments.end && is_word_char(*next)) {
+        while (next != text.end && is_word_char(*next)) {
             next++;
         }
         if (next == start) {
-            next++;
+            numbers_lambda |= *next++ == '#';
             continue;
         }
         g_autofree char *word = g_strndup(start, (size_t)(next - start));
-        bool is_namespace = g_str_has_prefix(next, "::");
-        if (!is_namespace && !is_plumbing(word)) {
-            return g_steal_pointer(&word);
+        if (rank_word(word, next) <= rank) {
+            g_ptr_array_add(words, g_strconcat(numbers_lambda ? "#" : "", word, NULL));
         }
+        numbers_lambda = g_str_equal(word, "instance");
     }
-    return NULL;
+}
+
+static char *remove_clutter(const char *name)
+{
+    static GRegex *clutter;
+    if (g_once_init_enter(&clutter)) {
+        g_once_init_leave(&clutter, g_regex_new(CLUTTER, G_REGEX_RAW, 0, NULL));
+    }
+    char *plain = g_regex_replace_literal(clutter, name, -1, 0, "", 0, NULL);
+    return plain ? plain : g_strdup(name);
 }
 
 /* Takes in the namespace just before a word: "gemvx::kernel". */
@@ -126,17 +159,47 @@ char *name_shorten(const char *name)
 {
     Span word = {0};
     Span arguments = {0};
-    if (name == NULL || !find_function(name, &word, &arguments)) {
-        return g_strdup(name ? name : "");
+    g_autofree char *plain = remove_clutter(name ? name : "");
+    if (!find_function(plain, &word, &arguments)) {
+        return g_steal_pointer(&plain);
     }
     g_autofree char *function = g_strndup(word.start, (size_t)(word.end - word.start));
     if (g_str_equal(function, "kernel")) {
-        word = with_namespace(name, word);
+        word = with_namespace(plain, word);
         return g_strndup(word.start, (size_t)(word.end - word.start));
     }
-    g_autofree char *operation = is_launcher(function) ? find_operation(arguments) : NULL;
-    if (operation != NULL) {
-        return g_strdup_printf("%s<%s>", function, operation);
+    g_autoptr(GPtrArray) operations = g_ptr_array_new_with_free_func(g_free);
+    if (is_launcher(function)) {
+        add_words(operations, arguments, WORD_OPERATION);
     }
-    return g_steal_pointer(&function);
+    return operations->len > 0 ? g_strdup_printf("%s<%s>", function, (char *)operations->pdata[0]) : g_steal_pointer(&function);
+}
+
+char *name_function(const char *name)
+{
+    Span word = {0};
+    Span arguments = {0};
+    g_autofree char *plain = remove_clutter(name);
+    return find_function(plain, &word, &arguments) ? g_strndup(word.start, (size_t)(word.end - word.start)) : g_steal_pointer(&plain);
+}
+
+GPtrArray *name_words(const char *name, WordRank rank)
+{
+    Span word = {0};
+    Span arguments = {0};
+    g_autofree char *plain = remove_clutter(name);
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    if (find_function(plain, &word, &arguments)) {
+        add_words(words, (Span){rank == WORD_OTHER ? plain : word.end, plain + strlen(plain)}, rank);
+    }
+    return words;
+}
+
+char *name_demangle(const char *name)
+{
+    /* Without the prefix, "f" would be taken for the type float. */
+    char *demangled = g_str_has_prefix(name, "_Z") ? cxa_demangle(name, NULL, NULL, &(int){0}) : NULL;
+    char *copy = g_strdup(demangled ? demangled : name);
+    free(demangled);
+    return copy;
 }

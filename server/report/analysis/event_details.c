@@ -70,6 +70,10 @@ static void describe_memory(const Detail *detail, int64_t duration_ns, const Fac
     if (detail->memory.to < G_N_ELEMENTS(kinds)) {
         add_detail(details, "To", "%s memory", kinds[detail->memory.to]);
     }
+    static const char *const causes[] = {NULL, "a prefetch", "a page fault", "the driver's guess", "eviction", "access counters"};
+    if (detail->memory.cause > 0 && detail->memory.cause < G_N_ELEMENTS(causes)) {
+        add_detail(details, "Caused by", "%s", causes[detail->memory.cause]);
+    }
 }
 
 static void describe_place(const NsysIndex *index, const Lane *lane, const Facts *details)
@@ -96,6 +100,10 @@ static void describe(const NsysIndex *index, uint32_t event, const Facts *detail
         add_detail(details, "File", "%s", index_text(index, detail->python.file));
         add_detail(details, "Line", "%u", detail->python.line);
         add_detail(details, "Function", "%s", index_text(index, detail->python.function));
+    } else if (kind == KIND_PAGE_FAULT) {
+        add_detail(details, "Faults", "%s", format_count(detail->faults.count).text);
+    } else if (kind == KIND_CUDA_API && detail->call.result != 0) {
+        add_detail(details, "Returned", "%u", detail->call.result);
     } else if (kind == KIND_CELL) {
         add_detail(details, "Source", "%s", index_text(index, detail->cell.source));
     } else if (launched_ns > 0) {

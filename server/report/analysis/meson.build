@@ -15,4 +15,5 @@ sources += files(
   'subject.c',
   'summary.c',
   'timeline.c',
+  'unread_notes.c',
 )

@@ -3,6 +3,7 @@
 #include "report/analysis/findings/finding_rules.h"
 #include "report/analysis/ncu/ncu_summary.h"
 #include "report/analysis/tables/tables.h"
+#include "report/analysis/unread_notes.h"
 
 static void add_losses(Pool *pool, const NsysIndex *index, GArray *dropped)
 {
@@ -88,7 +89,7 @@ static int64_t count_events(const NsysIndex *index, ReportWindow window)
     int64_t count = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
-        if (lane->kind != LANE_CELL && !lane_is_graph(lane)) {
+        if (lane->kind != LANE_CELL && !lane_is_graph(lane) && !lane_kind_is_overhead(lane->kind)) {
             count += run_within(index, lane->run, window).count;
         }
     }
@@ -96,7 +97,7 @@ static int64_t count_events(const NsysIndex *index, ReportWindow window)
 }
 
 /* How long the tool collected; of a window, the part in which it did. */
-static int64_t measure_duration(const Overview *overview, ReportWindow window)
+static int64_t measure_collection(const Overview *overview, ReportWindow window)
 {
     ReportWindow collected = {MIN(time_clamp(overview->start_ns), 0),
                               time_clamp(MAX(overview->end_ns, overview->duration_ns))};
@@ -125,10 +126,12 @@ static void nsys_summarize(Pool *pool, const NsysIndex *index, ReportWindow wind
     summary->gpu_busy_ns = evidence.busy_ns;
     summary->focus = focus;
     summary->events = window_clip(window, index_bounds(index, false));
-    summary->duration_ns = measure_duration(&index->overview, window);
+    summary->duration_ns = window_overlap(window, index_bounds(index, true));
+    summary->collected_ns = measure_collection(&index->overview, window);
     summary->event_count = count_events(index, window);
     add_losses(pool, index, summary->dropped);
     add_texts(index, summary);
+    note_unread(pool, index, summary);
 }
 
 static void list_tables(const Subject *subject, ReportWindow window, Summary *summary)

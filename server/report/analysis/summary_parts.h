@@ -43,12 +43,14 @@ typedef struct {
     /* Nsight Systems. */
     ReportWindow events;
     const ReportWindow *focus;
+    int64_t collected_ns;
     int64_t event_count;
     int64_t gpu_busy_ns;
     int64_t cell_time_ns;
     GArray *cells;       /* Of CellRow, in the order in which they ran. */
     GArray *sources;     /* Of SampledSource. */
     GArray *dropped;     /* Of Dropped. */
+    GArray *unread_tables; /* Of texts. */
     GArray *diagnostics; /* Of ToolMessage. */
 
     /* Nsight Compute. */

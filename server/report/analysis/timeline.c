@@ -1,8 +1,10 @@
 #include "report/analysis/timeline.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/limits.h"
+#include "report/index/counters.h"
 #include "report/index/runs.h"
 
 #define PERCENT 100
@@ -124,6 +126,21 @@ static void paint_graph(Painter *painter, Run lane)
     painter->item_count = painter->width_px;
 }
 
+/* A pixel has the counter's mean, as a share of its scale. Any value above the bottom shows. */
+static void paint_counter(Painter *painter, const Counter *counter)
+{
+    const int64_t *edges_ns = painter->edges_ns;
+    double low = (double)counter->low;
+    double range = MAX((double)counter->high - low, 1);
+    for (size_t pixel = 0; pixel < painter->width_px; pixel++) {
+        ReportWindow span = {edges_ns[pixel], MAX(edges_ns[pixel + 1], edges_ns[pixel] + 1)};
+        CounterStats stats = counter_stats(painter->index, counter, span);
+        double level = stats.covered_ns > 0 ? PERCENT * (stats.mean - low) / range : 0;
+        painter->columns[ITEM_BUSY][pixel] = level > 0 ? llround(CLAMP(level, 1, PERCENT)) : 0;
+    }
+    painter->item_count = painter->width_px;
+}
+
 bool timeline_next_lane(Painter *painter, PaintedLane *painted)
 {
     size_t lane_count = painter->index->overview.shown_lanes;
@@ -135,7 +152,9 @@ bool timeline_next_lane(Painter *painter, PaintedLane *painted)
     }
     size_t id = painter->next_lane++;
     const Lane *lane = index_lane(painter->index, id);
-    if (lane_is_graph(lane)) {
+    if (lane->kind == LANE_COUNTER) {
+        paint_counter(painter, index_counter(painter->index, lane->counter));
+    } else if (lane_is_graph(lane)) {
         paint_graph(painter, lane->run);
     } else {
         paint_events(painter, lane->run);

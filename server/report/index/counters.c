@@ -28,3 +28,16 @@ CounterStats counter_stats(const NsysIndex *index, const Counter *counter, Repor
     stats.mean = area / (double)stats.covered_ns;
     return stats;
 }
+
+Formatted counter_format(uint32_t unit, double value)
+{
+    const double percent = 100;
+    const double giga = 1e9;
+    value = CLAMP(value, -(double)TIME_MAX_NS, (double)TIME_MAX_NS);
+    if (unit == UNIT_PERCENT || unit == UNIT_BYTES) {
+        return unit == UNIT_PERCENT ? format_share(value, percent) : format_bytes((int64_t)value);
+    }
+    Formatted text;
+    g_snprintf(text.text, sizeof text.text, unit == UNIT_HERTZ ? "%.2f GHz" : "%.4g", unit == UNIT_HERTZ ? value / giga : value);
+    return text;
+}

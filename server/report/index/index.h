@@ -81,7 +81,7 @@ static inline const Lane *index_lane(const NsysIndex *index, size_t lane)
 
 static inline bool lane_is_graph(const Lane *lane)
 {
-    return lane->kind == LANE_GPU_BUSY || lane->kind == LANE_CPU_BUSY;
+    return lane->kind == LANE_GPU_BUSY || lane->kind == LANE_CPU_BUSY || lane->kind == LANE_COUNTER;
 }
 
 static inline uint32_t run_end(Run run)

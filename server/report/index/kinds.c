@@ -15,7 +15,9 @@ static const struct {
 } lanes[LANE_KIND_COUNT] = {[LANE_CELL] = {"cell", "Cells"},
                             [LANE_GPU_BUSY] = {"gpu_busy", "Busy"},
                             [LANE_GPU] = {"gpu", "GPU work"},
-                            [LANE_CPU_BUSY] = {"cpu_busy", "CPU"},
+                            [LANE_PAGE_FAULT] = {"page_fault", "Page faults"},
+[LANE_COUNTER] = {"counter", "Counter"},
+[LANE_CPU_BUSY] = {"cpu_busy", "CPU"},
                             FOR_EACH_EVENT_KIND(LANE_ON_THREAD, AS_NOTHING)};
 
 const char *event_kind_word(EventKind kind)

@@ -12,9 +12,10 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 7
+#define INDEX_VERSION 8
 
 #define NO_ID UINT32_MAX
+#define NO_DEVICE (-1)
 /* Times stay within what JavaScript counts exactly, and so do their differences. */
 #define TIME_MAX_NS (INT64_C(1) << 52)
 /* Each aggregate covers this many entries of the level below it. */
@@ -29,6 +30,9 @@ typedef enum {
     GROUP_STREAM,
     GROUP_PROCESS,
     GROUP_THREAD,
+    GROUP_PAGE_FAULTS,
+    GROUP_COUNTERS,
+    GROUP_COUNTER,
     GROUP_KIND_COUNT,
 } GroupKind;
 
@@ -45,6 +49,7 @@ typedef struct {
 typedef struct {
     TextId text;
     TextId short_text;
+    TextId symbol; /* A kernel's mangled name, if it was recorded; else NO_ID. */
     uint16_t kind;      /* EventKind. */
     uint16_t start_end; /* Whether an NVTX range is of that style, rather than push/pop. */
 } Name;
@@ -68,7 +73,18 @@ typedef union {
         uint32_t from; /* CUPTI's memory kinds, or NO_ID. */
         uint32_t to;
         uint32_t operation; /* CUPTI's copy kind. */
+        uint32_t cause; /* Of a migration of unified memory, CUPTI's; else zero. */
     } memory;
+    struct {
+        uint32_t result; /* Zero if it succeeded. */
+    } call;
+    struct {
+        uint32_t type; /* nsys's. */
+    } overhead;
+    struct {
+        uint32_t count;
+        uint32_t on_gpu;
+    } faults;
     struct {
         TextId file;
         TextId function;
@@ -84,6 +100,16 @@ typedef union {
 
 #define MEMORY_PAGEABLE 0
 #define COPY_PEER_TO_PEER 10
+/* Copies from this kind on are migrations of unified memory. */
+#define COPY_UNIFIED_FIRST 11
+#define COPY_UNIFIED_TO_HOST 12
+#define MIGRATION_UNKNOWN 0
+#define MIGRATION_REQUESTED 1
+#define MIGRATION_EVICTION 4
+#define OVERHEAD_JIT 2
+#define OVERHEAD_MODULE_LOADING 6
+#define OVERHEAD_FUNCTION_LOADING 7
+#define OVERHEAD_COMMAND_BUFFER_FULL 8
 
 typedef struct {
     Run run;
@@ -91,6 +117,7 @@ typedef struct {
     uint32_t group;
     uint32_t depth;
     uint32_t shown_as; /* Its own id, or for a lane too deep to draw, the last one above it. */
+    uint32_t counter; /* In LANE_COUNTER, the one that it draws. */
 } Lane;
 
 typedef struct {
@@ -189,13 +216,26 @@ typedef enum {
     COUNTER_MEMORY,
 } CounterKind;
 
+typedef enum {
+    UNIT_UNKNOWN,
+    UNIT_PERCENT,
+    UNIT_HERTZ,
+    UNIT_BYTES,
+    UNIT_COUNT,
+} CounterUnit;
+
 typedef struct {
     int64_t machine_device; /* As in Gpu. */
     uint32_t kind;          /* CounterKind. */
-    TextId name;            /* Of a metric, nsys's; else NO_ID. */
+    TextId name;            /* Of a metric, nsys's. */
     uint32_t pid;           /* Of memory, like the next; else NO_ID. */
     uint32_t memory_kind;   /* CUPTI's. */
     Run steps;              /* Intervals with no gap between them, each with another value. */
+    int64_t device; /* As in Gpu, but NO_DEVICE for memory of the host. */
+    int64_t low; /* With the next, the values at the bottom and the top of its graph. */
+    int64_t high;
+    uint32_t unit; /* CounterUnit. */
+    uint32_t is_minor; /* Whether it says little of the program, or is of a GPU that did no work. */
 } Counter;
 
 /* One of nsys's own warnings, other than those that sound reports have too. */
@@ -237,6 +277,8 @@ typedef struct {
     uint32_t has_thread_states; /* Whether context switches say why a thread left its core. */
     uint32_t cuda_not_traced;
     uint32_t machine_has_gpu;
+    TextId unknown_schema; /* The export's version, unless it is one that we know; else NO_ID. */
+    TextId unread_tables; /* Those with rows, separated by spaces; or NO_ID. */
 } Recording;
 
 typedef enum {

@@ -299,7 +299,7 @@ ReportWindow index_bounds(const NsysIndex *index, bool with_cells)
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
         const Lane *lane = index_lane(index, i);
         bool counts = lane->kind == LANE_CELL ? with_cells : !lane_is_graph(lane) || !has_events;
-        if (counts && lane->run.count > 0) {
+        if (counts && !lane_kind_is_overhead(lane->kind) && lane->run.count > 0) {
             bounds.start_ns = MIN(bounds.start_ns, event_start(index, lane->run.first));
             bounds.end_ns = MAX(bounds.end_ns, event_end(index, run_end(lane->run) - 1));
         }

@@ -1,5 +1,6 @@
 sources += files(
   'cells.c',
+  'counter_means.c',
   'functions.c',
   'gpu_launches.c',
   'python_lines.c',

@@ -1,5 +1,6 @@
 #include "report/analysis/tables/tables.h"
 
+#include "report/analysis/tables/counter_means.h"
 #include "report/index/stats.h"
 
 typedef struct {
@@ -25,6 +26,14 @@ static const TableRule rules[] = {
     {"nvtx_gpu_proj_sum", TOOL_NSYS, &range_columns,
      STATISTICS(MEASURE_PROJECTION, KIND_BIT(KIND_NVTX))},
     {"osrt_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OS_RUNTIME)},
+    {"mpi_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_MPI)},
+    {"openmp_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OPENMP)},
+    {"openacc_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OPENACC)},
+    {"library_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_LIBRARY)},
+    {"page_fault_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_PAGE_FAULT)},
+    {"cuda_overhead_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_CUDA_OVERHEAD)},
+    {"profiler_overhead_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_PROFILER_OVERHEAD)},
+    {"counters", TOOL_NSYS, &counter_columns, .rows = table_counters},
     {"python_lines", TOOL_NSYS, &line_columns, .rows = table_python_lines},
     {"functions", TOOL_NSYS, &function_columns, .rows = table_functions},
     {"threads", TOOL_NSYS, &thread_columns, .rows = table_threads},

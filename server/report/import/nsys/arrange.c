@@ -1,4 +1,4 @@
-/* Lays a draft's tracks out as lanes: the cells, then each GPU, then each process. */
+/* Lays a draft's tracks out as lanes: the cells, the GPUs, page faults, counters and processes. */
 #include "report/import/nsys/ranking.h"
 #include "report/import/nsys/tracks.h"
 
@@ -7,14 +7,6 @@ typedef struct {
     GArray *hidden_lanes;
     GArray *threads; /* Of Ranked. */
 } Arranger;
-
-static uint32_t add_group(Draft *draft, Group group, const char *label, uint32_t process)
-{
-    group.label = draft_text(draft, label);
-    g_array_append_val(draft->sections[SECTION_GROUPS], group);
-    g_array_append_val(draft->group_owners, process);
-    return draft->group_owners->len - 1;
-}
 
 static Lane *lane_at(const Draft *draft, uint32_t lane)
 {
@@ -42,7 +34,7 @@ static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t coun
     g_autofree char *label =
         g_strdup_printf("GPU %" G_GINT64_FORMAT "%s%s", gpu.device, gpu.name == NO_ID ? "" : ": ",
                         draft_text_at(draft, gpu.name));
-    uint32_t parent = add_group(draft, (Group){.kind = GROUP_GPU, .parent = NO_ID}, label, NO_ID);
+    uint32_t parent = draft_add_group(draft, (Group){.kind = GROUP_GPU, .parent = NO_ID}, label, NO_ID);
     draft_add_shown_lane(draft, (Lane){.kind = LANE_GPU_BUSY, .group = parent});
     uint32_t first_event = (uint32_t)draft->columns[COLUMN_LABELS].count;
     bool shared = streams[0]->process != streams[count - 1]->process;
@@ -54,7 +46,7 @@ static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t coun
             g_string_append_printf(title, " of process %u",
                                    draft_process_at(draft, streams[i]->process)->pid);
         }
-        uint32_t group = add_group(draft, (Group){.kind = GROUP_STREAM, .parent = parent},
+        uint32_t group = draft_add_group(draft, (Group){.kind = GROUP_STREAM, .parent = parent},
                                    title->str, streams[i]->process);
         draft_pack_events(draft, &streams[i]->work, LANE_GPU, group, arranger->hidden_lanes);
     }
@@ -75,6 +67,17 @@ static void add_gpus(Arranger *arranger)
     }
 }
 
+static void add_page_faults(Arranger *arranger)
+{
+    Draft *draft = arranger->draft;
+    for (guint i = 0; i < draft->faults->len; i++) {
+        DraftFaults *place = draft->faults->pdata[i];
+        g_autofree char *label = place->device == NO_DEVICE ? g_strdup("Page faults on the CPU") : g_strdup_printf("Page faults on GPU %" G_GINT64_FORMAT, place->device);
+        uint32_t group = draft_add_group(draft, (Group){.kind = GROUP_PAGE_FAULTS, .parent = NO_ID}, label, NO_ID);
+        draft_pack_events(draft, &place->faults, LANE_PAGE_FAULT, group, arranger->hidden_lanes);
+    }
+}
+
 static void add_thread(Arranger *arranger, const Ranked *ranked, uint32_t parent,
                        TextId process_name)
 {
@@ -89,7 +92,7 @@ static void add_thread(Arranger *arranger, const Ranked *ranked, uint32_t parent
     g_autofree char *label =
         g_strdup_printf("%s (%u)", draft_text_at(draft, thread.name), thread.tid);
     Group group = {.kind = GROUP_THREAD, .parent = parent, .idle = ranked->idle};
-    uint32_t id = add_group(draft, group, label, source->process);
+    uint32_t id = draft_add_group(draft, group, label, source->process);
 
     if (source->on_cpu->len > 0) {
         draft_add_shown_lane(draft, (Lane){.kind = LANE_CPU_BUSY, .group = id});
@@ -119,7 +122,7 @@ static void add_processes(Arranger *arranger)
             g_autofree char *label =
                 g_strdup_printf("%s (%u)", draft_text_at(draft, name), process->pid);
             Group group = {.kind = GROUP_PROCESS, .parent = NO_ID, .idle = ranked->idle};
-            parent = add_group(draft, group, label, position);
+            parent = draft_add_group(draft, group, label, position);
         }
         add_thread(arranger, ranked, parent, name);
     }
@@ -179,6 +182,17 @@ static void add_thread_intervals(Draft *draft, const GArray *threads)
     }
 }
 
+static void add_counter_intervals(Draft *draft)
+{
+    uint32_t next = 0;
+    for (guint i = 0; i < draft->counters->len; i++) {
+        Lane *lane = next_lane(draft, LANE_COUNTER, &next);
+        GArray *steps = g_steal_pointer(&draft->counters->pdata[lane->counter]);
+        lane->run = draft_pack_intervals(draft, &steps);
+        g_array_index(draft->sections[SECTION_COUNTERS], Counter, lane->counter).steps = lane->run;
+    }
+}
+
 void draft_arrange(Draft *draft)
 {
     g_autoptr(GArray) hidden_lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
@@ -187,18 +201,16 @@ void draft_arrange(Draft *draft)
     draft->links = g_new(uint32_t, (size_t)draft->event_count + draft->cells->len);
     if (draft->cells->len > 0) {
         uint32_t group =
-            add_group(draft, (Group){.kind = GROUP_CELLS, .parent = NO_ID}, "Cells", NO_ID);
+            draft_add_group(draft, (Group){.kind = GROUP_CELLS, .parent = NO_ID}, "Cells", NO_ID);
         draft_pack_events(draft, &draft->cells, LANE_CELL, group, hidden_lanes);
     }
     add_gpus(&arranger);
+    add_page_faults(&arranger);
+    draft_arrange_counters(draft);
     add_processes(&arranger);
 
     add_thread_intervals(draft, threads);
-    for (guint i = 0; i < draft->counters->len; i++) {
-        GArray *steps = g_steal_pointer(&draft->counters->pdata[i]);
-        g_array_index(draft->sections[SECTION_COUNTERS], Counter, i).steps =
-            draft_pack_intervals(draft, &steps);
-    }
+    add_counter_intervals(draft);
     add_gpu_intervals(draft);
     draft->index.overview.shown_lanes = draft->sections[SECTION_LANES]->len;
     g_array_append_vals(draft->sections[SECTION_LANES], hidden_lanes->data, hidden_lanes->len);

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "report/import/nsys/parallel.h"
 #include "report/import/nsys/readers.h"
+#include "report/import/nsys/unread.h"
 #include "report/index/index_file.h"
 #include "report/index/runs.h"
 #include "report/index/stats.h"
@@ -18,7 +19,7 @@ char *nsys_export_tables(void)
 {
     g_auto(GStrv) tables = readers_tables(false);
     g_autofree char *list = g_strjoinv(",", tables);
-    return g_strconcat(EXPORT_STRINGS_TABLE ",", list, NULL);
+    return g_strconcat(EXPORT_STRINGS_TABLE "," UNREAD_TABLE_PATTERNS ",", list, NULL);
 }
 
 /* Refuses a report that is past the limit before any memory is spent on it. */
@@ -109,6 +110,7 @@ bool nsys_import(const char *export_file, const char *index_file, const ReportSo
     draft_init(&draft, db, source);
     check_size(&draft);
     readers_run(&draft);
+    draft_note_unread_tables(&draft);
     size_t step_count = G_N_ELEMENTS(steps);
     for (size_t i = 0; i < step_count; i++) {
         if (!export_db_check(db, error) || !cancel_check(source->cancel, error)) {

@@ -42,6 +42,12 @@ static void stream_destroy(void *data)
     g_free(stream);
 }
 
+static void faults_destroy(void *data)
+{
+    track_destroy(((DraftFaults *)data)->faults);
+    g_free(data);
+}
+
 void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
 {
     *draft = (Draft){
@@ -50,6 +56,7 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .cells = spans_create(),
         .threads = g_ptr_array_new_with_free_func(thread_destroy),
         .streams = g_ptr_array_new_with_free_func(stream_destroy),
+        .faults = g_ptr_array_new_with_free_func(faults_destroy),
         .counters = g_ptr_array_new_with_free_func(track_destroy),
         .processes = g_array_new(FALSE, FALSE, sizeof(DraftProcess)),
         .group_owners = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
@@ -63,6 +70,8 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .own_threads = memo_create(),
         .machine_devices = memo_create(),
         .recording.host = NO_ID,
+.recording.unknown_schema = NO_ID,
+.recording.unread_tables = NO_ID,
         .recording.sample_period_ns = NS_PER_MS,
     };
     for (SectionId id = 0; id < SECTION_PACKS; id++) {
@@ -80,6 +89,7 @@ void draft_finish(Draft *draft)
     g_clear_pointer(&draft->cells, g_array_unref);
     g_ptr_array_unref(draft->threads);
     g_ptr_array_unref(draft->streams);
+    g_ptr_array_unref(draft->faults);
     g_ptr_array_unref(draft->counters);
     g_array_unref(draft->processes);
     g_free(draft->links);
@@ -168,7 +178,7 @@ const char *draft_text_at(const Draft *draft, TextId id)
 uint32_t draft_name(Draft *draft, EventKind kind, const char *text, const char *short_text,
                     bool start_end)
 {
-    Name name = {.text = draft_text(draft, text), .kind = kind, .start_end = start_end};
+    Name name = {.text = draft_text(draft, text), .symbol = NO_ID, .kind = kind, .start_end = start_end};
     uint32_t *id = memo_pair(draft->name_ids, name.text, (2 * kind) + start_end);
     if (*id == NO_ID) {
         name.short_text = short_text ? draft_text(draft, short_text) : name.text;

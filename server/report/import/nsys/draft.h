@@ -60,6 +60,11 @@ typedef struct {
 } DraftStream;
 
 typedef struct {
+    int64_t device; /* CUDA's number, or NO_DEVICE for the CPU. */
+    GArray *faults;
+} DraftFaults;
+
+typedef struct {
     ExportDb *db; /* Also keeps the import's first failure. */
     const ReportSource *source;
     Recording recording;
@@ -70,6 +75,7 @@ typedef struct {
     GArray *cells; /* Of Span. */
     GPtrArray *threads;
     GPtrArray *streams;
+    GPtrArray *faults; /* Of DraftFaults. */
     GPtrArray *counters;   /* The track of each one in SECTION_COUNTERS. */
     GArray *sample_stacks; /* From the reader of native stacks to that of samples. */
     GArray *processes;
@@ -183,6 +189,9 @@ int64_t draft_pair_switches(const Draft *draft, DraftThread *thread);
 
 /* Turns the tracks into groups, lanes, threads and columns. */
 void draft_arrange(Draft *draft);
+
+/* Its part for the counters: adds their groups and their lanes, which have no runs yet. */
+void draft_arrange_counters(Draft *draft);
 
 /* These tie GPU work to the calls that launched it, and then to the NVTX ranges around those. */
 void draft_link_launches(Draft *draft);

@@ -170,6 +170,27 @@ int64_t export_db_count(ExportDb *db, const char *table, int64_t most)
     return query ? sqlite3_stmt_status(query, SQLITE_STMTSTATUS_FULLSCAN_STEP, false) : 0;
 }
 
+GStrv export_db_tables(ExportDb *db)
+{
+    g_autoptr(sqlite3_stmt) query = export_handle_prepare(&db->handle,
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND "
+        "sql LIKE 'CREATE TABLE%' AND length(name) BETWEEN 1 AND 100 AND "
+        "name NOT GLOB '*[^A-Za-z0-9_]*' ORDER BY name LIMIT 1000");
+    GPtrArray *names = g_ptr_array_new();
+    while (export_handle_step(&db->handle, query)) {
+        g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(query, 0)));
+    }
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+bool export_db_has_rows(ExportDb *db, const char *table)
+{
+    g_autofree char *sql = g_strdup_printf("SELECT 1 FROM [%s] NOT INDEXED LIMIT 1", table);
+    g_autoptr(sqlite3_stmt) query = export_handle_prepare(&db->handle, sql);
+    return export_handle_step(&db->handle, query);
+}
+
 int64_t export_db_bytes(const ExportDb *db)
 {
     return db->file_bytes;

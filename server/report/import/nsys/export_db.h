@@ -37,5 +37,11 @@ const char *export_db_string(ExportDb *db, int64_t id);
  * them, and needs no memory. */
 int64_t export_db_count(ExportDb *db, const char *table, int64_t most);
 
+/* The plain tables whose names are plain words, in order of name; a thousand at most. */
+GStrv export_db_tables(ExportDb *db);
+
+/* `table` must be one of those. */
+bool export_db_has_rows(ExportDb *db, const char *table);
+
 /* The size of the export's file. */
 int64_t export_db_bytes(const ExportDb *db);

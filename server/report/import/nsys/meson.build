@@ -1,5 +1,6 @@
 sources += files(
   'arrange.c',
+  'arrange_counters.c',
   'build.c',
   'cell_files.c',
   'correlate.c',
@@ -17,12 +18,16 @@ sources += files(
   'read_counters.c',
   'read_devices.c',
   'read_gpu.c',
+  'read_libraries.c',
   'read_nvtx.c',
+  'read_overhead.c',
   'read_owners.c',
+  'read_page_faults.c',
   'read_recording.c',
   'read_samples.c',
   'read_switches.c',
   'readers.c',
   'scan.c',
   'tracks.c',
+  'unread.c',
 )

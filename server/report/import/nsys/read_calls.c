@@ -19,7 +19,7 @@ typedef struct {
     Draft *draft;
     EventKind kind;
     LaneKind lane;
-    Memo *labels; /* By the name's id. */
+    Memo *labels; /* By the name's id and the result. */
 } CallReader;
 
 /* Without a version such as "_v3020". Like `nsys stats`, this keeps versions of other lengths. */
@@ -31,33 +31,33 @@ static char *api_name(const char *text)
     return g_strndup(text, versioned ? length - suffix : length);
 }
 
-static uint32_t label_call(const CallReader *reader, int64_t name_id)
+static uint32_t label_call(const CallReader *reader, int64_t name_id, uint32_t result)
 {
     Draft *draft = reader->draft;
-    uint32_t *label = memo_pair(reader->labels, name_id, 0);
+    uint32_t *label = memo_pair(reader->labels, name_id, result);
     if (*label == NO_ID) {
         const char *raw = draft_string(draft, name_id);
         g_autofree char *text = reader->kind == KIND_CUDA_API ? api_name(raw) : g_strdup(raw);
-        *label = draft_label(draft, draft_name(draft, reader->kind, text, NULL, false), NULL);
+        *label = draft_label(draft, draft_name(draft, reader->kind, text, NULL, false), result ? &(Detail){.call.result = result} : NULL);
     }
     return *label;
 }
 
-static void add_call(const CallReader *reader, const Value *row, uint32_t link)
+static void add_call(const CallReader *reader, const Value *row, uint32_t link, uint32_t result)
 {
     Draft *draft = reader->draft;
     Span span = {.link = link};
     DraftThread *thread =
         draft_times(draft, row[START], row[END], &span) ? draft_thread(draft, row[THREAD]) : NULL;
     if (thread) {
-        span.label = label_call(reader, value_int(row[NAME], -1));
+        span.label = label_call(reader, value_int(row[NAME], -1), result);
         draft_add(draft, thread->events[reader->lane], span);
     }
 }
 
 static void visit_cuda_call(void *data, const Value *row)
 {
-    add_call(data, row, (uint32_t)value_int(row[OWN_COLUMN], NO_ID));
+    add_call(data, row, (uint32_t)value_int(row[OWN_COLUMN], NO_ID), (uint32_t)value_int(row[OWN_COLUMN + 1], 0));
 }
 
 /* Two classes of rows are not calls: they mark where tracing starts and ends. */
@@ -69,7 +69,7 @@ static void visit_os_call(void *data, const Value *row)
     };
     int64_t class = value_int(row[OWN_COLUMN], 0);
     if (class != TRACING_STARTS && class != TRACING_ENDS) {
-        add_call(data, row, NO_ID);
+        add_call(data, row, NO_ID, 0);
     }
 }
 
@@ -83,7 +83,7 @@ static void scan_calls(Draft *draft, const char *table, const char *columns, Eve
 
 static void read_cuda_api(Draft *draft)
 {
-    scan_calls(draft, CUDA_API_TABLE, COMMON_COLUMNS " correlationId", KIND_CUDA_API,
+    scan_calls(draft, CUDA_API_TABLE, COMMON_COLUMNS " correlationId returnValue", KIND_CUDA_API,
                visit_cuda_call);
 }
 

@@ -1,6 +1,6 @@
 /* Reads the GPU's work: kernels, copies, fills and graphs. */
 #include "report/import/nsys/readers.h"
-#include "report/names.h"
+#include "report/short_names.h"
 
 #define KERNEL_TABLE "CUPTI_ACTIVITY_KIND_KERNEL"
 #define COPY_TABLE "CUPTI_ACTIVITY_KIND_MEMCPY"
@@ -17,7 +17,7 @@ enum {
     CORRELATION,
     OWN_COLUMNS
 };
-#define OWN_COLUMNS_MAX 10
+#define OWN_COLUMNS_MAX 11
 
 /* Makes the label for the values of a table's own columns. */
 typedef uint32_t (*Labeller)(Draft *draft, Memo *names, const int64_t *values);
@@ -39,9 +39,9 @@ static uint32_t label_kernel(Draft *draft, Memo *names, const int64_t *values)
 {
     uint32_t *name = memo_slot(names, &values[0], sizeof values[0]);
     if (*name == NO_ID) {
-        g_autofree char *text = g_utf8_make_valid(draft_string(draft, values[0]), -1);
-        g_autofree char *short_text = name_shorten(text);
-        *name = draft_name(draft, KIND_KERNEL, text, short_text, false);
+        *name = draft_name(draft, KIND_KERNEL, draft_string(draft, values[0]), NULL, false);
+        TextId symbol = draft_text(draft, export_db_string(draft->db, values[10]));
+        g_array_index(draft->sections[SECTION_NAMES], Name, *name).symbol = symbol;
     }
     Detail detail = {.kernel = {.registers = as_count(values[7]),
                                 .shared_bytes = as_count(values[8]) + as_count(values[9])}};
@@ -53,13 +53,14 @@ static uint32_t label_kernel(Draft *draft, Memo *names, const int64_t *values)
 }
 
 static uint32_t label_memory(Draft *draft, uint32_t name, int64_t bytes, int64_t from, int64_t to,
-                             uint32_t operation)
+                             uint32_t operation, int64_t cause)
 {
     Detail detail = {0};
     detail.memory.bytes = CLAMP(bytes, 0, TIME_MAX_NS);
     detail.memory.from = from < 0 ? NO_ID : as_count(from);
     detail.memory.to = to < 0 ? NO_ID : as_count(to);
     detail.memory.operation = operation;
+    detail.memory.cause = as_count(cause);
     return draft_label(draft, name, &detail);
 }
 
@@ -85,13 +86,13 @@ static uint32_t label_copy(Draft *draft, Memo *names G_GNUC_UNUSED, const int64_
     uint32_t operation = (uint64_t)values[0] < G_N_ELEMENTS(operations) ? (uint32_t)values[0] : 0;
     g_autofree char *text = g_strdup_printf("[CUDA memcpy %s]", operations[operation]);
     uint32_t name = draft_name(draft, KIND_COPY, text, NULL, false);
-    return label_memory(draft, name, values[1], values[2], values[3], operation);
+    return label_memory(draft, name, values[1], values[2], values[3], operation, values[4]);
 }
 
 static uint32_t label_fill(Draft *draft, Memo *names G_GNUC_UNUSED, const int64_t *values)
 {
     uint32_t name = draft_name(draft, KIND_FILL, "[CUDA memset]", NULL, false);
-    return label_memory(draft, name, values[0], -1, values[1], 0);
+    return label_memory(draft, name, values[0], -1, values[1], 0, 0);
 }
 
 static uint32_t label_graph(Draft *draft, Memo *names G_GNUC_UNUSED, const int64_t *values)
@@ -132,13 +133,33 @@ static void read_work(Draft *draft, const char *table, const char *own_columns, 
     draft_scan(draft, table, columns, visit_work, &reader);
 }
 
+static void shorten_kernel_names(Draft *draft)
+{
+    GArray *names = draft->sections[SECTION_NAMES];
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    for (guint i = 0; i < names->len; i++) {
+        const Name *name = &g_array_index(names, Name, i);
+        if (name->kind == KIND_KERNEL) {
+            g_ptr_array_add(texts, (char *)draft_text_at(draft, name->text));
+        }
+    }
+    g_auto(GStrv) short_texts = short_names((const char *const *)texts->pdata, texts->len);
+    for (guint i = 0, kernel = 0; i < names->len; i++) {
+        Name *name = &g_array_index(names, Name, i);
+        if (name->kind == KIND_KERNEL) {
+            name->short_text = draft_text(draft, short_texts[kernel++]);
+        }
+    }
+}
+
 static void read_gpu_work(Draft *draft)
 {
     read_work(draft, KERNEL_TABLE,
               "demangledName gridX gridY gridZ blockX blockY blockZ registersPerThread "
-              "staticSharedMemory dynamicSharedMemory",
+              "staticSharedMemory dynamicSharedMemory mangledName",
               label_kernel);
-    read_work(draft, COPY_TABLE, "copyKind bytes srcKind dstKind", label_copy);
+    shorten_kernel_names(draft);
+    read_work(draft, COPY_TABLE, "copyKind bytes srcKind dstKind migrationCause", label_copy);
     read_work(draft, FILL_TABLE, "bytes memKind", label_fill);
     read_work(draft, GRAPH_TABLE, "graphId", label_graph);
 }

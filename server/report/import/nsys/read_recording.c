@@ -6,6 +6,7 @@
 
 #define SEVERITY_WARNING 2
 #define SEVERITY_ERROR 3
+#define VERSION_BYTES_MAX 20
 #define DIAGNOSTICS_MAX 20
 #define DIAGNOSTIC_BYTES_MAX 1000
 
@@ -95,10 +96,21 @@ static void visit_system(void *data, const Value *row)
     }
 }
 
+/* nsys raises the first number of its schema when it changes what a table means. */
+static bool is_known_schema(const char *version)
+{
+    return g_str_has_prefix(version, "2.") || g_str_has_prefix(version, "3.");
+}
+
 static void visit_export_setting(void *data, const Value *row)
 {
-    Recording *recording = data;
+    Draft *draft = data;
+    Recording *recording = &draft->recording;
     const char *value = value_text(row[1]);
+    if (value && g_strcmp0(value_text(row[0]), "EXPORT_SCHEMA_VERSION") == 0 && !is_known_schema(value)) {
+        g_autofree char *version = g_strndup(value, VERSION_BYTES_MAX);
+        recording->unknown_schema = draft_text(draft, g_strcanon(version, G_CSET_DIGITS ".", '?'));
+    }
     gint64 shift_ns = 0;
     if (value && g_strcmp0(value_text(row[0]), "EXPORT_PARAM_TIME_SHIFT") == 0 &&
         g_ascii_string_to_signed(value, 10, -TIME_MAX_NS, TIME_MAX_NS, &shift_ns, NULL)) {
@@ -114,7 +126,8 @@ static void read_recording(Draft *draft)
     draft_scan(draft, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_start_time, recording);
     draft_scan(draft, "TARGET_INFO_SYSTEM_ENV", "name value", visit_system, draft);
     draft_scan(draft, "META_DATA_CAPTURE", "name value", visit_setting, &settings);
-    draft_scan(draft, "META_DATA_EXPORT", "name value", visit_export_setting, recording);
+    draft_scan(draft, "META_DATA_EXPORT", "name value", visit_export_setting, draft);
+    draft_scan(draft, "EXPORT_META_DATA", "name value", visit_export_setting, draft);
     draft_scan(draft, "DIAGNOSTIC_EVENT", "severity text", visit_diagnostic, draft);
     /* Since 2026, nsys says that it does not collect CUDA's trace even when it does. */
     recording->cuda_not_traced &= !settings.has_cuda_scope;
@@ -123,5 +136,5 @@ static void read_recording(Draft *draft)
 const Reader recording_reader = {
     STAGE_RECORDING, NULL,
     "ANALYSIS_DETAILS TARGET_INFO_SESSION_START_TIME TARGET_INFO_SYSTEM_ENV "
-    "META_DATA_CAPTURE META_DATA_EXPORT DIAGNOSTIC_EVENT",
+    "META_DATA_CAPTURE META_DATA_EXPORT EXPORT_META_DATA DIAGNOSTIC_EVENT",
     read_recording};

@@ -10,6 +10,14 @@ typedef struct {
     uint32_t turn;
 } Stacker;
 
+uint32_t draft_add_group(Draft *draft, Group group, const char *label, uint32_t process)
+{
+    group.label = draft_text(draft, label);
+    g_array_append_val(draft->sections[SECTION_GROUPS], group);
+    g_array_append_val(draft->group_owners, process);
+    return draft->group_owners->len - 1;
+}
+
 uint32_t draft_add_shown_lane(Draft *draft, Lane lane)
 {
     lane.shown_as = draft->sections[SECTION_LANES]->len;

@@ -3,6 +3,9 @@
 
 #include "report/import/nsys/draft.h"
 
+/* Adds a group, and gives its id. `process` is that of a stream or a thread, or NO_ID. */
+uint32_t draft_add_group(Draft *draft, Group group, const char *label, uint32_t process);
+
 /* Adds a lane that is drawn, and gives its id. */
 uint32_t draft_add_shown_lane(Draft *draft, Lane lane);
 

@@ -10,5 +10,12 @@ export const EVENT_KINDS: Record<EventKind, string> = {
   nvtx: 'NVTX range',
   mark: 'NVTX mark',
   cuda_api: 'CUDA call',
+  mpi: 'MPI call',
+  openmp: 'OpenMP region',
+  openacc: 'OpenACC event',
+  library: 'Library call',
+  page_fault: 'Page fault',
+  cuda_overhead: "CUDA's overhead",
+  profiler_overhead: "nsys's overhead",
   os_runtime: 'OS runtime call',
 };

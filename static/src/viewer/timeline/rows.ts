@@ -4,7 +4,13 @@ import type { Lane, Layout } from '../../api';
 
 export const RULER_PX = 26;
 const LANE_PX = 20;
-const GPU_GRAPH_PX = 34;
+const GRAPH_PX: Partial<Record<Lane['kind'], number>> = { gpu_busy: 34, counter: 26 };
+
+const SHELVES: Partial<Record<string, string>> = {
+  process: 'idle processes',
+  counter: 'more counters',
+  counters: 'idle GPUs and processes',
+};
 
 /** A group, or one of its lanes. */
 export interface Node {
@@ -26,7 +32,7 @@ export interface Row {
 }
 
 export function isGraph(lane: Lane): boolean {
-  return lane.kind.endsWith('_busy');
+  return lane.kind.endsWith('_busy') || lane.kind === 'counter';
 }
 
 function byKey<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
@@ -61,7 +67,8 @@ function laneNodes(lanes: Lane[]): Node[] {
 function gatherIdle(key: string, nodes: Node[], kind?: string): Node[] {
   const idle = nodes.filter(node => node.startsFolded);
   if (idle.length < 2 || idle.length === nodes.length) return nodes;
-  const label = `${idle.length} idle ${kind === 'process' ? 'processes' : `${kind}s`}`;
+  const what = SHELVES[kind ?? ''] ?? `idle ${kind}s`;
+  const label = `${idle.length} ${what}`;
   const shelf = { key: `idle-${key}`, label, children: idle, isGroup: true, startsFolded: true };
   return [...nodes.filter(node => !node.startsFolded), shelf];
 }
@@ -74,7 +81,7 @@ export function buildTree({ groups, lanes }: Layout): Node[] {
     const nodes = members.map(group => {
       const own = lanesOf.get(group.id) ?? [];
       const inner = nodesUnder(group.id);
-      const plain = group.kind === 'cells' || group.kind === 'stream';
+      const plain = ['cells', 'stream', 'page_faults'].includes(group.kind);
       const lane = own.find(isGraph) ?? (plain ? own[0] : undefined);
       const children = [...laneNodes(own.filter(other => other !== lane)), ...inner];
       return {
@@ -97,7 +104,7 @@ export function layOut(tree: Node[], toggled: ReadonlySet<string>): Row[] {
   let top_px = 0;
   const visit = (node: Node, level: number): void => {
     const open = node.startsFolded === toggled.has(node.key);
-    const height_px = node.lane?.kind === 'gpu_busy' ? GPU_GRAPH_PX : LANE_PX;
+    const height_px = (node.lane && GRAPH_PX[node.lane.kind]) ?? LANE_PX;
     rows.push({ node, level, open, top_px, height_px });
     top_px += height_px;
     if (open) node.children.forEach(child => visit(child, level + 1));
