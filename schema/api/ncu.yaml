@@ -33,7 +33,8 @@ components:
       description: A row of the table `launches`. What ncu did not record is null.
       type: object
       required: [id, name, short_name, duration_ns, compute_percent, memory_percent, achieved_occupancy_percent,
-        theoretical_occupancy_percent, registers, grid, block, device, device_name, compute_capability, stream, process]
+        theoretical_occupancy_percent, registers, grid, block, device, device_name, compute_capability, stream, process,
+        memory_unit, waves]
       properties:
         id: {type: integer}
         name: {type: string}
@@ -51,21 +52,25 @@ components:
         compute_capability: {type: [string, 'null']}
         stream: {type: [integer, 'null']}
         process: {type: [string, 'null']}
+        memory_unit: {enum: [DRAM, L2, L1, null], description: 'The busiest, which `memory_percent` is of. L1 includes shared memory.'}
+        waves: {type: [number, 'null'], description: 'Its blocks, over those that the GPU can hold at once.'}
     LaunchDetails:
       allOf: [$ref: '#/components/schemas/Launch']
-      required: [advice, sections, roofline]
+      required: [bound, advice, sections, roofline]
       unevaluatedProperties: false
       properties:
+        bound: {type: string, description: A sentence that says what bounds it.}
         advice:
           description: By estimated speed-up, then warnings without one, then notes. Rules that failed come last.
           type: array
           items:
             type: object
-            required: [rule, title, kind, message, section, speedup_percent, speedup_scope]
+            required: [rule, title, overruled, kind, message, section, speedup_percent, speedup_scope]
             additionalProperties: false
             properties:
               rule: {type: string, examples: [UncoalescedGlobalAccess]}
               title: {type: string, examples: [Uncoalesced global access]}
+              overruled: {type: boolean, description: What bounds the launch keeps this from helping.}
               kind: {enum: [optimization, warning, info, error]}
               message: {type: string, description: ncu's own words.}
               section: {type: string}
@@ -151,7 +156,7 @@ components:
                         properties: {reason: {type: string, examples: [long scoreboard]}, samples: {type: integer}}
     NcuSummary:
       type: object
-      required: [tool, duration_ns, start_ns, end_ns, gpus, findings, launches, tables, warnings]
+      required: [tool, duration_ns, start_ns, end_ns, gpus, findings, launches, kernels, tables, warnings]
       additionalProperties: false
       properties:
         tool: {const: ncu}
@@ -159,6 +164,22 @@ components:
         start_ns: {type: 'null'}
         end_ns: {type: 'null'}
         launches: {type: integer}
+        kernels:
+          description: The hundred longest kernels, each added up over its launches.
+          type: array
+          items:
+            type: object
+            required: [name, short_name, count, total_ns, share, bound, launch, message]
+            additionalProperties: false
+            properties:
+              name: {type: string}
+              short_name: {type: string}
+              count: {type: integer}
+              total_ns: {type: [integer, 'null']}
+              share: {type: [number, 'null'], description: 'Of the time of all launches, from 0 to 1.'}
+              bound: {enum: [memory, compute, both, latency, unknown], description: Of the launches that take most of its time.}
+              launch: {type: integer, description: The longest of those.}
+              message: {type: string, description: What follows `short_name` in a sentence.}
         tables: {type: array, items: {type: string}}
         warnings: {type: array, items: {type: string}}
         gpus:

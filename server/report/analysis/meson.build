@@ -9,6 +9,7 @@ sources += files(
   'compare.c',
   'event_details.c',
   'finding.c',
+  'kernel_filter.c',
   'lanes.c',
   'noise.c',
   'search.c',

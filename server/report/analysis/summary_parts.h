@@ -55,4 +55,5 @@ typedef struct {
 
     /* Nsight Compute. */
     int64_t launches;
+    GArray *kernels; /* Of KernelTotal. */
 } Summary;

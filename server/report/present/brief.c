@@ -1,6 +1,7 @@
 #include "report/present/brief.h"
 
 #include "report/format.h"
+#include "report/present/brief_measures.h"
 #include "report/present/brief_tables.h"
 
 typedef struct {
@@ -114,8 +115,10 @@ json_t *brief_of_report(const Brief *brief)
         add_comparison(&page, brief->comparison,
                        "Since the last capture:", is_unclear ? 0 : lengths->changes);
     }
+    brief_add_kernels(&page, summary, lengths->findings);
     add_findings(&page, summary, lengths);
     brief_add_tables(&page, brief->subject, summary, lengths->rows, brief->is_longer);
+    brief_add_counters(&page, brief->subject, summary, lengths->rows);
     add_notes(&page, summary->warnings, 0, lengths);
     add_notes(&page, summary->dropped, offsetof(Dropped, message), lengths);
     if (brief->is_longer) {

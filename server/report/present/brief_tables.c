@@ -125,6 +125,7 @@ static const BriefTable brief_tables[] = {
      {.name = "Python lines", .values = {"Time", "Share", "Line"}},
      &lines,
      .is_lesser = false},
+    {"mpi_sum", TIMED("MPI calls"), .is_lesser = false},
     {"cuda_api_sum", TIMED("CUDA calls"), .is_lesser = true},
     {"osrt_sum", TIMED("OS runtime calls"), .is_lesser = true},
 };

@@ -1,5 +1,6 @@
 sources += files(
   'brief.c',
+  'brief_measures.c',
   'brief_tables.c',
   'csv.c',
   'document.c',

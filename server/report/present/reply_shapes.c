@@ -2,6 +2,7 @@
 
 #include "report/analysis/compare.h"
 #include "report/analysis/lanes.h"
+#include "report/analysis/ncu/kernel_totals.h"
 #include "report/analysis/ncu/launch_details.h"
 #include "report/analysis/ncu/launch_source.h"
 #include "report/analysis/search.h"
@@ -89,6 +90,7 @@ static const Shape ncu_body_shape = SHAPE(Summary,
     FIELD(Summary, duration_ns),
     FIELD_OF(FIELD_INLINE, Summary, events, window_shape),
     FIELD(Summary, launches),
+    FIELD_OF(FIELD_LIST, Summary, kernels, kernel_total_shape),
     FIELD_OF(FIELD_LIST, Summary, gpus, gpu_shape),
     FIELD_OF(FIELD_LIST, Summary, findings, replayed_finding_shape),
     FIELD(Summary, warnings));
@@ -184,6 +186,7 @@ static const char *const advice_words[] = {
 static const Shape advice_shape = SHAPE(Advice,
     FIELD_AS("rule", Advice, result.rule),
     FIELD(Advice, title),
+    FIELD(Advice, overruled),
     FIELD_OF_WORDS(Advice, kind, advice_words),
     FIELD_AS("message", Advice, result.message),
     FIELD_AS("section", Advice, result.section),
@@ -210,6 +213,7 @@ static const Shape roofline_shape = SHAPE(Roofline,
 
 const Shape launch_details_shape = SHAPE(LaunchDetails,
     FIELD_OF(FIELD_INLINE, LaunchDetails, launch, gpu_launch_shape),
+    FIELD(LaunchDetails, bound),
     FIELD_OF(FIELD_LIST, LaunchDetails, advice, advice_shape),
     FIELD_OF(FIELD_LIST, LaunchDetails, sections, metric_section_shape),
     FIELD_OF(FIELD_POINTER, LaunchDetails, roofline, roofline_shape));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/analysis/ncu/bound.h"
 #include "report/order.h"
 
 /* "UncoalescedGlobalAccess" becomes "Uncoalesced global access"; abbreviations keep their case. */
@@ -46,6 +47,19 @@ static AdviceKind kind_of(const char *type)
     return ADVICE_INFO;
 }
 
+/* Such advice is about how ncu sampled, and would not speed the kernel up. */
+static bool is_about_profiler(const RuleResult *result)
+{
+    return strstr(result->rule, "Sampling") != NULL;
+}
+
+/* ncu files some remarks that ask for nothing under its advice. */
+static bool is_praise(const RuleResult *result)
+{
+    const char *praise = "well-utilized|well-balanced|should not be a bottleneck|is not impacted by";
+    return !(result->speedup_percent > 0) && g_regex_match_simple(praise, result->message, G_REGEX_RAW, 0) && !strstr(result->message, "over-utilized");
+}
+
 static double advice_weight(const void *row)
 {
     const Advice *advice = row;
@@ -59,12 +73,20 @@ GArray *launch_advice(Pool *pool, const NcuIndex *index, size_t position)
     if (results == NULL) {
         return NULL;
     }
+    const GpuLaunch *launch = list_item(ncu_launches(index), position);
     GArray *advice = pool_list(pool, sizeof(Advice));
     for (guint i = 0; i < results->len; i++) {
         const RuleResult *result = list_item(results, i);
+        if (is_about_profiler(result)) {
+            continue;
+        }
         g_autofree char *title = title_of(result->rule);
-        g_array_append_vals(advice,
-                            &(Advice){*result, pool_text(pool, title), kind_of(result->type)}, 1);
+        Advice item = {*result, pool_text(pool, title), kind_of(result->type), false};
+        if (item.kind <= ADVICE_WARNING) {
+            item.kind = is_praise(result) ? ADVICE_INFO : item.kind;
+            item.overruled = item.kind != ADVICE_INFO && bound_overrules(launch, result->rule);
+        }
+        g_array_append_val(advice, item);
     }
     order_by_weight(advice, advice_weight);
     return advice;
@@ -136,6 +158,7 @@ LaunchDetails *launch_details(Pool *pool, const NcuIndex *index, int64_t id, Err
     LaunchDetails *details = pool_new(pool, LaunchDetails);
     *details = (LaunchDetails){
         .launch = g_array_index(ncu_launches(index), GpuLaunch, position),
+        .bound = launch_describe_bound(pool, list_item(ncu_launches(index), (size_t)position)),
         .advice = advice,
         .sections = metrics->sections,
         .roofline = draw_roofline(pool, metrics),

@@ -16,6 +16,7 @@ typedef struct {
     RuleResult result;
     const char *title;
     AdviceKind kind;
+    bool overruled; /* Whether what bounds the launch keeps it from helping. */
 } Advice;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
     GpuLaunch launch;
+    const char *bound; /* A sentence. */
     GArray *advice;
     GArray *sections;         /* Of MetricSection. */
     const Roofline *roofline; /* NULL unless its metrics were recorded. */
@@ -45,7 +47,7 @@ typedef struct {
 /* How many launches come before this one in the report, or -1 and "launch_not_found". */
 int64_t launch_position(const NcuIndex *index, int64_t id, Error **error);
 
-/* Of Advice: by estimated speed-up, then by kind. NULL if the index is damaged. */
+/* Of Advice: by estimated speed-up, then by kind; none about the profiler. NULL if the index is damaged. */
 GArray *launch_advice(Pool *pool, const NcuIndex *index, size_t position);
 
 /* Fails with "launch_not_found" or "stale_index". */

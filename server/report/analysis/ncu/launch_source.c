@@ -53,16 +53,34 @@ static SourceFile arrange_file(Pool *pool, const CodeFile *code, bool *has_text)
     return file;
 }
 
-static const char *write_note(Pool *pool, bool is_sass, bool has_text, int64_t samples)
+/* Whether ncu measured the lines at all. It leaves out the columns of what it did not. */
+static bool has_counters(const LaunchCode *code)
+{
+    for (guint i = 0; i < code->files->len; i++) {
+        const GArray *lines = g_array_index(code->files, CodeFile, i).lines;
+        for (guint j = 0; j < lines->len; j++) {
+            const CodeLine *line = list_item(lines, j);
+            if (line->samples != NO_NUMBER || line->instructions != NO_NUMBER) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A report does not say which flags were given, so these state facts and give no orders. */
+static const char *write_note(Pool *pool, const LaunchCode *code, bool has_text, int64_t samples)
 {
     g_autoptr(GString) note = g_string_new(NULL);
-    if (is_sass) {
-        g_string_append(note, "To see source lines, compile the kernel with -lineinfo. ");
-    } else if (!has_text) {
-        g_string_append(note, "To see the lines' text, enable ncu with --import-source yes. ");
-    }
     if (samples == 0) {
-        g_string_append(note, "To see stalls, enable ncu with --set full.");
+        g_string_append(note, has_counters(code)
+            ? "ncu took no samples of this launch, which happens with very short ones, so its lines are not ranked. "
+            : "The report has no samples of this launch, so its lines are not ranked. They come with ncu's section SourceCounters. ");
+    }
+    if (code->is_sass) {
+        g_string_append(note, "The kernel has no source lines, which only code compiled with -lineinfo has.");
+    } else if (!has_text) {
+        g_string_append(note, "The lines' text is missing: ncu keeps it only with --import-source yes, and only if it finds the files.");
     }
     return note->len > 0 ? pool_text(pool, g_strchomp(note->str)) : NULL;
 }
@@ -84,6 +102,6 @@ LaunchSource *launch_source(Pool *pool, const LaunchCode *code)
     }
     order_by_weight(source->files, file_weight);
     source->kind = code->is_sass ? "sass" : "cuda";
-    source->note = write_note(pool, code->is_sass, has_text, source->samples);
+    source->note = write_note(pool, code, has_text, source->samples);
     return source;
 }

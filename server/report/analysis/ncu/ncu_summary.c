@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/analysis/ncu/kernel_totals.h"
 #include "report/analysis/ncu/launch_details.h"
 #include "report/format.h"
 #include "report/order.h"
@@ -85,6 +86,12 @@ static void add_advice(Totals *totals, const GpuLaunch *launch, const Advice *ad
     }
 }
 
+/* Older versions of ncu make no estimates, and flag even one excess access in a hundred. */
+static bool is_slight(const Advice *advice)
+{
+    return !isfinite(advice->result.speedup_percent) && g_regex_match_simple("excessive \\w+ \\([0-4]% of", advice->result.message, G_REGEX_RAW, 0);
+}
+
 static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
 {
     g_autoptr(Pool) pool = pool_create();
@@ -95,19 +102,27 @@ static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
         const Advice *advice = list_item(list, i);
         if (advice->kind == ADVICE_ERROR) {
             totals->failed_rules++;
-        } else if (advice->kind != ADVICE_INFO) {
+        } else if (advice->kind != ADVICE_INFO && !advice->overruled && !is_slight(advice)) {
             add_advice(totals, launch, advice);
         }
     }
+}
+
+/* ncu's estimates take no account of a DRAM that is already saturated. */
+static const char *dram_caveat(Pool *pool, const Sum *sum)
+{
+    double used = sum->launch->memory_percent;
+    bool limits = g_strcmp0(sum->launch->memory_unit, "DRAM") == 0 && used >= SATURATED_PERCENT && percent_of(&sum->advice) > PERCENT - used + 1;
+    return limits ? pool_printf(pool, " But DRAM is at %s of its peak, so more than %s is saved only if fewer bytes go to and from DRAM.", format_share(used, PERCENT).text, format_share(MAX(PERCENT - used, 0), PERCENT).text) : "";
 }
 
 static const char *describe_sum(Pool *pool, const Sum *sum)
 {
     const char *kernel = sum->launch->short_name;
     if (sum->cost_ns > 0) {
-        return pool_printf(pool, "ncu estimates that %s of the time in %s could be saved.",
+        return pool_printf(pool, "ncu estimates that %s of the time in %s could be saved.%s",
                            format_share((double)sum->cost_ns, (double)sum->duration_ns).text,
-                           kernel);
+                           kernel, dram_caveat(pool, sum));
     }
     if (g_strcmp0(sum->advice.result.speedup_scope, "local") == 0) {
         return pool_printf(pool,
@@ -182,6 +197,7 @@ void ncu_summarize(Pool *pool, const NcuIndex *index, Summary *summary)
         add_launch(&totals, index, i);
     }
     summary->launches = launches->len;
+    summary->kernels = kernel_totals(pool, launches);
     summary->events = (ReportWindow){NO_NUMBER, NO_NUMBER};
     add_findings(pool, totals.sums, summary);
     add_warnings(pool, &totals, summary);

@@ -1,5 +1,6 @@
 sources += files(
   'details_page.c',
+  'flop_rates.c',
   'job_ncu.c',
   'page_text.c',
   'raw_page.c',

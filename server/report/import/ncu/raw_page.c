@@ -1,9 +1,13 @@
 /* The raw page: one row a launch, one column a metric. */
-#include "report/import/ncu/ncu_pages.h"
-#include "report/names.h"
+#include <math.h>
 
-/* A fused multiply-add is two operations. */
-#define FMA_OPERATIONS 2
+#include "report/import/ncu/flop_rates.h"
+#include "report/import/ncu/ncu_pages.h"
+#include "report/short_names.h"
+
+#define OF_PEAK ".avg.pct_of_peak_sustained_elapsed"
+/* A unit this close to the memory throughput is the one that sets it. */
+#define UNIT_SLACK_PERCENT 3
 
 static const char *text_or_null(Pool *pool, const CsvRows *raw, const char *column)
 {
@@ -16,18 +20,28 @@ static double metric(const CsvRows *raw, const char *name)
     return field_number(rows_text(raw, name));
 }
 
+/* ncu's memory throughput is that of the busiest of these units. */
+static const char *busiest_memory(const CsvRows *raw, double memory_percent)
+{
+    double dram = fmax(metric(raw, "gpu__dram_throughput" OF_PEAK), metric(raw, "dram__throughput" OF_PEAK));
+    double l2 = metric(raw, "lts__throughput" OF_PEAK);
+    double least = memory_percent - UNIT_SLACK_PERCENT;
+    if (dram >= least || l2 >= least) {
+        return dram >= least ? "DRAM" : "L2";
+    }
+    return dram < least && l2 < least ? "L1" : NULL;
+}
+
 static GpuLaunch read_launch(Pool *pool, const CsvRows *raw, int64_t id)
 {
     const char *name = text_or_null(pool, raw, "Kernel Name");
-    g_autofree char *short_name = name_shorten(name);
+    double memory_percent = metric(raw, "gpu__compute_memory_throughput" OF_PEAK);
     return (GpuLaunch){
         .id = id,
         .name = name ? name : "",
-        .short_name = pool_text(pool, short_name),
         .duration_ns = field_integer(rows_text(raw, "gpu__time_duration.sum")),
-        .compute_percent = metric(raw, "sm__throughput.avg.pct_of_peak_sustained_elapsed"),
-        .memory_percent =
-            metric(raw, "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"),
+        .compute_percent = metric(raw, "sm__throughput" OF_PEAK),
+        .memory_percent = memory_percent,
         .achieved_occupancy_percent =
             metric(raw, "sm__warps_active.avg.pct_of_peak_sustained_active"),
         .theoretical_occupancy_percent = metric(raw, "sm__maximum_warps_per_active_cycle_pct"),
@@ -39,47 +53,33 @@ static GpuLaunch read_launch(Pool *pool, const CsvRows *raw, int64_t id)
         .compute_capability = text_or_null(pool, raw, "CC"),
         .stream = field_integer(rows_text(raw, "Stream")),
         .process = text_or_null(pool, raw, "Process Name"),
+.memory_unit = busiest_memory(raw, memory_percent),
+.waves = metric(raw, "launch__waves_per_multiprocessor"),
     };
-}
-
-static double instructions_per_cycle(const CsvRows *raw, const char *unit, char precision,
-                                     const char *operation, const char *rate)
-{
-    g_autofree char *name = g_strdup_printf("%s__sass_thread_inst_executed_op_%c%s_pred_on.sum.%s",
-                                            unit, precision, operation, rate);
-    return metric(raw, name);
-}
-
-static double peak_flops(const CsvRows *raw, char precision)
-{
-    return FMA_OPERATIONS * instructions_per_cycle(raw, "sm", precision, "fma", "peak_sustained") *
-           metric(raw, "sm__cycles_elapsed.avg.per_second");
-}
-
-static double achieved_flops(const CsvRows *raw, char precision)
-{
-    const char *rate = "per_cycle_elapsed";
-    double per_cycle = instructions_per_cycle(raw, "smsp", precision, "add", rate) +
-                       instructions_per_cycle(raw, "smsp", precision, "mul", rate) +
-                       instructions_per_cycle(raw, "smsp", precision, "fma", rate) * FMA_OPERATIONS;
-    return per_cycle * metric(raw, "smsp__cycles_elapsed.avg.per_second");
 }
 
 /* All but the sections, which the details page has. */
 static LaunchMetrics read_rates(Pool *pool, const CsvRows *raw)
 {
-    const FlopRate rates[] = {
-        {"FP32", peak_flops(raw, 'f'), achieved_flops(raw, 'f')},
-        {"FP64", peak_flops(raw, 'd'), achieved_flops(raw, 'd')},
-    };
     return (LaunchMetrics){
         .sections = pool_list(pool, sizeof(MetricSection)),
-        .flop_rates =
-            g_array_append_vals(pool_list(pool, sizeof(FlopRate)), rates, G_N_ELEMENTS(rates)),
+        .flop_rates = flop_rates_read(pool, raw),
         .dram_bytes_per_s = metric(raw, "dram__bytes.sum.per_second"),
         .peak_dram_bytes_per_s = metric(raw, "dram__bytes.sum.peak_sustained") *
                                  metric(raw, "dram__cycles_elapsed.avg.per_second"),
     };
+}
+
+static void shorten_names(Pool *pool, GArray *launches)
+{
+    g_autofree const char **names = g_new(const char *, launches->len + 1);
+    for (guint i = 0; i < launches->len; i++) {
+        names[i] = g_array_index(launches, GpuLaunch, i).name;
+    }
+    g_auto(GStrv) labels = short_names(names, launches->len);
+    for (guint i = 0; i < launches->len; i++) {
+        g_array_index(launches, GpuLaunch, i).short_name = pool_text(pool, labels[i]);
+    }
 }
 
 bool ncu_write_index(GBytes *raw, GBytes *details, int fd)
@@ -109,5 +109,6 @@ bool ncu_write_index(GBytes *raw, GBytes *details, int fd)
             return false;
         }
     }
+    shorten_names(pool, launches);
     return ncu_write_ending(fd, launches);
 }

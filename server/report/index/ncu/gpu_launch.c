@@ -18,7 +18,9 @@ const Shape gpu_launch_shape = SHAPE(GpuLaunch,
     FIELD_OR_NULL(GpuLaunch, device_name),
     FIELD_OR_NULL(GpuLaunch, compute_capability),
     FIELD(GpuLaunch, stream),
-    FIELD_OR_NULL(GpuLaunch, process));
+    FIELD_OR_NULL(GpuLaunch, process),
+    FIELD_OR_NULL(GpuLaunch, memory_unit),
+    FIELD(GpuLaunch, waves));
 
 const Shape rule_result_shape = SHAPE(RuleResult,
     FIELD(RuleResult, rule),

@@ -21,6 +21,7 @@ const PREFIXES: Units = [
   [1, ''],
 ];
 const GROUPED = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2 });
+const FIGURES = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 
 function unitFor(value: number, units: Units): Units[number] {
   return units.find(([size]) => Math.abs(value) >= size) ?? units[units.length - 1];
@@ -42,6 +43,8 @@ function optional(format: (value: number) => string): Format {
 export const formatDuration = optional(ns => scaled(ns, TIME));
 export const formatSize = optional(formatBytes);
 export const formatNumber = optional(value => GROUPED.format(value));
+/** Three significant digits, however small: "0.00412". */
+export const formatFigures = optional(value => FIGURES.format(value));
 export const formatPercent = optional(percent =>
   percent > 0 && percent < 0.05 ? '<0.1%' : `${percent.toFixed(1)}%`,
 );

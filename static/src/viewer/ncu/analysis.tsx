@@ -18,7 +18,7 @@ function AdviceItem({ advice, open }: { advice: Advice; open: boolean }): JSX.El
         <summary>
           <span
             className="cs-cost"
-            data-plain={speedup_percent === null}
+            data-plain={speedup_percent === null || advice.overruled}
             title={speedup_scope ? SCOPES[speedup_scope] : undefined}
           >
             {speedup_percent === null ? KINDS[kind] : formatPercent(speedup_percent)}
@@ -26,6 +26,7 @@ function AdviceItem({ advice, open }: { advice: Advice; open: boolean }): JSX.El
           <strong>{advice.title}</strong>
           <span className="cs-muted">
             {speedup_scope === 'local' && <em>local </em>}
+            {advice.overruled && <em>not what bounds it </em>}
             <span className="cs-wide-only">{advice.section}</span>
           </span>
         </summary>
@@ -37,32 +38,30 @@ function AdviceItem({ advice, open }: { advice: Advice; open: boolean }): JSX.El
 
 /** ncu's advice, ranked, beside the roofline. */
 export function Analysis({
-  launch: { id, advice, roofline },
+  launch: { id, advice, bound, roofline, sections },
 }: {
   launch: LaunchDetails;
 }): JSX.Element {
-  const record = (
-    <>
-      Record with <code>--set full</code> to get it.
-    </>
-  );
+  const askedForRoofline = sections.some(({ name }) => /Roofline|Source Counters/.test(name));
+  const first = advice.find(item => !item.overruled);
   return (
     <div className="cs-analysis">
       <section aria-label="Advice">
+        <p>{bound}</p>
         <h3>Advice, by estimated speed-up</h3>
         <ol key={id} className="cs-advice">
           {advice.map((item, index) => (
-            <AdviceItem key={index} advice={item} open={index === 0} />
+            <AdviceItem key={index} advice={item} open={item === first} />
           ))}
         </ol>
-        {advice.length === 0 && <p className="cs-empty">This launch has no advice. {record}</p>}
+        {advice.length === 0 && <p className="cs-empty">ncu has no advice on what was recorded.</p>}
       </section>
       <section aria-label="Roofline">
         <h3>Roofline</h3>
         {roofline?.peaks.length && roofline.bandwidths.length ? (
           <Roofline data={roofline} />
         ) : (
-          <p className="cs-empty">This launch has no roofline data. {record}</p>
+          <p className="cs-empty">This launch has no roofline data.{!askedForRoofline && <> It comes with <code>--set roofline</code>.</>}</p>
         )}
       </section>
     </div>

@@ -2,7 +2,7 @@ import { scaleLog } from 'd3-scale';
 import React, { useRef } from 'react';
 
 import type { RooflineData } from '../../api';
-import { formatNumber, formatPercent, formatRate, largest, percentOf } from '../common/units';
+import { formatFigures, formatNumber, formatPercent, formatRate, largest, percentOf } from '../common/units';
 import { useSize } from '../../ui/hooks';
 
 const HEIGHT_PX = 280;
@@ -129,7 +129,7 @@ export function Roofline({ data }: { data: RooflineData }): JSX.Element {
           const peak = data.peaks.find(other => other.name === name);
           return (
             <p key={name}>
-              {name}: {formatRate(flops, 'FLOP/s')} at {formatNumber(intensity)} FLOP/byte
+              {name}: {formatRate(flops, 'FLOP/s')} at {formatFigures(intensity)} FLOP/byte
               {peak && `, ${formatPercent(percentOf(flops, peak.flops))} of the peak`}.
             </p>
           );

@@ -40,7 +40,7 @@ function rank({ files, samples }: LaunchSource): Ranked[] {
       reasons: reasonsOf(line),
     })),
   );
-  return rows.sort((one, other) => other.percent - one.percent);
+  return rows.filter(row => row.percent > 0).sort((one, other) => other.percent - one.percent);
 }
 
 function Listing({ source }: { source: LaunchSource }): JSX.Element {
@@ -65,7 +65,7 @@ function Listing({ source }: { source: LaunchSource }): JSX.Element {
         label="Lines by stalls"
         columns={COLUMNS}
         rows={ranked}
-        empty="No lines were recorded."
+        empty="This launch has no samples."
         chosen={chosen}
         onChoose={setPicked}
       />

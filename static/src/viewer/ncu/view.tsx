@@ -13,6 +13,8 @@ import { Analysis } from './analysis';
 import { Sections } from './sections';
 import { Stalls } from './stalls';
 
+const KERNELS_SHOWN = 3;
+
 const ofPeak = (label: string, value: (launch: Launch) => number | null): Column<Launch> => ({
   label,
   value,
@@ -132,6 +134,13 @@ export function NcuView({
           <Filter value={filter} onChange={setFilter} />
           <CsvButton route={`${route}/tables/launches`} name={`${report.name}.launches.csv`} />
         </div>
+        <ul className="cs-kernels" aria-label="Longest kernels">
+          {summary.kernels.slice(0, KERNELS_SHOWN).map(kernel => (
+            <li key={kernel.launch}>
+              <strong title={kernel.name}>{kernel.short_name}</strong> {kernel.message}
+            </li>
+          ))}
+        </ul>
         <Table
           label="Launches"
           columns={COLUMNS}
