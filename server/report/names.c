@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 /* From the C++ runtime, which has no header for C. */
-char *cxa_demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
+char *cxa_demangle(const char *name, char *buffer, size_t *size,
+                   int *status) __asm__("__cxa_demangle");
 
 /* An unnamed namespace as each tool writes it (ncu may drop its first bracket), and ABI tags. */
 #define CLUTTER "((?<!\\w)<)?\\bunnamed>::|\\(anonymous namespace\\)::|\\[abi:[^][]*\\]"
@@ -68,31 +69,67 @@ static bool is_launcher(const char *word)
                                             "reduce_kernel",
                                             "_kernel_agent",
                                             "multi_tensor_apply_kernel",
-"static_kernel", "for_each_kernel", "transform_kernel", "launch_global", NULL};
-    return g_strv_contains(launchers, word) || g_str_has_prefix(word, "cuda_parallel_launch") || g_str_has_prefix(word, "forall") || g_str_has_suffix(word, "elementwise_kernel");
+                                            "static_kernel",
+                                            "for_each_kernel",
+                                            "transform_kernel",
+                                            "launch_global",
+                                            NULL};
+    return g_strv_contains(launchers, word) || g_str_has_prefix(word, "cuda_parallel_launch") ||
+           g_str_has_prefix(word, "forall") || g_str_has_suffix(word, "elementwise_kernel");
 }
 
 static bool is_type(const char *word)
 {
-    static const char *const types[] = {"bool", "char", "short", "int", "long", "float", "double", "unsigned", "signed", "Half", "BFloat16", "complex", "__half", "__nv_bfloat16", "true", "false", NULL};
+    static const char *const types[] = {"bool",     "char",    "short",    "int",           "long",
+                                        "float",    "double",  "unsigned", "signed",        "Half",
+                                        "BFloat16", "complex", "__half",   "__nv_bfloat16", "true",
+                                        "false",    NULL};
     return g_strv_contains(types, word);
 }
 
 /* Whether a word among template arguments is a framework's wrapping rather than an operation. */
 static bool is_plumbing(const char *word)
 {
-    static const char *const words[] = {
-        "void", "const", "lambda", "operator", "instance", "array", "Array", "tuple", "pair", "pointer", "cons", "null_type", "use_default", "tag",
-        "BinaryFunctor", "AUnaryFunctor", "BUnaryFunctor", "ReduceOp", "func_wrapper_t", "Cuda", "CombinedFunctorReducer",
-        "device_ptr", "for_each_f", "wrapped_function", "unary_transform_f", "binary_transform_f", "no_stencil_tag", "always_true_predicate", NULL};
-    static const char *const prefixes[] = {"gpu_kernel", "gpu_index_kernel", "TensorIterator", "TensorListMeta", "__", "ParallelFor", "ParallelReduce", "ParallelScan", "policy", "op_wrapper"};
+    static const char *const words[] = {"void",
+                                        "const",
+                                        "lambda",
+                                        "operator",
+                                        "instance",
+                                        "array",
+                                        "Array",
+                                        "tuple",
+                                        "pair",
+                                        "pointer",
+                                        "cons",
+                                        "null_type",
+                                        "use_default",
+                                        "tag",
+                                        "BinaryFunctor",
+                                        "AUnaryFunctor",
+                                        "BUnaryFunctor",
+                                        "ReduceOp",
+                                        "func_wrapper_t",
+                                        "Cuda",
+                                        "CombinedFunctorReducer",
+                                        "device_ptr",
+                                        "for_each_f",
+                                        "wrapped_function",
+                                        "unary_transform_f",
+                                        "binary_transform_f",
+                                        "no_stencil_tag",
+                                        "always_true_predicate",
+                                        NULL};
+    static const char *const prefixes[] = {
+        "gpu_kernel",  "gpu_index_kernel", "TensorIterator", "TensorListMeta", "__",
+        "ParallelFor", "ParallelReduce",   "ParallelScan",   "policy",         "op_wrapper"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (g_str_has_prefix(word, prefixes[i])) {
             return true;
         }
     }
     bool is_parameter = word[0] == 'T' && g_ascii_isdigit(word[1]);
-    return is_parameter || g_strv_contains(words, word) || g_str_has_suffix(word, "iterator") || g_str_has_suffix(word, "Policy");
+    return is_parameter || g_strv_contains(words, word) || g_str_has_suffix(word, "iterator") ||
+           g_str_has_suffix(word, "Policy");
 }
 
 static WordRank rank_word(const char *word, const char *after)
@@ -172,7 +209,8 @@ char *name_shorten(const char *name)
     if (is_launcher(function)) {
         add_words(operations, arguments, WORD_OPERATION);
     }
-    return operations->len > 0 ? g_strdup_printf("%s<%s>", function, (char *)operations->pdata[0]) : g_steal_pointer(&function);
+    return operations->len > 0 ? g_strdup_printf("%s<%s>", function, (char *)operations->pdata[0])
+                               : g_steal_pointer(&function);
 }
 
 char *name_function(const char *name)
@@ -180,7 +218,9 @@ char *name_function(const char *name)
     Span word = {0};
     Span arguments = {0};
     g_autofree char *plain = remove_clutter(name);
-    return find_function(plain, &word, &arguments) ? g_strndup(word.start, (size_t)(word.end - word.start)) : g_steal_pointer(&plain);
+    return find_function(plain, &word, &arguments)
+               ? g_strndup(word.start, (size_t)(word.end - word.start))
+               : g_steal_pointer(&plain);
 }
 
 GPtrArray *name_words(const char *name, WordRank rank)
@@ -190,7 +230,8 @@ GPtrArray *name_words(const char *name, WordRank rank)
     g_autofree char *plain = remove_clutter(name);
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
     if (find_function(plain, &word, &arguments)) {
-        add_words(words, (Span){rank == WORD_OTHER ? plain : word.end, plain + strlen(plain)}, rank);
+        add_words(words, (Span){rank == WORD_OTHER ? plain : word.end, plain + strlen(plain)},
+                  rank);
     }
     return words;
 }
@@ -198,7 +239,8 @@ GPtrArray *name_words(const char *name, WordRank rank)
 char *name_demangle(const char *name)
 {
     /* Without the prefix, "f" would be taken for the type float. */
-    char *demangled = g_str_has_prefix(name, "_Z") ? cxa_demangle(name, NULL, NULL, &(int){0}) : NULL;
+    char *demangled =
+        g_str_has_prefix(name, "_Z") ? cxa_demangle(name, NULL, NULL, &(int){0}) : NULL;
     char *copy = g_strdup(demangled ? demangled : name);
     free(demangled);
     return copy;

@@ -70,7 +70,8 @@ static void describe_memory(const Detail *detail, int64_t duration_ns, const Fac
     if (detail->memory.to < G_N_ELEMENTS(kinds)) {
         add_detail(details, "To", "%s memory", kinds[detail->memory.to]);
     }
-    static const char *const causes[] = {NULL, "a prefetch", "a page fault", "the driver's guess", "eviction", "access counters"};
+    static const char *const causes[] = {
+        NULL, "a prefetch", "a page fault", "the driver's guess", "eviction", "access counters"};
     if (detail->memory.cause > 0 && detail->memory.cause < G_N_ELEMENTS(causes)) {
         add_detail(details, "Caused by", "%s", causes[detail->memory.cause]);
     }

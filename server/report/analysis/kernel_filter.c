@@ -13,7 +13,9 @@ static bool is_word(const char *text)
 static char *pattern_of(const char *text, bool whole)
 {
     g_autofree char *dotted = g_strcanon(g_strdup(text), WORD_CHARACTERS, '.');
-    return is_word(text) ? g_steal_pointer(&dotted) : g_strconcat(whole ? "regex:^" : "regex:", dotted, whole ? "$" : "", NULL);
+    return is_word(text)
+               ? g_steal_pointer(&dotted)
+               : g_strconcat(whole ? "regex:^" : "regex:", dotted, whole ? "$" : "", NULL);
 }
 
 /* How many other kernels' functions ncu would match with that pattern. */
@@ -35,7 +37,8 @@ static size_t count_others(const NsysIndex *index, uint32_t name, const char *fu
 char *kernel_filter(const NsysIndex *index, uint32_t name, size_t *others)
 {
     const char *text = index_text(index, index_name(index, name)->text);
-    const char *symbol = g_str_has_prefix(text, "_Z") ? text : index_text(index, index_name(index, name)->symbol);
+    const char *symbol =
+        g_str_has_prefix(text, "_Z") ? text : index_text(index, index_name(index, name)->symbol);
     g_autofree char *function = name_function(text);
     bool whole = is_word(function) || count_others(index, name, function, false) > 0;
     *others = count_others(index, name, function, whole);

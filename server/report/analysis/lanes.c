@@ -4,8 +4,8 @@
 
 static GroupInfo describe_group(const NsysIndex *index, size_t id)
 {
-    static const char *const kinds[GROUP_KIND_COUNT] = {"cells", "gpu", "stream", "process",
-                                                        "thread", "page_faults", "counters", "counter"};
+    static const char *const kinds[GROUP_KIND_COUNT] = {
+        "cells", "gpu", "stream", "process", "thread", "page_faults", "counters", "counter"};
     const Group *group = index_group(index, id);
     return (GroupInfo){
         .id = (int64_t)id,

@@ -47,11 +47,11 @@ typedef struct {
     int64_t event_count;
     int64_t gpu_busy_ns;
     int64_t cell_time_ns;
-    GArray *cells;       /* Of CellRow, in the order in which they ran. */
-    GArray *sources;     /* Of SampledSource. */
-    GArray *dropped;     /* Of Dropped. */
+    GArray *cells;         /* Of CellRow, in the order in which they ran. */
+    GArray *sources;       /* Of SampledSource. */
+    GArray *dropped;       /* Of Dropped. */
     GArray *unread_tables; /* Of texts. */
-    GArray *diagnostics; /* Of ToolMessage. */
+    GArray *diagnostics;   /* Of ToolMessage. */
 
     /* Nsight Compute. */
     int64_t launches;

@@ -12,7 +12,11 @@ void note_unread(Pool *pool, const NsysIndex *index, Summary *summary)
 {
     const Recording *recording = &index->overview.recording;
     if (recording->unknown_schema != NO_ID) {
-        warn(summary, pool_printf(pool, "The export has version %s of nsys's schema, which Cellsight does not know, so events may be missing or misread. Upgrade Cellsight.", index_text(index, recording->unknown_schema)));
+        warn(summary,
+             pool_printf(pool,
+                         "The export has version %s of nsys's schema, which Cellsight does not "
+                         "know, so events may be missing or misread. Upgrade Cellsight.",
+                         index_text(index, recording->unknown_schema)));
     }
     summary->unread_tables = pool_list(pool, sizeof(char *));
     g_auto(GStrv) tables = g_strsplit(index_text(index, recording->unread_tables), " ", -1);
@@ -25,6 +29,9 @@ void note_unread(Pool *pool, const NsysIndex *index, Summary *summary)
         }
     }
     if (notable->len > 0) {
-        warn(summary, pool_printf(pool, "The report also holds %s, which Cellsight does not read. Open it in Nsight Systems to see them.", notable->str));
+        warn(summary, pool_printf(pool,
+                                  "The report also holds %s, which Cellsight does not read. Open "
+                                  "it in Nsight Systems to see them.",
+                                  notable->str));
     }
 }

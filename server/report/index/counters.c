@@ -38,6 +38,7 @@ Formatted counter_format(uint32_t unit, double value)
         return unit == UNIT_PERCENT ? format_share(value, percent) : format_bytes((int64_t)value);
     }
     Formatted text;
-    g_snprintf(text.text, sizeof text.text, unit == UNIT_HERTZ ? "%.2f GHz" : "%.4g", unit == UNIT_HERTZ ? value / giga : value);
+    g_snprintf(text.text, sizeof text.text, unit == UNIT_HERTZ ? "%.2f GHz" : "%.4g",
+               unit == UNIT_HERTZ ? value / giga : value);
     return text;
 }

@@ -16,8 +16,8 @@ static const struct {
                             [LANE_GPU_BUSY] = {"gpu_busy", "Busy"},
                             [LANE_GPU] = {"gpu", "GPU work"},
                             [LANE_PAGE_FAULT] = {"page_fault", "Page faults"},
-[LANE_COUNTER] = {"counter", "Counter"},
-[LANE_CPU_BUSY] = {"cpu_busy", "CPU"},
+                            [LANE_COUNTER] = {"counter", "Counter"},
+                            [LANE_CPU_BUSY] = {"cpu_busy", "CPU"},
                             FOR_EACH_EVENT_KIND(LANE_ON_THREAD, AS_NOTHING)};
 
 const char *event_kind_word(EventKind kind)

@@ -16,17 +16,17 @@
     IN_LANE(COPY, "copy", true, gpu_work_reader, GPU)                                              \
     IN_LANE(FILL, "fill", true, gpu_work_reader, GPU)                                              \
     IN_LANE(GRAPH, "graph", true, gpu_work_reader, GPU)                                            \
-    IN_LANE(PAGE_FAULT, "page_fault", true, page_faults_reader, PAGE_FAULT) \
+    IN_LANE(PAGE_FAULT, "page_fault", true, page_faults_reader, PAGE_FAULT)                        \
     ON_THREAD(PYTHON, "python", false, nvtx_reader, "Python")                                      \
     ON_THREAD(NVTX, "nvtx", true, nvtx_reader, "NVTX")                                             \
     IN_LANE(MARK, "mark", false, nvtx_reader, NVTX)                                                \
-    ON_THREAD(MPI, "mpi", true, mpi_reader, "MPI") \
-    ON_THREAD(OPENMP, "openmp", true, openmp_reader, "OpenMP") \
-    ON_THREAD(OPENACC, "openacc", true, openacc_reader, "OpenACC") \
-    ON_THREAD(LIBRARY, "library", true, libraries_reader, "Libraries") \
+    ON_THREAD(MPI, "mpi", true, mpi_reader, "MPI")                                                 \
+    ON_THREAD(OPENMP, "openmp", true, openmp_reader, "OpenMP")                                     \
+    ON_THREAD(OPENACC, "openacc", true, openacc_reader, "OpenACC")                                 \
+    ON_THREAD(LIBRARY, "library", true, libraries_reader, "Libraries")                             \
     ON_THREAD(CUDA_API, "cuda_api", true, cuda_api_reader, "CUDA API")                             \
-    ON_THREAD(CUDA_OVERHEAD, "cuda_overhead", true, overhead_reader, "CUDA overhead") \
-    ON_THREAD(OS_RUNTIME, "os_runtime", true, os_runtime_reader, "OS runtime") \
+    ON_THREAD(CUDA_OVERHEAD, "cuda_overhead", true, overhead_reader, "CUDA overhead")              \
+    ON_THREAD(OS_RUNTIME, "os_runtime", true, os_runtime_reader, "OS runtime")                     \
     ON_THREAD(PROFILER_OVERHEAD, "profiler_overhead", true, overhead_reader, "Profiler overhead")
 
 #define AS_EVENT_KIND(name, ...) KIND_##name,

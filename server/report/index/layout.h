@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     TextId text;
     TextId short_text;
-    TextId symbol; /* A kernel's mangled name, if it was recorded; else NO_ID. */
+    TextId symbol;      /* A kernel's mangled name, if it was recorded; else NO_ID. */
     uint16_t kind;      /* EventKind. */
     uint16_t start_end; /* Whether an NVTX range is of that style, rather than push/pop. */
 } Name;
@@ -73,7 +73,7 @@ typedef union {
         uint32_t from; /* CUPTI's memory kinds, or NO_ID. */
         uint32_t to;
         uint32_t operation; /* CUPTI's copy kind. */
-        uint32_t cause; /* Of a migration of unified memory, CUPTI's; else zero. */
+        uint32_t cause;     /* Of a migration of unified memory, CUPTI's; else zero. */
     } memory;
     struct {
         uint32_t result; /* Zero if it succeeded. */
@@ -117,7 +117,7 @@ typedef struct {
     uint32_t group;
     uint32_t depth;
     uint32_t shown_as; /* Its own id, or for a lane too deep to draw, the last one above it. */
-    uint32_t counter; /* In LANE_COUNTER, the one that it draws. */
+    uint32_t counter;  /* In LANE_COUNTER, the one that it draws. */
 } Lane;
 
 typedef struct {
@@ -231,10 +231,10 @@ typedef struct {
     uint32_t pid;           /* Of memory, like the next; else NO_ID. */
     uint32_t memory_kind;   /* CUPTI's. */
     Run steps;              /* Intervals with no gap between them, each with another value. */
-    int64_t device; /* As in Gpu, but NO_DEVICE for memory of the host. */
-    int64_t low; /* With the next, the values at the bottom and the top of its graph. */
+    int64_t device;         /* As in Gpu, but NO_DEVICE for memory of the host. */
+    int64_t low;            /* With the next, the values at the bottom and the top of its graph. */
     int64_t high;
-    uint32_t unit; /* CounterUnit. */
+    uint32_t unit;     /* CounterUnit. */
     uint32_t is_minor; /* Whether it says little of the program, or is of a GPU that did no work. */
 } Counter;
 
@@ -278,7 +278,7 @@ typedef struct {
     uint32_t cuda_not_traced;
     uint32_t machine_has_gpu;
     TextId unknown_schema; /* The export's version, unless it is one that we know; else NO_ID. */
-    TextId unread_tables; /* Those with rows, separated by spaces; or NO_ID. */
+    TextId unread_tables;  /* Those with rows, separated by spaces; or NO_ID. */
 } Recording;
 
 typedef enum {

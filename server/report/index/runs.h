@@ -42,6 +42,6 @@ typedef struct {
 } ThreadTimes;
 ThreadTimes thread_times(const NsysIndex *index, const Thread *thread, ReportWindow window);
 
-/* The bounds of all events but overhead, with or without the cells. A report with no events has those of its
- * CPU activity, or else zeros. */
+/* The bounds of all events but overhead, with or without the cells. A report with no events has
+ * those of its CPU activity, or else zeros. */
 ReportWindow index_bounds(const NsysIndex *index, bool with_cells);

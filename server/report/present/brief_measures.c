@@ -21,7 +21,8 @@ void brief_add_counters(Page *page, const Subject *subject, const Summary *summa
     if (counters == NULL) {
         return;
     }
-    PageTable *table = page_table_create((PageRow){.name = "Counters", .values = {"Mean", "Peak", "GPU"}});
+    PageTable *table =
+        page_table_create((PageRow){.name = "Counters", .values = {"Mean", "Peak", "GPU"}});
     size_t shown = 0;
     for (guint i = 0; i < counters->rows->len && shown < rows_max; i++) {
         const CounterRow *row = list_item(counters->rows, i);
@@ -29,8 +30,12 @@ void brief_add_counters(Page *page, const Subject *subject, const Summary *summa
         if (!counter->is_minor) {
             Formatted mean = counter_format(counter->unit, row->mean);
             Formatted peak = counter_format(counter->unit, (double)row->max);
-            Formatted gpu = row->device == NO_NUMBER ? (Formatted){PAGE_BLANK} : format_count(row->device);
-            page_table_add(table, (PageRow){.name = row->name, .share = CLAMP(row->mean / (double)MAX(counter->high, 1), 0, 1), .values = {mean.text, peak.text, gpu.text}});
+            Formatted gpu =
+                row->device == NO_NUMBER ? (Formatted){PAGE_BLANK} : format_count(row->device);
+            page_table_add(
+                table, (PageRow){.name = row->name,
+                                 .share = CLAMP(row->mean / (double)MAX(counter->high, 1), 0, 1),
+                                 .values = {mean.text, peak.text, gpu.text}});
             shown++;
         }
     }

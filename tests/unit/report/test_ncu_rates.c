@@ -8,7 +8,8 @@
 #include "tests/unit/report/as_json.h"
 #include "tests/unit/report/expect.h"
 
-#define HALF(unit, operation, rate) unit "__sass_thread_inst_executed_op_h" operation "_pred_on.sum." rate
+#define HALF(unit, operation, rate)                                                                \
+    unit "__sass_thread_inst_executed_op_h" operation "_pred_on.sum." rate
 #define TENSOR(path, rate) "sm__ops_path_tensor_" path ".sum." rate
 
 static const char *const metrics[][2] = {
@@ -40,7 +41,8 @@ static json_t *launch_with(const char *details_page)
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t row = 0; row < 2; row++) {
         for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
-            g_string_append_printf(text, "'%s'%c", metrics[i][row], i + 1 < G_N_ELEMENTS(metrics) ? ',' : '\n');
+            g_string_append_printf(text, "'%s'%c", metrics[i][row],
+                                   i + 1 < G_N_ELEMENTS(metrics) ? ',' : '\n');
         }
     }
     g_autoptr(GBytes) raw = page_of(text->str);
@@ -74,9 +76,10 @@ static void advice_on_the_profiler_is_left_out(void **state G_GNUC_UNUSED)
 static void a_launch_with_no_samples_says_so(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Pool) pool = pool_create();
-    g_autoptr(GBytes) page = page_of("'File Path','a.cu'\n"
-                                     "'Line No','Source','Address','Source','Instructions Executed'\n"
-                                     "'2','x++;','-','-','64'\n");
+    g_autoptr(GBytes) page =
+        page_of("'File Path','a.cu'\n"
+                "'Line No','Source','Address','Source','Instructions Executed'\n"
+                "'2','x++;','-','-','64'\n");
     LaunchCode code = ncu_parse_source(pool, page);
     const char *note = launch_source(pool, &code)->note;
     assert_non_null(strstr(note, "took no samples"));

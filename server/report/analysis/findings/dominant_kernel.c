@@ -26,7 +26,10 @@ void find_dominant_kernel(Evidence *evidence)
         g_strdup_printf("Find out what limits it with Nsight Compute. Run %s and restart the "
                         "kernel, then run the cell with %%%%ncu as its first line. ncu then "
                         "measures only the first %d launches of this GPU kernel%s.",
-                        code, NCU_LAUNCHES, others > 0 ? " and of others with its function's name, which the report gives no way to tell apart for ncu" : "");
+                        code, NCU_LAUNCHES,
+                        others > 0 ? " and of others with its function's name, which the report "
+                                     "gives no way to tell apart for ncu"
+                                   : "");
     Claim claim = {"dominant_kernel", "One kernel dominates", fix, code,
                    tally_name(evidence, LANE_GPU, top->name)};
     add_finding(evidence, &claim, "The kernel %s takes %s of all kernel time: %s in %s launch%s.",

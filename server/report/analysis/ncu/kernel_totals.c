@@ -8,7 +8,11 @@
 #define KERNELS_MAX 100
 #define BOUND_COUNT (BOUND_LATENCY + 1)
 
-const Shape kernel_total_shape = SHAPE(KernelTotal, FIELD(KernelTotal, name), FIELD(KernelTotal, short_name), FIELD(KernelTotal, count), FIELD(KernelTotal, total_ns), FIELD(KernelTotal, share), FIELD_OF_WORDS(KernelTotal, bound, bound_words), FIELD(KernelTotal, launch), FIELD(KernelTotal, message));
+const Shape kernel_total_shape =
+    SHAPE(KernelTotal, FIELD(KernelTotal, name), FIELD(KernelTotal, short_name),
+          FIELD(KernelTotal, count), FIELD(KernelTotal, total_ns), FIELD(KernelTotal, share),
+          FIELD_OF_WORDS(KernelTotal, bound, bound_words), FIELD(KernelTotal, launch),
+          FIELD(KernelTotal, message));
 
 typedef struct {
     int64_t count;
@@ -46,11 +50,18 @@ static KernelTotal describe(Pool *pool, const KernelSum *sum, int64_t whole_ns)
     bool is_timed = all->longest->duration_ns != NO_NUMBER;
     g_autoptr(GString) text = g_string_new(is_timed ? "takes " : "was not timed");
     if (is_timed) {
-        g_string_append_printf(text, "%s (%s of the kernel time)", format_ns(all->total_ns).text, format_share((double)all->total_ns, (double)whole_ns).text);
+        g_string_append_printf(text, "%s (%s of the kernel time)", format_ns(all->total_ns).text,
+                               format_share((double)all->total_ns, (double)whole_ns).text);
     }
-    g_string_append_printf(text, " in %s launch%s. %s", format_count(all->count).text, all->count == 1 ? "" : "es", launch_describe_bound(pool, launch));
+    g_string_append_printf(text, " in %s launch%s. %s", format_count(all->count).text,
+                           all->count == 1 ? "" : "es", launch_describe_bound(pool, launch));
     if (most->count < all->count) {
-        g_string_append_printf(text, " That is so for %s of them, with %s of its time; the figures are those of launch %" G_GINT64_FORMAT ".", format_count(most->count).text, format_share((double)most->total_ns, (double)all->total_ns).text, launch->id);
+        g_string_append_printf(text,
+                               " That is so for %s of them, with %s of its time; the figures are "
+                               "those of launch %" G_GINT64_FORMAT ".",
+                               format_count(most->count).text,
+                               format_share((double)most->total_ns, (double)all->total_ns).text,
+                               launch->id);
     } else if (all->count > 1 && launch_bound(launch) != BOUND_UNKNOWN) {
         g_string_append(text, " The figures are those of its longest launch.");
     }

@@ -8,7 +8,7 @@ typedef struct {
     const char *short_name;
     int64_t count;
     int64_t total_ns; /* NO_NUMBER if no launch was timed. */
-    double share; /* Of all launches' time. */
+    double share;     /* Of all launches' time. */
     /* Of the launches that take most of its time, if they are not all bound alike. */
     Bound bound;
     int64_t launch; /* The id of the longest of those. */

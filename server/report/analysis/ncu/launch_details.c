@@ -56,8 +56,11 @@ static bool is_about_profiler(const RuleResult *result)
 /* ncu files some remarks that ask for nothing under its advice. */
 static bool is_praise(const RuleResult *result)
 {
-    const char *praise = "well-utilized|well-balanced|should not be a bottleneck|is not impacted by";
-    return !(result->speedup_percent > 0) && g_regex_match_simple(praise, result->message, G_REGEX_RAW, 0) && !strstr(result->message, "over-utilized");
+    const char *praise =
+        "well-utilized|well-balanced|should not be a bottleneck|is not impacted by";
+    return !(result->speedup_percent > 0) &&
+           g_regex_match_simple(praise, result->message, G_REGEX_RAW, 0) &&
+           !strstr(result->message, "over-utilized");
 }
 
 static double advice_weight(const void *row)

@@ -47,7 +47,8 @@ typedef struct {
 /* How many launches come before this one in the report, or -1 and "launch_not_found". */
 int64_t launch_position(const NcuIndex *index, int64_t id, Error **error);
 
-/* Of Advice: by estimated speed-up, then by kind; none about the profiler. NULL if the index is damaged. */
+/* Of Advice: by estimated speed-up, then by kind; none about the profiler. NULL if the index is
+ * damaged. */
 GArray *launch_advice(Pool *pool, const NcuIndex *index, size_t position);
 
 /* Fails with "launch_not_found" or "stale_index". */

@@ -74,13 +74,17 @@ static const char *write_note(Pool *pool, const LaunchCode *code, bool has_text,
     g_autoptr(GString) note = g_string_new(NULL);
     if (samples == 0) {
         g_string_append(note, has_counters(code)
-            ? "ncu took no samples of this launch, which happens with very short ones, so its lines are not ranked. "
-            : "The report has no samples of this launch, so its lines are not ranked. They come with ncu's section SourceCounters. ");
+                                  ? "ncu took no samples of this launch, which happens with very "
+                                    "short ones, so its lines are not ranked. "
+                                  : "The report has no samples of this launch, so its lines are "
+                                    "not ranked. They come with ncu's section SourceCounters. ");
     }
     if (code->is_sass) {
-        g_string_append(note, "The kernel has no source lines, which only code compiled with -lineinfo has.");
+        g_string_append(
+            note, "The kernel has no source lines, which only code compiled with -lineinfo has.");
     } else if (!has_text) {
-        g_string_append(note, "The lines' text is missing: ncu keeps it only with --import-source yes, and only if it finds the files.");
+        g_string_append(note, "The lines' text is missing: ncu keeps it only with --import-source "
+                              "yes, and only if it finds the files.");
     }
     return note->len > 0 ? pool_text(pool, g_strchomp(note->str)) : NULL;
 }

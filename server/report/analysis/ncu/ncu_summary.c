@@ -89,7 +89,9 @@ static void add_advice(Totals *totals, const GpuLaunch *launch, const Advice *ad
 /* Older versions of ncu make no estimates, and flag even one excess access in a hundred. */
 static bool is_slight(const Advice *advice)
 {
-    return !isfinite(advice->result.speedup_percent) && g_regex_match_simple("excessive \\w+ \\([0-4]% of", advice->result.message, G_REGEX_RAW, 0);
+    return !isfinite(advice->result.speedup_percent) &&
+           g_regex_match_simple("excessive \\w+ \\([0-4]% of", advice->result.message, G_REGEX_RAW,
+                                0);
 }
 
 static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
@@ -112,8 +114,14 @@ static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
 static const char *dram_caveat(Pool *pool, const Sum *sum)
 {
     double used = sum->launch->memory_percent;
-    bool limits = g_strcmp0(sum->launch->memory_unit, "DRAM") == 0 && used >= SATURATED_PERCENT && percent_of(&sum->advice) > PERCENT - used + 1;
-    return limits ? pool_printf(pool, " But DRAM is at %s of its peak, so more than %s is saved only if fewer bytes go to and from DRAM.", format_share(used, PERCENT).text, format_share(MAX(PERCENT - used, 0), PERCENT).text) : "";
+    bool limits = g_strcmp0(sum->launch->memory_unit, "DRAM") == 0 && used >= SATURATED_PERCENT &&
+                  percent_of(&sum->advice) > PERCENT - used + 1;
+    return limits ? pool_printf(pool,
+                                " But DRAM is at %s of its peak, so more than %s is saved only if "
+                                "fewer bytes go to and from DRAM.",
+                                format_share(used, PERCENT).text,
+                                format_share(MAX(PERCENT - used, 0), PERCENT).text)
+                  : "";
 }
 
 static const char *describe_sum(Pool *pool, const Sum *sum)

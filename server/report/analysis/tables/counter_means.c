@@ -2,11 +2,15 @@
 
 #include "report/index/counters.h"
 
-const Shape counter_columns = SHAPE(CounterRow, FIELD(CounterRow, name), FIELD(CounterRow, device), FIELD(CounterRow, unit), FIELD(CounterRow, mean), FIELD(CounterRow, min), FIELD(CounterRow, max), FIELD(CounterRow, covered_ns), FIELD(CounterRow, lane));
+const Shape counter_columns =
+    SHAPE(CounterRow, FIELD(CounterRow, name), FIELD(CounterRow, device), FIELD(CounterRow, unit),
+          FIELD(CounterRow, mean), FIELD(CounterRow, min), FIELD(CounterRow, max),
+          FIELD(CounterRow, covered_ns), FIELD(CounterRow, lane));
 
 GArray *table_counters(const TableQuery *query)
 {
-    static const char *const units[UNIT_COUNT] = {[UNIT_PERCENT] = "%", [UNIT_HERTZ] = "Hz", [UNIT_BYTES] = "bytes"};
+    static const char *const units[UNIT_COUNT] = {
+        [UNIT_PERCENT] = "%", [UNIT_HERTZ] = "Hz", [UNIT_BYTES] = "bytes"};
     const NsysIndex *index = query->subject->nsys;
     GArray *rows = pool_list(query->pool, sizeof(CounterRow));
     for (size_t i = 0; i < index->overview.shown_lanes && rows->len < query->limit; i++) {

@@ -17,18 +17,25 @@ static double metric(const CsvRows *raw, const char *name)
     return field_number(rows_text(raw, name));
 }
 
-static double instructions_per_cycle(const CsvRows *raw, const char *unit, char precision, const char *operation, const char *rate)
+static double instructions_per_cycle(const CsvRows *raw, const char *unit, char precision,
+                                     const char *operation, const char *rate)
 {
-    g_autofree char *name = g_strdup_printf("%s__sass_thread_inst_executed_op_%c%s_pred_on.sum.%s", unit, precision, operation, rate);
+    g_autofree char *name = g_strdup_printf("%s__sass_thread_inst_executed_op_%c%s_pred_on.sum.%s",
+                                            unit, precision, operation, rate);
     return metric(raw, name);
 }
 
 static FlopRate scalar_rate(const CsvRows *raw, const char *name, char precision, int lanes)
 {
     const char *rate = "per_cycle_elapsed";
-    double peak = FMA_OPERATIONS * instructions_per_cycle(raw, "sm", precision, "fma", "peak_sustained");
-    double achieved = instructions_per_cycle(raw, "smsp", precision, "add", rate) + instructions_per_cycle(raw, "smsp", precision, "mul", rate) + (instructions_per_cycle(raw, "smsp", precision, "fma", rate) * FMA_OPERATIONS);
-    return (FlopRate){name, lanes * peak * metric(raw, SM_CYCLES), lanes * achieved * metric(raw, "smsp__cycles_elapsed.avg.per_second")};
+    double peak =
+        FMA_OPERATIONS * instructions_per_cycle(raw, "sm", precision, "fma", "peak_sustained");
+    double achieved =
+        instructions_per_cycle(raw, "smsp", precision, "add", rate) +
+        instructions_per_cycle(raw, "smsp", precision, "mul", rate) +
+        (instructions_per_cycle(raw, "smsp", precision, "fma", rate) * FMA_OPERATIONS);
+    return (FlopRate){name, lanes * peak * metric(raw, SM_CYCLES),
+                      lanes * achieved * metric(raw, "smsp__cycles_elapsed.avg.per_second")};
 }
 
 static double path_metric(const CsvRows *raw, const char *path, const char *suffix)
@@ -82,7 +89,12 @@ static bool is_sum_of_others(const GPtrArray *paths, const char *path)
 /* "Tensor HMMA FP16 to FP32". */
 static const char *path_title(Pool *pool, const char *path)
 {
-    static const char *const words[][2] = {{"OP_", ""}, {"SRC_", ""}, {"DST_", "to "}, {"_SPARSITY_OFF", ""}, {"_SPARSITY_ON", ", sparse"}, {"_", " "}};
+    static const char *const words[][2] = {{"OP_", ""},
+                                           {"SRC_", ""},
+                                           {"DST_", "to "},
+                                           {"_SPARSITY_OFF", ""},
+                                           {"_SPARSITY_ON", ", sparse"},
+                                           {"_", " "}};
     g_autoptr(GString) title = g_string_ascii_up(g_string_new(path));
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         g_string_replace(title, words[i][0], words[i][1], 0);
@@ -93,7 +105,8 @@ static const char *path_title(Pool *pool, const char *path)
 GArray *flop_rates_read(Pool *pool, const CsvRows *raw)
 {
     const FlopRate scalars[] = {scalar_rate(raw, "FP32", 'f', 1), scalar_rate(raw, "FP64", 'd', 1)};
-    GArray *rates = g_array_append_vals(pool_list(pool, sizeof(FlopRate)), scalars, G_N_ELEMENTS(scalars));
+    GArray *rates =
+        g_array_append_vals(pool_list(pool, sizeof(FlopRate)), scalars, G_N_ELEMENTS(scalars));
     FlopRate half = scalar_rate(raw, "FP16", 'h', HALF_LANES);
     if (half.flops > 0) {
         g_array_append_val(rates, half);
@@ -102,7 +115,9 @@ GArray *flop_rates_read(Pool *pool, const CsvRows *raw)
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (!is_sum_of_others(paths, path)) {
-            FlopRate rate = {path_title(pool, path), path_metric(raw, path, TENSOR_PEAK) * metric(raw, SM_CYCLES), path_flops(raw, path)};
+            FlopRate rate = {path_title(pool, path),
+                             path_metric(raw, path, TENSOR_PEAK) * metric(raw, SM_CYCLES),
+                             path_flops(raw, path)};
             g_array_append_val(rates, rate);
         }
     }

@@ -23,7 +23,8 @@ static double metric(const CsvRows *raw, const char *name)
 /* ncu's memory throughput is that of the busiest of these units. */
 static const char *busiest_memory(const CsvRows *raw, double memory_percent)
 {
-    double dram = fmax(metric(raw, "gpu__dram_throughput" OF_PEAK), metric(raw, "dram__throughput" OF_PEAK));
+    double dram =
+        fmax(metric(raw, "gpu__dram_throughput" OF_PEAK), metric(raw, "dram__throughput" OF_PEAK));
     double l2 = metric(raw, "lts__throughput" OF_PEAK);
     double least = memory_percent - UNIT_SLACK_PERCENT;
     if (dram >= least || l2 >= least) {
@@ -53,8 +54,8 @@ static GpuLaunch read_launch(Pool *pool, const CsvRows *raw, int64_t id)
         .compute_capability = text_or_null(pool, raw, "CC"),
         .stream = field_integer(rows_text(raw, "Stream")),
         .process = text_or_null(pool, raw, "Process Name"),
-.memory_unit = busiest_memory(raw, memory_percent),
-.waves = metric(raw, "launch__waves_per_multiprocessor"),
+        .memory_unit = busiest_memory(raw, memory_percent),
+        .waves = metric(raw, "launch__waves_per_multiprocessor"),
     };
 }
 

@@ -34,7 +34,8 @@ static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t coun
     g_autofree char *label =
         g_strdup_printf("GPU %" G_GINT64_FORMAT "%s%s", gpu.device, gpu.name == NO_ID ? "" : ": ",
                         draft_text_at(draft, gpu.name));
-    uint32_t parent = draft_add_group(draft, (Group){.kind = GROUP_GPU, .parent = NO_ID}, label, NO_ID);
+    uint32_t parent =
+        draft_add_group(draft, (Group){.kind = GROUP_GPU, .parent = NO_ID}, label, NO_ID);
     draft_add_shown_lane(draft, (Lane){.kind = LANE_GPU_BUSY, .group = parent});
     uint32_t first_event = (uint32_t)draft->columns[COLUMN_LABELS].count;
     bool shared = streams[0]->process != streams[count - 1]->process;
@@ -47,7 +48,7 @@ static void add_gpu(Arranger *arranger, DraftStream *const *streams, size_t coun
                                    draft_process_at(draft, streams[i]->process)->pid);
         }
         uint32_t group = draft_add_group(draft, (Group){.kind = GROUP_STREAM, .parent = parent},
-                                   title->str, streams[i]->process);
+                                         title->str, streams[i]->process);
         draft_pack_events(draft, &streams[i]->work, LANE_GPU, group, arranger->hidden_lanes);
     }
     gpu.busy = (Run){first_event, (uint32_t)draft->columns[COLUMN_LABELS].count - first_event};
@@ -72,8 +73,12 @@ static void add_page_faults(Arranger *arranger)
     Draft *draft = arranger->draft;
     for (guint i = 0; i < draft->faults->len; i++) {
         DraftFaults *place = draft->faults->pdata[i];
-        g_autofree char *label = place->device == NO_DEVICE ? g_strdup("Page faults on the CPU") : g_strdup_printf("Page faults on GPU %" G_GINT64_FORMAT, place->device);
-        uint32_t group = draft_add_group(draft, (Group){.kind = GROUP_PAGE_FAULTS, .parent = NO_ID}, label, NO_ID);
+        g_autofree char *label =
+            place->device == NO_DEVICE
+                ? g_strdup("Page faults on the CPU")
+                : g_strdup_printf("Page faults on GPU %" G_GINT64_FORMAT, place->device);
+        uint32_t group = draft_add_group(draft, (Group){.kind = GROUP_PAGE_FAULTS, .parent = NO_ID},
+                                         label, NO_ID);
         draft_pack_events(draft, &place->faults, LANE_PAGE_FAULT, group, arranger->hidden_lanes);
     }
 }

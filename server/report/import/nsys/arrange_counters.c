@@ -21,8 +21,12 @@ static Counter *counter_at(const Draft *draft, uint32_t position)
 static TextId name_memory(Draft *draft, const Counter *counter)
 {
     /* By CUPTI's memory kind. */
-    static const char *const kinds[] = {"Pageable", "Pinned", "Device", "Array", "Managed", "Static device", "Static managed"};
-    g_autofree char *name = g_strdup_printf("%s memory of process %u", counter->memory_kind < G_N_ELEMENTS(kinds) ? kinds[counter->memory_kind] : "Other", counter->pid);
+    static const char *const kinds[] = {"Pageable", "Pinned",        "Device",        "Array",
+                                        "Managed",  "Static device", "Static managed"};
+    g_autofree char *name = g_strdup_printf(
+        "%s memory of process %u",
+        counter->memory_kind < G_N_ELEMENTS(kinds) ? kinds[counter->memory_kind] : "Other",
+        counter->pid);
     return draft_text(draft, name);
 }
 
@@ -33,11 +37,13 @@ static CounterUnit metric_unit(const char *name, int64_t max)
     if (strstr(name, "Frequency")) {
         return max > MEGA ? UNIT_HERTZ : UNIT_UNKNOWN;
     }
-    return strchr(name, '%') || (!strchr(name, '[') && max <= PERCENT) ? UNIT_PERCENT : UNIT_UNKNOWN;
+    return strchr(name, '%') || (!strchr(name, '[') && max <= PERCENT) ? UNIT_PERCENT
+                                                                       : UNIT_UNKNOWN;
 }
 
 /* What an expert looks at first comes first. */
-static const char *const major_names[] = {"SM Active", "SMs Active", "Tensor Active", "DRAM ", " memory of ", "SM Issue", "Compute Warps"};
+static const char *const major_names[] = {"SM Active",   "SMs Active", "Tensor Active", "DRAM ",
+                                          " memory of ", "SM Issue",   "Compute Warps"};
 
 static size_t rank_of(const char *name)
 {
@@ -89,7 +95,11 @@ static int compare_placed(const void *left, const void *right)
 
 static uint32_t add_device_group(Draft *draft, const Placed *placed)
 {
-    g_autofree char *label = placed->device == NO_DEVICE ? g_strdup("Counters of the host") : g_strdup_printf("Counters of %sGPU %" G_GINT64_FORMAT, placed->is_unused ? "the machine's unused " : "", placed->device);
+    g_autofree char *label =
+        placed->device == NO_DEVICE
+            ? g_strdup("Counters of the host")
+            : g_strdup_printf("Counters of %sGPU %" G_GINT64_FORMAT,
+                              placed->is_unused ? "the machine's unused " : "", placed->device);
     Group group = {.kind = GROUP_COUNTERS, .parent = NO_ID, .idle = placed->is_unused};
     return draft_add_group(draft, group, label, NO_ID);
 }
@@ -99,18 +109,22 @@ static void add_lane(Draft *draft, const Placed *placed, uint32_t parent)
     Counter *counter = counter_at(draft, placed->position);
     g_autoptr(GString) label = g_string_new(draft_text_at(draft, counter->name));
     if (counter->unit != UNIT_PERCENT) {
-        g_string_append_printf(label, " (up to %s)", counter_format(counter->unit, (double)counter->high).text);
+        g_string_append_printf(label, " (up to %s)",
+                               counter_format(counter->unit, (double)counter->high).text);
     }
     Group group = {.kind = GROUP_COUNTER, .parent = parent, .idle = counter->is_minor};
     counter->is_minor |= placed->is_unused;
-    draft_add_shown_lane(draft, (Lane){.kind = LANE_COUNTER, .group = draft_add_group(draft, group, label->str, NO_ID), .counter = placed->position});
+    draft_add_shown_lane(draft, (Lane){.kind = LANE_COUNTER,
+                                       .group = draft_add_group(draft, group, label->str, NO_ID),
+                                       .counter = placed->position});
 }
 
 void draft_arrange_counters(Draft *draft)
 {
     g_autoptr(Memo) devices = memo_create();
     for (guint i = 0; i < draft->sections[SECTION_GPUS]->len; i++) {
-        *memo_pair(devices, g_array_index(draft->sections[SECTION_GPUS], Gpu, i).machine_device, 0) = i;
+        *memo_pair(devices, g_array_index(draft->sections[SECTION_GPUS], Gpu, i).machine_device,
+                   0) = i;
     }
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Placed));
     for (guint i = 0; i < draft->counters->len; i++) {
@@ -121,7 +135,8 @@ void draft_arrange_counters(Draft *draft)
     uint32_t parent = NO_ID;
     for (guint i = 0; i < all->len; i++) {
         const Placed *placed = &g_array_index(all, Placed, i);
-        if (i == 0 || placed->device != placed[-1].device || placed->is_unused != placed[-1].is_unused) {
+        if (i == 0 || placed->device != placed[-1].device ||
+            placed->is_unused != placed[-1].is_unused) {
             parent = add_device_group(draft, placed);
         }
         add_lane(draft, placed, parent);

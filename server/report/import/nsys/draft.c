@@ -70,8 +70,8 @@ void draft_init(Draft *draft, ExportDb *db, const ReportSource *source)
         .own_threads = memo_create(),
         .machine_devices = memo_create(),
         .recording.host = NO_ID,
-.recording.unknown_schema = NO_ID,
-.recording.unread_tables = NO_ID,
+        .recording.unknown_schema = NO_ID,
+        .recording.unread_tables = NO_ID,
         .recording.sample_period_ns = NS_PER_MS,
     };
     for (SectionId id = 0; id < SECTION_PACKS; id++) {
@@ -178,7 +178,8 @@ const char *draft_text_at(const Draft *draft, TextId id)
 uint32_t draft_name(Draft *draft, EventKind kind, const char *text, const char *short_text,
                     bool start_end)
 {
-    Name name = {.text = draft_text(draft, text), .symbol = NO_ID, .kind = kind, .start_end = start_end};
+    Name name = {
+        .text = draft_text(draft, text), .symbol = NO_ID, .kind = kind, .start_end = start_end};
     uint32_t *id = memo_pair(draft->name_ids, name.text, (2 * kind) + start_end);
     if (*id == NO_ID) {
         name.short_text = short_text ? draft_text(draft, short_text) : name.text;

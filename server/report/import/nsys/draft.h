@@ -75,7 +75,7 @@ typedef struct {
     GArray *cells; /* Of Span. */
     GPtrArray *threads;
     GPtrArray *streams;
-    GPtrArray *faults; /* Of DraftFaults. */
+    GPtrArray *faults;     /* Of DraftFaults. */
     GPtrArray *counters;   /* The track of each one in SECTION_COUNTERS. */
     GArray *sample_stacks; /* From the reader of native stacks to that of samples. */
     GArray *processes;

@@ -172,10 +172,10 @@ int64_t export_db_count(ExportDb *db, const char *table, int64_t most)
 
 GStrv export_db_tables(ExportDb *db)
 {
-    g_autoptr(sqlite3_stmt) query = export_handle_prepare(&db->handle,
-        "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND "
-        "sql LIKE 'CREATE TABLE%' AND length(name) BETWEEN 1 AND 100 AND "
-        "name NOT GLOB '*[^A-Za-z0-9_]*' ORDER BY name LIMIT 1000");
+    g_autoptr(sqlite3_stmt) query = export_handle_prepare(
+        &db->handle, "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND "
+                     "sql LIKE 'CREATE TABLE%' AND length(name) BETWEEN 1 AND 100 AND "
+                     "name NOT GLOB '*[^A-Za-z0-9_]*' ORDER BY name LIMIT 1000");
     GPtrArray *names = g_ptr_array_new();
     while (export_handle_step(&db->handle, query)) {
         g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(query, 0)));

@@ -8,7 +8,8 @@ static int64_t count_own_events(const DraftThread *thread)
 {
     int64_t count = 0;
     for (LaneKind lane = LANE_FIRST_OF_THREAD; lane < LANE_KIND_COUNT; lane++) {
-        count += lane == LANE_OS_RUNTIME || lane_kind_is_overhead(lane) ? 0 : thread->events[lane]->len;
+        count +=
+            lane == LANE_OS_RUNTIME || lane_kind_is_overhead(lane) ? 0 : thread->events[lane]->len;
     }
     return count;
 }

@@ -38,7 +38,8 @@ static uint32_t label_call(const CallReader *reader, int64_t name_id, uint32_t r
     if (*label == NO_ID) {
         const char *raw = draft_string(draft, name_id);
         g_autofree char *text = reader->kind == KIND_CUDA_API ? api_name(raw) : g_strdup(raw);
-        *label = draft_label(draft, draft_name(draft, reader->kind, text, NULL, false), result ? &(Detail){.call.result = result} : NULL);
+        *label = draft_label(draft, draft_name(draft, reader->kind, text, NULL, false),
+                             result ? &(Detail){.call.result = result} : NULL);
     }
     return *label;
 }
@@ -57,7 +58,8 @@ static void add_call(const CallReader *reader, const Value *row, uint32_t link, 
 
 static void visit_cuda_call(void *data, const Value *row)
 {
-    add_call(data, row, (uint32_t)value_int(row[OWN_COLUMN], NO_ID), (uint32_t)value_int(row[OWN_COLUMN + 1], 0));
+    add_call(data, row, (uint32_t)value_int(row[OWN_COLUMN], NO_ID),
+             (uint32_t)value_int(row[OWN_COLUMN + 1], 0));
 }
 
 /* Two classes of rows are not calls: they mark where tracing starts and ends. */

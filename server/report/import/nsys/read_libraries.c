@@ -4,20 +4,28 @@
 #include "report/import/nsys/readers.h"
 
 #define MPI_TABLES "MPI_P2P_EVENTS MPI_COLLECTIVES_EVENTS MPI_START_WAIT_EVENTS MPI_OTHER_EVENTS"
-#define OPENMP_TABLES \
+#define OPENMP_TABLES                                                                              \
     "OPENMP_EVENT_KIND_PARALLEL OPENMP_EVENT_KIND_SYNC_REGION OPENMP_EVENT_KIND_SYNC_REGION_WAIT " \
-    "OPENMP_EVENT_KIND_TASK OPENMP_EVENT_KIND_MASTER OPENMP_EVENT_KIND_REDUCTION " \
+    "OPENMP_EVENT_KIND_TASK OPENMP_EVENT_KIND_MASTER OPENMP_EVENT_KIND_REDUCTION "                 \
     "OPENMP_EVENT_KIND_MUTEX_WAIT OPENMP_EVENT_KIND_CRITICAL_SECTION OPENMP_EVENT_KIND_WORKSHARE"
-#define OPENACC_TABLES \
-    "CUPTI_ACTIVITY_KIND_OPENACC_OTHER CUPTI_ACTIVITY_KIND_OPENACC_DATA " \
+#define OPENACC_TABLES                                                                             \
+    "CUPTI_ACTIVITY_KIND_OPENACC_OTHER CUPTI_ACTIVITY_KIND_OPENACC_DATA "                          \
     "CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH"
-#define LIBRARY_TABLES \
-    "CUBLAS_EVENTS CUDNN_EVENTS NVVIDEO_DECODER_API NVVIDEO_ENCODER_API NVVIDEO_JPEG_API " \
+#define LIBRARY_TABLES                                                                             \
+    "CUBLAS_EVENTS CUDNN_EVENTS NVVIDEO_DECODER_API NVVIDEO_ENCODER_API NVVIDEO_JPEG_API "         \
     "UCP_SUBMIT_EVENTS UCP_PROGRESS_EVENTS UCP_EVENTS"
 
 /* A table has its name in one of two columns. Only OpenACC's have the last two. */
 #define COLUMNS "start end globalTid nameId textId srcFile lineNo"
-enum { START, END, THREAD, NAME, TEXT, SOURCE_FILE, SOURCE_LINE };
+enum {
+    START,
+    END,
+    THREAD,
+    NAME,
+    TEXT,
+    SOURCE_FILE,
+    SOURCE_LINE
+};
 
 typedef struct {
     Draft *draft;
@@ -30,7 +38,8 @@ typedef struct {
 static uint32_t label_range(const RangeReader *reader, const Value *row)
 {
     Draft *draft = reader->draft;
-    int64_t key[] = {value_int(row[NAME], value_int(row[TEXT], -1)), value_int(row[SOURCE_FILE], -1), value_int(row[SOURCE_LINE], 0)};
+    int64_t key[] = {value_int(row[NAME], value_int(row[TEXT], -1)),
+                     value_int(row[SOURCE_FILE], -1), value_int(row[SOURCE_LINE], 0)};
     uint32_t *label = memo_slot(reader->labels, key, sizeof key);
     if (*label == NO_ID) {
         g_autoptr(GString) text = g_string_new(draft_string(draft, key[0]));
@@ -49,7 +58,8 @@ static void visit_range(void *data, const Value *row)
     RangeReader *reader = data;
     Draft *draft = reader->draft;
     Span span = {.link = NO_ID};
-    DraftThread *thread = draft_times(draft, row[START], row[END], &span) ? draft_thread(draft, row[THREAD]) : NULL;
+    DraftThread *thread =
+        draft_times(draft, row[START], row[END], &span) ? draft_thread(draft, row[THREAD]) : NULL;
     if (!thread) {
         return;
     }

@@ -5,7 +5,13 @@
 #define PROFILER_TABLE "PROFILER_OVERHEAD"
 
 #define COLUMNS "start end globalTid nameId overheadType"
-enum { START, END, THREAD, NAME, TYPE };
+enum {
+    START,
+    END,
+    THREAD,
+    NAME,
+    TYPE
+};
 
 typedef struct {
     Draft *draft;
@@ -13,7 +19,8 @@ typedef struct {
     Memo *labels; /* By the name and the type. */
 } OverheadReader;
 
-/* The thread, if the program did anything on it. On nsys's own threads, overhead holds nothing up. */
+/* The thread, if the program did anything on it. On nsys's own threads, overhead holds nothing up.
+ */
 static DraftThread *find_thread(const Draft *draft, Value global_id)
 {
     uint32_t position = *memo_pair(draft->thread_ids, value_int(global_id, 0), 0);
@@ -29,13 +36,15 @@ static DraftThread *find_thread(const Draft *draft, Value global_id)
 /* Either table can hold both kinds, and nsys lists the program's own dlopen as its overhead. */
 static EventKind classify(EventKind of_table, const char *name, int64_t type)
 {
-    if (type == OVERHEAD_JIT || (type >= OVERHEAD_MODULE_LOADING && type <= OVERHEAD_COMMAND_BUFFER_FULL)) {
+    if (type == OVERHEAD_JIT ||
+        (type >= OVERHEAD_MODULE_LOADING && type <= OVERHEAD_COMMAND_BUFFER_FULL)) {
         return KIND_CUDA_OVERHEAD;
     }
     if (g_str_has_prefix(name, "dlopen") || g_str_has_prefix(name, "dlclose")) {
         return KIND_LIBRARY;
     }
-    return type > OVERHEAD_JIT && type < OVERHEAD_MODULE_LOADING ? KIND_PROFILER_OVERHEAD : of_table;
+    return type > OVERHEAD_JIT && type < OVERHEAD_MODULE_LOADING ? KIND_PROFILER_OVERHEAD
+                                                                 : of_table;
 }
 
 static void visit_overhead(void *data, const Value *row)

@@ -10,15 +10,19 @@ typedef struct {
     Memo *labels; /* By the kind of access, or -1 on the CPU, and the count. */
 } FaultReader;
 
-static void add_faults(const FaultReader *reader, int64_t device, Span span, int64_t access, uint32_t count)
+static void add_faults(const FaultReader *reader, int64_t device, Span span, int64_t access,
+                       uint32_t count)
 {
     /* By CUPTI's kind of access, plus one. */
-    static const char *const names[] = {"CPU page fault", "GPU page fault", "GPU page fault (read)", "GPU page fault (write)", "GPU page fault (atomic)", "GPU page fault (prefetch)"};
+    static const char *const names[] = {"CPU page fault",          "GPU page fault",
+                                        "GPU page fault (read)",   "GPU page fault (write)",
+                                        "GPU page fault (atomic)", "GPU page fault (prefetch)"};
     Draft *draft = reader->draft;
     uint32_t *label = memo_pair(reader->labels, access, count);
     if (*label == NO_ID) {
         const char *text = names[access < (int64_t)G_N_ELEMENTS(names) - 1 ? access + 1 : 1];
-        *label = draft_label(draft, draft_name(draft, KIND_PAGE_FAULT, text, NULL, false), &(Detail){.faults = {count, device != NO_DEVICE}});
+        *label = draft_label(draft, draft_name(draft, KIND_PAGE_FAULT, text, NULL, false),
+                             &(Detail){.faults = {count, device != NO_DEVICE}});
     }
     span.label = *label;
     span.link = NO_ID;
@@ -34,11 +38,19 @@ static void add_faults(const FaultReader *reader, int64_t device, Span span, int
 
 static void visit_gpu_faults(void *data, const Value *row)
 {
-    enum { START, END, DEVICE, ACCESS, COUNT };
+    enum {
+        START,
+        END,
+        DEVICE,
+        ACCESS,
+        COUNT
+    };
     const FaultReader *reader = data;
     Span span = {0};
     if (draft_times(reader->draft, row[START], row[END], &span)) {
-        add_faults(reader, MAX(value_int(row[DEVICE], 0), 0), span, MAX(value_int(row[ACCESS], 0), 0), (uint32_t)CLAMP(value_int(row[COUNT], 1), 1, INT32_MAX));
+        add_faults(reader, MAX(value_int(row[DEVICE], 0), 0), span,
+                   MAX(value_int(row[ACCESS], 0), 0),
+                   (uint32_t)CLAMP(value_int(row[COUNT], 1), 1, INT32_MAX));
     }
 }
 
@@ -56,7 +68,8 @@ static void read_page_faults(Draft *draft)
     g_autoptr(Memo) places = memo_create();
     g_autoptr(Memo) labels = memo_create();
     FaultReader reader = {draft, places, labels};
-    draft_scan(draft, GPU_TABLE, "start end deviceId faultAccessType numberOfPageFaults", visit_gpu_faults, &reader);
+    draft_scan(draft, GPU_TABLE, "start end deviceId faultAccessType numberOfPageFaults",
+               visit_gpu_faults, &reader);
     draft_scan(draft, CPU_TABLE, "start", visit_cpu_fault, &reader);
 }
 

@@ -107,7 +107,8 @@ static void visit_export_setting(void *data, const Value *row)
     Draft *draft = data;
     Recording *recording = &draft->recording;
     const char *value = value_text(row[1]);
-    if (value && g_strcmp0(value_text(row[0]), "EXPORT_SCHEMA_VERSION") == 0 && !is_known_schema(value)) {
+    if (value && g_strcmp0(value_text(row[0]), "EXPORT_SCHEMA_VERSION") == 0 &&
+        !is_known_schema(value)) {
         g_autofree char *version = g_strndup(value, VERSION_BYTES_MAX);
         recording->unknown_schema = draft_text(draft, g_strcanon(version, G_CSET_DIGITS ".", '?'));
     }
