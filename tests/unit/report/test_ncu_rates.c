@@ -14,6 +14,7 @@
 
 static const char *const metrics[][2] = {
     {"ID", "0"},
+    {"CC", "9.0"},
     {"sm__cycles_elapsed.avg.per_second", "1e9"},
     {"smsp__cycles_elapsed.avg.per_second", "1e9"},
     {"dram__cycles_elapsed.avg.per_second", "1e9"},
@@ -67,9 +68,9 @@ static void the_roofline_has_each_used_path_once(void **state G_GNUC_UNUSED)
 
 static void advice_on_the_profiler_is_left_out(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) launch = launch_with("'ID','Rule Name','Rule Type','Rule Description'\n"
-                                           "'0','PMSamplingData','WRN','Sample faster.'\n"
-                                           "'0','Pipes','OPT','It is well-utilized.'\n");
+    g_autoptr(json_t) launch = launch_with("'ID','CC','Rule Name','Rule Type','Rule Description'\n"
+                                           "'0','9.0','PMSamplingData','WRN','Sample faster.'\n"
+                                           "'0','9.0','Pipes','OPT','It is well-utilized.'\n");
     assert_holds(json_object_get(launch, "advice"), "[{'rule': 'Pipes', 'kind': 'info'}]");
 }
 
