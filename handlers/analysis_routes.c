@@ -19,8 +19,10 @@ static bool look_up(void *library, const char *id, Pool *pool, Listing *listing,
     *listing = (Listing){
         .name = pool_text(pool, json_get_text(entry, "name")),
         .id = id,
-        .previous_id = pool_text(pool, json_get_text(entry, "previous_id")),
+        .can_be_pinned = json_is_boolean(json_object_get(entry, "pinned")),
     };
+    listing->baseline_id =
+        pool_keep(pool, library_baseline(library, id, &listing->baseline_is_pinned), g_free);
     return entry != NULL;
 }
 

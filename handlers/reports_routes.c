@@ -35,6 +35,19 @@ static bool get_report(Services *services, Request *request, Error **error)
                          library_get(services->library, request_param(request, "id"), error));
 }
 
+static bool change_report(Services *services, Request *request, Error **error)
+{
+    bool pinned = false;
+    return request_body_only(request, (const char *[]){"pinned", NULL}, error) &&
+           request_body_bool(request, "pinned", &pinned, error) &&
+           request_require(
+               "pinned", json_is_boolean(json_object_get(request->body, "pinned")) ? &pinned : NULL,
+               error) &&
+           request_reply(
+               request, STATUS_OK,
+               library_pin(services->library, request_param(request, "id"), pinned, error));
+}
+
 static bool get_outputs(Services *services, Request *request, Error **error)
 {
     return request_reply(request, STATUS_OK,
@@ -74,6 +87,7 @@ const Route reports_routes[] = {
     {"GET", "reports", list_reports, NEEDS_READ_CONTENTS, false},
     {"POST", "reports", add_report, NEEDS_READ_CONTENTS, false},
     {"GET", "reports/{id}", get_report, NEEDS_READ_CONTENTS, true},
+    {"PATCH", "reports/{id}", change_report, NEEDS_WRITE_CONTENTS, false},
     {"DELETE", "reports/{id}", delete_report, NEEDS_WRITE_CONTENTS, false},
     {"GET", "reports/{id}/outputs", get_outputs, NEEDS_READ_CONTENTS, true},
     {"GET", "reports/{id}/file", get_file, NEEDS_READ_CONTENTS, false},

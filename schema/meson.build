@@ -2,6 +2,7 @@
 migrations = files(
   'migrations/001-settings-and-reports.sql',
   'migrations/002-links-and-fingerprints.sql',
+  'migrations/003-baselines.sql',
 )
 
 sources += custom_target(

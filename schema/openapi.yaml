@@ -219,6 +219,21 @@ paths:
       responses:
         '200': {description: The report., content: *report}
         default: {$ref: '#/components/responses/Error'}
+    patch:
+      summary: Pins it as its cell's baseline, in place of any other, or takes its pin off.
+      x-needs: W
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [pinned]
+              additionalProperties: false
+              properties: {pinned: {type: boolean}}
+      responses:
+        '200': {description: The report., content: *report}
+        default: {$ref: '#/components/responses/Error'}
     delete:
       summary: Ends its import, and takes it off the list.
       x-needs: W
@@ -372,7 +387,9 @@ components:
         source: {type: [string, 'null'], description: "In a list or an event, its first 1,000 characters."}
         args: {type: [array, 'null'], items: {type: string}}
         synced: {type: [boolean, 'null'], description: "Whether the capture waited for the GPU's queued work."}
-        previous_id: {type: [string, 'null'], description: The last capture of the same cell.}
+        previous_id: {type: [string, 'null'], description: The last whole capture of the same cell.}
+        pinned: {type: [boolean, 'null'], description: "Whether it is its cell's baseline; null if it cannot be."}
+        recorded: {type: [string, 'null'], format: date-time, description: When it was recorded; null for a file that has yet to be read.}
         tool_output: *text
         cells:
           type: [array, 'null']

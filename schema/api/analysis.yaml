@@ -181,14 +181,16 @@ components:
         - $ref: 'ncu.yaml#/components/schemas/NcuSummary'
     Comparison:
       type: object
-      required: [tool, verdict, message, measure, measures, rows, row_count, next, kinds, warnings]
+      required: [tool, verdict, reason, message, busy, measure, measures, rows, row_count, next, kinds, warnings]
       additionalProperties: false
       properties:
         tool: {enum: [nsys, ncu]}
         verdict: {enum: [faster, slower, unclear]}
-        message: {type: string, description: The verdict as a sentence.}
+        reason: {enum: [noise, different_work, incomplete, null], description: Why the verdict is `unclear`; else null.}
+        message: {type: string, description: 'The verdict in a few sentences, of which the first is its headline.'}
+        busy: {type: boolean, description: Whether either capture waited for a core for a tenth of its time.}
         measure:
-          description: The one of `measures` that decided; null if the reports share none.
+          description: The one of `measures` that decided; null if nothing could be compared.
           anyOf: [$ref: '#/components/schemas/Measure', type: 'null']
         measures: {type: array, description: The totals that both reports have., items: {$ref: '#/components/schemas/Measure'}}
         rows: {type: array, description: The largest change first; those within noise last., items: {$ref: '#/components/schemas/Change'}}
@@ -206,16 +208,18 @@ components:
     ChangeKind: {enum: [kernel, graph, memory, nvtx, cuda_api, line], description: Kinds overlap in time; add up only within one.}
     Measure:
       type: object
-      required: [id, label, base_ns, new_ns, delta_ns, noise_ns, speedup, change]
+      required: [id, label, base_ns, new_ns, delta_ns, noise_ns, speedup, speedup_low, speedup_high, change]
       additionalProperties: false
       properties:
-        id: {enum: [cell_time, gpu_busy, elapsed, kernel_time]}
+        id: {enum: [cell_time, gpu_busy, elapsed, kernel_time, steady_time, step_time, launch_time]}
         label: {type: string, examples: [GPU busy time]}
         base_ns: {type: integer}
         new_ns: {type: integer}
         delta_ns: {type: integer, description: New less base.}
         noise_ns: {type: integer, description: A difference up to this is not a change.}
         speedup: {type: [number, 'null'], description: Base over new.}
+        speedup_low: {type: number, description: The least speed-up that noise leaves open; below 1 is slower.}
+        speedup_high: {type: number, description: The greatest.}
         change: {enum: [faster, slower, same]}
     Change:
       type: object

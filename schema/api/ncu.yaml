@@ -160,6 +160,7 @@ components:
       additionalProperties: false
       properties:
         tool: {const: ncu}
+        unfinished: {type: [string, 'null'], description: 'If a cell failed, was interrupted or was cut off: a sentence that says so.'}
         duration_ns: {type: [integer, 'null'], description: Of all launches together; null if none was timed.}
         start_ns: {type: 'null'}
         end_ns: {type: 'null'}

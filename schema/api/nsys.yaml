@@ -7,6 +7,13 @@ components:
       additionalProperties: false
       properties:
         tool: {const: nsys}
+        unfinished: {type: [string, 'null'], description: 'If a cell failed, was interrupted or was cut off: a sentence that says so.'}
+        repeats:
+          description: Of a whole capture with `--repeat`; else null. The first run is the warm-up, and the last three fields leave it aside.
+          type: [object, 'null']
+          required: [runs, warm_up_ns, median_ns, min_ns, max_ns]
+          additionalProperties: false
+          properties: {runs: {type: integer}, warm_up_ns: {type: integer}, median_ns: {type: integer}, min_ns: {type: integer}, max_ns: {type: integer}}
         duration_ns: {type: integer, description: The span of the cells and the events.}
         collected_ns: {type: integer, description: 'How long the tool collected, which is far longer in an export of a part.'}
         unread_tables: {type: array, description: The export's tables of events that have rows and are not read., items: {type: string}}

@@ -49,6 +49,8 @@
 #define LIMIT_MANIFEST_VALUES 1000000
 /* The user's own Python files that a manifest keeps, all together. */
 #define LIMIT_MANIFEST_FILES_BYTES (4 * MIB)
+/* A cell's earlier captures that a manifest remembers. */
+#define LIMIT_HISTORY_CAPTURES 19
 /* What is kept of each stream of a tool's own output. */
 #define LIMIT_TOOL_OUTPUT_BYTES (1 * MIB)
 /* A capture needs this much room in TMPDIR: nsys kills its kernel when that fills up. */

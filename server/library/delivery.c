@@ -8,11 +8,13 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "library/baselines.h"
 #include "library/library_state.h"
 #include "library/output_folder.h"
 #include "library/retry.h"
 #include "library/story.h"
 #include "library/view.h"
+#include "report/workload.h"
 
 static const char *extension_of(const char *path)
 {
@@ -144,17 +146,13 @@ static json_t *describe(Library *library, const Reservation *reservation)
 {
     g_autofree char *now = clock_format(clock_epoch_ns());
     g_autofree char *key = cell_key(reservation);
-    g_autoptr(CatalogRow) previous = NULL;
-    if (key != NULL) {
-        catalog_latest(library->config.database, "cell_key", key, &previous, NULL);
-    }
+    g_autofree char *previous_id = baselines_last(library, key, INT64_MAX);
     json_t *fields = json_pack(
         "{s:s, s:s, s:s, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:o}", "tool",
         tool_name(reservation->tool), "created", now, "state", "working", "origin",
         reservation->origin, "owner", library->config.owner, "kernel_id", reservation->kernel_id,
         "notebook", reservation->notebook, "cell_id", reservation->cell_id, "cell_key", key,
-        "previous_id", previous != NULL ? previous->id : NULL, "args",
-        json_from_strv(reservation->args));
+        "previous_id", previous_id, "args", json_from_strv(reservation->args));
     json_object_update_new(fields, catalog_source(reservation->source));
     return fields;
 }
@@ -299,8 +297,17 @@ static bool write_listing(Library *library, json_t *listing)
     return true;
 }
 
-static void write_manifest(const char *id, json_t *fields)
+static void note_ending(json_t *fields)
 {
+    g_autoptr(Pool) pool = pool_create();
+    Ending ending = workload_read(pool, json_object_get(fields, "cells")).ending;
+    json_object_set_new(fields, "unfinished", json_integer(ending != ENDING_WHOLE));
+}
+
+static void write_manifest(Library *library, const char *id, json_t *fields)
+{
+    json_object_set_new(json_object_get(fields, "for_manifest"), "history",
+                        baselines_history(library, json_get_text(fields, "cell_key")));
     g_autofree char *fingerprint = manifest_fingerprint(json_get_text(fields, "file"));
     json_object_set_new(fields, "fingerprint", json_text(fingerprint));
     g_autoptr(json_t) columns = json_pack("{s:s}", "id", id);
@@ -318,7 +325,8 @@ static void list(Library *library, const json_t *entry, json_t *fields, const Er
 {
     const char *id = json_get_text(entry, "id");
     if (failure == NULL) {
-        write_manifest(id, fields);
+        note_ending(fields);
+        write_manifest(library, id, fields);
     }
     json_object_del(fields, "for_manifest");
     if (failure == NULL && !library->config.local_contents) {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "library/baselines.h"
 #include "library/copies.h"
 #include "library/library_state.h"
 #include "library/moves.h"
@@ -86,6 +87,17 @@ json_t *library_get(Library *library, const char *id, Error **error)
 {
     g_autoptr(CatalogRow) row = library_await_row(library, id, DETAILS, error);
     return row != NULL ? library_view(library, row) : NULL;
+}
+
+char *library_baseline(Library *library, const char *id, bool *is_pinned)
+{
+    g_autoptr(CatalogRow) row = library_row(library, id, NULL, NULL);
+    return row != NULL ? baselines_find(library, row, is_pinned) : NULL;
+}
+
+json_t *library_pin(Library *library, const char *id, bool pinned, Error **error)
+{
+    return baselines_pin(library, id, pinned, error) ? library_get(library, id, error) : NULL;
 }
 
 json_t *library_wait(Library *library, const char *id, Error **error)

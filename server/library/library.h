@@ -18,6 +18,12 @@ json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char
 /* The report as the API shows it. Fails with "report_not_found". */
 json_t *library_get(Library *library, const char *id, Error **error);
 
+/* The id of the report that this one is compared with, and whether that is pinned; or NULL. */
+char *library_baseline(Library *library, const char *id, bool *is_pinned);
+
+/* Pins a report as its cell's baseline, or takes its pin off, and gives it as library_get does. */
+json_t *library_pin(Library *library, const char *id, bool pinned, Error **error);
+
 /* Like library_get, once its file is written. Fails with the cause if there is none. */
 json_t *library_wait(Library *library, const char *id, Error **error);
 

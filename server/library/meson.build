@@ -1,4 +1,5 @@
 sources += files(
+  'baselines.c',
   'copies.c',
   'delivery.c',
   'indexing.c',

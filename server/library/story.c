@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "library/library_state.h"
 #include "library/retry.h"
+#include "report/index/index.h"
 #include "tools/flags.h"
 
 static Manifest *manifest_of_row(const CatalogRow *row, const char *fingerprint, const char *host,
@@ -170,6 +171,26 @@ static bool is_same(const json_t *one, const json_t *other)
     return one == other || json_equal(one, other);
 }
 
+/* An ncu report does not say, so without a manifest its file's own time must do. */
+static int64_t find_recorded_ns(const CatalogRow *row, const Report *report)
+{
+    const NsysIndex *index = report_nsys(report);
+    int64_t epoch_ns = index != NULL ? index->overview.recording.epoch_ns : 0;
+    struct stat status;
+    if (epoch_ns <= 0 && !clock_parse(report_manifest(report)->created, &epoch_ns) &&
+        stat(row->file, &status) == 0) {
+        epoch_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
+    }
+    return MAX(epoch_ns, 0);
+}
+
+static bool adopt_time(Library *library, const CatalogRow *row, const Report *report)
+{
+    g_autofree char *recorded = clock_format(find_recorded_ns(row, report));
+    return g_strcmp0(recorded, row->recorded) != 0 &&
+           catalog_set_recorded(library->config.database, row->id, recorded, NULL);
+}
+
 bool story_adopt(Library *library, const CatalogRow *row, const Report *report)
 {
     const Manifest *manifest = report_manifest(report);
@@ -182,5 +203,7 @@ bool story_adopt(Library *library, const CatalogRow *row, const Report *report)
     }
     bool is_news = !is_same(story.cells, row->cells) || !is_same(story.args, row->args) ||
                    !is_same(story.synced, row->synced);
-    return is_news && catalog_set_story(library->config.database, row->id, &story, NULL);
+    bool is_timed = adopt_time(library, row, report);
+    return (is_news && catalog_set_story(library->config.database, row->id, &story, NULL)) ||
+           is_timed;
 }

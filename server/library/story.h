@@ -22,6 +22,6 @@ void story_recall_all(Library *library);
  * at, and adds the user's own files among them. Returns whether that changed the manifest. */
 bool story_complete(Library *library, const CatalogRow *row, const Report *report);
 
-/* Lists a file that was only opened with its manifest's cells and flags. Returns whether that
- * changed its row. */
+/* Lists a file that was only opened with the time of its recording, and its manifest's cells and
+ * flags. Returns whether that changed its row. */
 bool story_adopt(Library *library, const CatalogRow *row, const Report *report);

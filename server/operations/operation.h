@@ -68,7 +68,9 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *id;
-    const char *previous_id; /* The same cell's last capture. */
+    const char *baseline_id; /* Its cell's pinned report, or last whole capture. */
+    bool baseline_is_pinned;
+    bool can_be_pinned;
 } Listing;
 
 /* How a caller's references become reports. */
@@ -77,7 +79,7 @@ typedef struct {
     Report *(*open)(void *data, const char *reference, Error **error);
     /* Optional: the texts go in `pool`. Without it, a report is named by its reference. */
     bool (*look_up)(void *data, const char *reference, Pool *pool, Listing *listing, Error **error);
-    /* Needed where `look_up` gives a `previous_id`. NULL at once unless it is imported. */
+    /* Needed where `look_up` gives a `baseline_id`. NULL at once unless it is imported. */
     Report *(*open_if_ready)(void *data, const char *reference);
     void *data;
 } Finder;

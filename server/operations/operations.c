@@ -101,15 +101,17 @@ static bool run_brief(Call *call, const Arguments *arguments, Error **error)
         .summary = operand_summary(report),
         .name = listing.name,
         .id = listing.id,
-        .previous_id = listing.previous_id,
+        .baseline_id = listing.baseline_id,
+        .baseline_is_pinned = listing.baseline_is_pinned,
+        .can_be_pinned = listing.can_be_pinned,
         .is_longer = arguments->longer,
     };
     /* A last capture that is not imported, or can no longer be read, only costs the comparison. */
-    Report *previous = listing.previous_id
-                           ? call->finder.open_if_ready(call->finder.data, listing.previous_id)
+    Report *previous = listing.baseline_id
+                           ? call->finder.open_if_ready(call->finder.data, listing.baseline_id)
                            : NULL;
     if (previous != NULL) {
-        const Operand base = call_adopt(call, listing.previous_id, previous);
+        const Operand base = call_adopt(call, listing.baseline_id, previous);
         brief.comparison = compare_operands(call, &base, report, NULL);
     }
     if (wants(arguments, "text")) {
@@ -151,16 +153,22 @@ static bool run_gate(Call *call, const Arguments *arguments, Error **error)
     if (comparison == NULL) {
         return false;
     }
-    const Total *measure = comparison->measure;
+    const Judgement *judgement = &comparison->judgement;
+    const Total *measure = judgement->measure;
     /* A check that cannot judge must not pass. */
-    if (measure == NULL) {
+    if (judgement->is_untimed) {
         return error_set(error, ERROR_UNPROCESSABLE, "nothing_to_compare",
                          "See what each holds with `cellsight report FILE`.", "%s",
-                         comparison->message);
+                         judgement->message);
+    }
+    if (judgement->reason != NULL && !g_str_equal(judgement->reason, REASON_NOISE)) {
+        return error_set(error, ERROR_UNPROCESSABLE, judgement->reason,
+                         "Capture the same work in both, whole and after a warm-up.", "%s",
+                         judgement->message);
     }
     double percent =
         PERCENT * (double)measure->difference.delta_ns / (double)measure->difference.base_ns;
-    if (comparison->verdict == VERDICT_SLOWER && percent > arguments->slower_percent) {
+    if (judgement->verdict == VERDICT_SLOWER && percent > arguments->slower_percent) {
         call->objection = pool_printf(call->pool, "%s grew by %.1f%%; the limit is %g%%.",
                                       measure->label, percent, arguments->slower_percent);
     }

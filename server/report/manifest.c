@@ -119,6 +119,21 @@ static bool is_cell_list(json_t *value)
     return is_list_of(value, is_cell);
 }
 
+static bool is_object(json_t *value)
+{
+    return json_is_object(value);
+}
+
+static bool is_earlier_capture(json_t *entry)
+{
+    return is_text(member(entry, "code")) && json_get_int(entry, "time_ns") > 0;
+}
+
+static bool is_history(json_t *value)
+{
+    return is_list_of(value, is_earlier_capture);
+}
+
 /* Every field but `version` and `cells` is optional, and unknown ones are kept but not read. So a
  * new field needs no new version. */
 static bool check_document(const json_t *document, Error **error)
@@ -130,6 +145,7 @@ static bool check_document(const json_t *document, Error **error)
         {"tool", is_tool},       {"fingerprint", is_text},  {"created", is_time},
         {"host", is_text},       {"synced", is_boolean},    {"args", is_text_list},
         {"cells", is_cell_list}, {"sources", is_text_list}, {"files", is_text_by_name},
+        {"history", is_history}, {"scheduling", is_object},
     };
     int64_t version = json_get_int(document, "version");
     if (version > VERSION) {
@@ -175,6 +191,8 @@ static Manifest *adopt(json_t *document, Error **error)
         .cells = cells,
         .sources = member(document, "sources"),
         .files = member(document, "files"),
+        .history = member(document, "history"),
+        .scheduling = member(document, "scheduling"),
         .document = json_incref(document),
     };
     if (member(document, "synced") != NULL) {

@@ -12,6 +12,7 @@ sources += files(
   'order.c',
   'report.c',
   'short_names.c',
+  'workload.c',
 )
 
 # For its demangler. libzmq needs it too, so it is there even where no C++ compiler is.

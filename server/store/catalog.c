@@ -36,11 +36,15 @@ CatalogRow *catalog_row_create(json_t *columns)
         .contents_path = json_get_text(columns, "contents_path"),
         .fingerprint = json_get_text(columns, "fingerprint"),
         .created = json_get_text(columns, "created"),
+        .recorded = json_get_text(columns, "recorded"),
         .owner = json_get_text(columns, "owner"),
+        .cell_key = json_get_text(columns, "cell_key"),
         .position = json_get_int(columns, "position"),
         .state = read_state(json_get_text(columns, "state")),
         .is_capture = !g_str_equal(json_get_text(columns, "origin"), "file"),
         .is_indexed = g_strcmp0(json_get_text(columns, "index_state"), "ready") == 0,
+        .is_unfinished = json_get_int(columns, "unfinished") != 0,
+        .is_pinned = json_get_int(columns, "pinned") != 0,
         .args = unless_null(columns, "args"),
         .synced = unless_null(columns, "synced"),
         .cells = unless_null(columns, "cells"),
@@ -174,6 +178,23 @@ bool catalog_set_fingerprint(Database *database, const char *id, const char *fin
     return set(database, id, json_pack("{s:s}", "fingerprint", fingerprint), error);
 }
 
+bool catalog_set_recorded(Database *database, const char *id, const char *recorded, Error **error)
+{
+    return set(database, id, json_pack("{s:s}", "recorded", recorded), error);
+}
+
+bool catalog_set_pinned(Database *database, const CatalogRow *row, bool pinned, Error **error)
+{
+    if (!pinned) {
+        return set(database, row->id, json_pack("{s:i}", "pinned", 0), error);
+    }
+    return database_change(database,
+                           json_pack("[[s, [s, s?]]]",
+                                     "UPDATE reports SET pinned = (id = ?) WHERE cell_key = ?",
+                                     row->id, row->cell_key),
+                           error);
+}
+
 bool catalog_set_indexed(Database *database, const char *id, const Error *failure, Error **error)
 {
     return set(database, id,
@@ -240,6 +261,23 @@ bool catalog_latest(Database *database, const char *column, const char *value, C
         "SELECT * FROM reports WHERE %s = ? AND state != 'failed' ORDER BY position DESC LIMIT 1",
         column);
     return select_row(database, sql, value, row, error);
+}
+
+bool catalog_pinned(Database *database, const char *cell_key, CatalogRow **row, Error **error)
+{
+    return select_row(database, "SELECT * FROM reports WHERE cell_key = ? AND pinned", cell_key,
+                      row, error);
+}
+
+GPtrArray *catalog_finished(Database *database, const char *cell_key, int64_t before, int64_t limit,
+                            Error **error)
+{
+    return select_rows(
+        database,
+        "SELECT reports.*, cells FROM reports LEFT JOIN report_details USING (id) WHERE cell_key = "
+        "?"
+        " AND position < ? AND state = 'ready' AND NOT unfinished ORDER BY position DESC LIMIT ?",
+        json_pack("[o, I, I]", json_text(cell_key), (json_int_t)before, (json_int_t)limit), error);
 }
 
 GPtrArray *catalog_page(Database *database, int64_t before, int64_t limit, const char *search,

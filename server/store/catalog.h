@@ -20,11 +20,15 @@ typedef struct {
     const char *contents_path;
     const char *fingerprint;
     const char *created;
+    const char *recorded;
     const char *owner;
+    const char *cell_key;
     int64_t position;
     ReportState state;
     bool is_capture; /* Else its file was only opened. */
     bool is_indexed;
+    bool is_unfinished;
+    bool is_pinned;
     const json_t *args;
     const json_t *synced;
     const json_t *cells;
@@ -75,6 +79,11 @@ bool catalog_set_sources(Database *database, const char *id, json_t *sources, Er
 bool catalog_set_fingerprint(Database *database, const char *id, const char *fingerprint,
                              Error **error);
 
+bool catalog_set_recorded(Database *database, const char *id, const char *recorded, Error **error);
+
+/* Makes a report the only pinned one of its cell, or takes its pin off. */
+bool catalog_set_pinned(Database *database, const CatalogRow *row, bool pinned, Error **error);
+
 /* Notes how an import has ended: with `failure`, or well for NULL. */
 bool catalog_set_indexed(Database *database, const char *id, const Error *failure, Error **error);
 bool catalog_set_unindexed(Database *database, const char *id, Error **error);
@@ -87,6 +96,14 @@ CatalogRow *catalog_get(Database *database, const char *id, const char *details,
 /* Sets `*row` to the newest row whose `column` is `value` and that has not failed, or to NULL. */
 bool catalog_latest(Database *database, const char *column, const char *value, CatalogRow **row,
                     Error **error);
+
+/* Sets `*row` to a cell's pinned report, or to NULL. */
+bool catalog_pinned(Database *database, const char *cell_key, CatalogRow **row, Error **error);
+
+/* Up to `limit` of a cell's finished captures before the position `before`, newest first, with
+ * their `cells`: an array of CatalogRow. */
+GPtrArray *catalog_finished(Database *database, const char *cell_key, int64_t before, int64_t limit,
+                            Error **error);
 
 /* The functions below return arrays of CatalogRow, without details. */
 

@@ -41,6 +41,8 @@ export const doctorIcon = icon(
 );
 /** A monitor. */
 export const guiIcon = icon('gui', 'M2 3h20v15h-8v2h3v2H7v-2h3v-2H2zM4 5v11h16V5z');
+/** A drawing pin. */
+export const pinIcon = icon('pin', 'M7 2h10v2h-1v7l3 3v2h-6v6h-2v-6H5v-2l3-3V4H7z');
 export const trashIcon = icon('trash', 'M9 3h6l1 1h3v2H5V4h3zM6 7h12v14H6z');
 
 export const TOOL_ICONS: Record<Tool, LabIcon> = { nsys: timelineIcon, ncu: chipIcon };

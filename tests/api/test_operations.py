@@ -17,17 +17,22 @@ NAMES = 2500
 MIB = 2**20
 
 
+def range_name(number):
+    """With letters for digits, so that no two names fold into one."""
+    return "range " + str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+
+
 def write_ranges(path, count, scale):
     """A kernel, and `count` ranges. Each has its own name, and lasts longer than the last."""
     with Export(path, duration_ns=10**12) as export:
         export.kernel("gemm", 0, scale * MS)
-        export.range("range 0", 0, scale * MS)
+        export.range(range_name(0), 0, scale * MS)
     with closing(sqlite3.connect(path)) as db, db:
         db.executemany(
             'INSERT INTO NVTX_EVENTS (start, "end", eventType, domainId, text, globalTid)'
             " VALUES (?, ?, 59, 0, ?, ?)",
             (
-                (n * 4 * MS, n * 4 * MS + scale * (MS + n), f"range {n}", global_id(PID))
+                (n * 4 * MS, n * 4 * MS + scale * (MS + n), range_name(n), global_id(PID))
                 for n in range(1, count)
             ),
         )
@@ -89,7 +94,7 @@ def test_an_empty_table_s_csv_has_its_header(server, terminal, files, pair):
 
 def test_a_long_table_is_streamed_whole(server, pair):
     route = f"reports/{pair['base']}/tables/nvtx_sum"
-    names = [f"range {n}" for n in reversed(range(NAMES))]
+    names = [range_name(n) for n in reversed(range(NAMES))]
     reply = server.request("GET", route, params={"format": "csv"})
     assert "nvtx_sum.csv" in reply.headers["Content-Disposition"]
     assert [row["name"] for row in csv.DictReader(io.StringIO(reply.text))] == names
@@ -103,9 +108,9 @@ def test_a_comparison_comes_in_pages(server, terminal, files, pair):
     while pages[-1]["next"] is not None:
         pages.append(server.get("compare", offset=pages[-1]["next"], **pair))
     assert [len(page["rows"]) for page in pages] == [1000, 1000, 501]
-    assert {(page["verdict"], page["row_count"]) for page in pages} == {("slower", NAMES + 1)}
+    assert {(page["verdict"], page["row_count"]) for page in pages} == {("unclear", NAMES + 1)}
     rows = [row for page in pages for row in page["rows"]]
-    assert [row["name"] for row in rows[:-2]] == [f"range {n}" for n in range(NAMES - 1, 0, -1)]
+    assert [row["name"] for row in rows[:-2]] == [range_name(n) for n in range(NAMES - 1, 0, -1)]
     assert terminal.json("compare", *files) == pages[0]
     assert terminal.json("compare", *files, "--offset=7", "--limit=2")["rows"] == rows[7:9]
 
@@ -118,7 +123,7 @@ def test_a_comparison_can_list_one_kind(server, terminal, files, pair):
     assert ([row["name"] for row in kernels["rows"]], kernels["row_count"]) == (["gemm"], 1)
     assert kernels["kinds"] == [{"kind": "kernel", "count": 1}, {"kind": "nvtx", "count": NAMES}]
     text, _ = terminal.run("compare", *files, "--kind=nvtx", "--limit=2")
-    assert text.endswith(f"range {NAMES - 2}\n  and 2,498 more\n")
+    assert text.endswith(f"{range_name(NAMES - 2)}\n  and 2,498 more\n")
     same = server.get("compare", kind="nvtx", limit=2, format="text", **pair)
     assert but_title(text) == but_title(same)
 

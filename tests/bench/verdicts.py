@@ -122,16 +122,18 @@ def verdict(folder, base, new):
     return json.loads(subprocess.check_output(command, env=env))["verdict"]
 
 
-def judge(folder, machine, kind, plan):
-    """Each pair's true verdict, with ours."""
+def judge(folder, machine, kind, plan, apart=1):
+    """The true verdict and ours, for each pair of captures that are so far `apart`."""
     sizes, _ = series(machine)[plan]
     files = [report_file(folder, machine, kind, plan, number) for number in range(len(sizes))]
     truths = [
         "unclear" if base == new else "faster" if new < base else "slower"
-        for base, new in zip(sizes, sizes[1:])
+        for base, new in zip(sizes, sizes[apart:])
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(zip(truths, pool.map(lambda *pair: verdict(folder, *pair), files, files[1:])))
+        return list(
+            zip(truths, pool.map(lambda *pair: verdict(folder, *pair), files, files[apart:]))
+        )
 
 
 def show_share(label, hits, **target):
@@ -149,6 +151,9 @@ def measure(folder, machine):
         if "repeated" in series(machine):
             found = [ours == truth for truth, ours in judge(folder, machine, kind, "repeated")]
             yield show_share(f"{name}: 1.3x found with --repeat 10", found, at_least=0.8)
+            pairs = judge(folder, machine, kind, "repeated", apart=2)
+            false = [ours != truth for truth, ours in pairs]
+            yield show_share(f"{name}: unchanged with --repeat 10, yet a verdict", false)
 
 
 def main(kept=None, *machines):

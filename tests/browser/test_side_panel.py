@@ -37,6 +37,17 @@ def search(lab, text):
     lab.page.get_by_label("Search reports").fill(text)
 
 
+def test_the_baseline_is_the_file_that_was_recorded_first(lab, server):
+    for name, epoch_ns in ("order-later", 17 * 10**17), ("order-earlier", 16 * 10**17):
+        with Export(server.root / f"{name}.sqlite", epoch_ns=epoch_ns) as export:
+            export.range("step", 0, 1000)
+        server.add_report(export.path)
+        rows(lab, name).get_by_role("checkbox").check()
+    choice = lab.page.locator(".cs-Reports-compare")
+    expect(choice.locator("dd")).to_have_text(["order-earlier.sqlite", "order-later.sqlite"])
+    choice.get_by_role("button", name="Clear").click()
+
+
 def test_open_compare_download_and_delete(lab, server):
     search(lab, "")
     add_export(server, "panel-before.sqlite", 9_000_000)

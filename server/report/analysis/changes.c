@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#include "report/analysis/gpu/range_names.h"
 #include "report/analysis/tables/table_rows.h"
+#include "report/names.h"
 #include "report/order.h"
 
+#define FOLDS_CHUNK_BYTES 4096
 /* Keeps sums and differences of absurd times from overflowing. */
 #define TOTAL_NS_MAX (INT64_MAX / 4)
 
@@ -64,21 +67,35 @@ static void pair_add(Pair *pair, int side, Timing timing, const Entry *entry)
     }
 }
 
-static GArray *pair_by_name(Pool *pool, Timing timing, const GArray *const sides[SIDES])
+/* A range's folded name, which lies in `folds` if it is another. */
+static const char *fold_into(GStringChunk *folds, const char *name)
+{
+    g_autofree char *folded = range_name_fold(name);
+    return g_str_equal(folded, name) ? name : g_string_chunk_insert_const(folds, folded);
+}
+
+/* Ranges pair by their folded names, and are shown by those unless they all have one name. */
+static GArray *pair_by_name(Pool *pool, const Compared *compared, const GArray *const sides[SIDES])
 {
     GArray *pairs = g_array_new(false, false, sizeof(Pair));
+    GStringChunk *folds =
+        pool_keep(pool, g_string_chunk_new(FOLDS_CHUNK_BYTES), (GDestroyNotify)g_string_chunk_free);
     /* A position in `pairs`, plus one. */
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     for (int side = BASE; side < SIDES; side++) {
         for (guint i = 0; i < sides[side]->len; i++) {
-            Entry entry = read_entry(pool, timing, list_item(sides[side], i));
-            guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, entry.name));
+            Entry entry = read_entry(pool, compared->timing, list_item(sides[side], i));
+            const char *key =
+                compared->kind == CHANGE_NVTX ? fold_into(folds, entry.name) : entry.name;
+            guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
             if (place == 0) {
                 Pair pair = {.name = entry.name, .short_name = entry.short_name};
                 place = g_array_append_val(pairs, pair)->len;
-                g_hash_table_insert(places, (char *)entry.name, GUINT_TO_POINTER(place));
+                g_hash_table_insert(places, (char *)key, GUINT_TO_POINTER(place));
             }
-            pair_add(list_item(pairs, place - 1), side, timing, &entry);
+            Pair *pair = list_item(pairs, place - 1);
+            pair->name = g_str_equal(pair->name, entry.name) ? pair->name : key;
+            pair_add(pair, side, compared->timing, &entry);
         }
     }
     return pairs;
@@ -94,16 +111,16 @@ typedef struct {
  * short name, or else one group of all. The one that went is left with no cost. */
 static void pair_leftovers(GArray *pairs, bool by_short_name)
 {
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < pairs->len; i++) {
         Pair *pair = list_item(pairs, i);
         if (pair->short_name == NULL ||
             (pair->costs[BASE].count > 0) == (pair->costs[NEW].count > 0)) {
             continue;
         }
-        const char *key = by_short_name ? pair->short_name : "";
+        g_autofree char *key = by_short_name ? name_shorten(pair->name) : g_strdup("");
         if (!g_hash_table_contains(groups, key)) {
-            g_hash_table_insert(groups, (char *)key, g_new0(Leftovers, 1));
+            g_hash_table_insert(groups, g_strdup(key), g_new0(Leftovers, 1));
         }
         Leftovers *group = g_hash_table_lookup(groups, key);
         int side = pair->costs[BASE].count > 0 ? BASE : NEW;
@@ -122,28 +139,38 @@ static void pair_leftovers(GArray *pairs, bool by_short_name)
     }
 }
 
-static Change judge_pair(const Pair *pair, const Compared *compared)
+static Cost cost_of_one(Cost cost, int64_t pieces)
 {
+    int64_t count = (cost.count + pieces / 2) / pieces;
+    return (Cost){cost.total_ns / pieces, cost.count > 0 ? MAX(count, 1) : 0,
+                  cost.variance / pow((double)pieces, 2)};
+}
+
+static Change judge_pair(const Pair *pair, const Compared *compared, const int64_t pieces[SIDES],
+                         double cpu_share)
+{
+    Cost base = cost_of_one(pair->costs[BASE], pieces[BASE]);
+    Cost new = cost_of_one(pair->costs[NEW], pieces[NEW]);
+    bool is_on_cpu = compared->timing == TIMING_CPU || compared->timing == TIMING_SAMPLED;
     return (Change){
         .kind = compared->kind,
         .name = pair->name,
         .short_name = pair->short_name ? pair->short_name : pair->name,
         .base_name = pair->base_name,
-        .base_count = pair->costs[BASE].count,
-        .new_count = pair->costs[NEW].count,
-        .difference = noise_judge(compared->timing, pair->costs[BASE], pair->costs[NEW]),
+        .base_count = base.count,
+        .new_count = new.count,
+        .difference = noise_judge(compared->timing, base, new, is_on_cpu ? cpu_share : 0),
     };
 }
 
-void changes_add(Pool *pool, GArray *changes, const Compared *compared, const GArray *base_rows,
-                 const GArray *new_rows)
+void changes_add(Pool *pool, GArray *changes, const Compared *compared, ComparedRows base,
+                 ComparedRows new, double cpu_share)
 {
     /* Sampling that was off in one capture did not make its lines go away. */
-    if (compared->timing == TIMING_SAMPLED && (base_rows->len == 0 || new_rows->len == 0)) {
+    if (compared->timing == TIMING_SAMPLED && (base.rows->len == 0 || new.rows->len == 0)) {
         return;
     }
-    g_autoptr(GArray) pairs =
-        pair_by_name(pool, compared->timing, (const GArray *[]){base_rows, new_rows});
+    g_autoptr(GArray) pairs = pair_by_name(pool, compared, (const GArray *[]){base.rows, new.rows});
     pair_leftovers(pairs, true);
     /* People turn to ncu to rewrite one kernel, and its new version often has a new name. */
     if (compared->timing == TIMING_REPLAYED) {
@@ -152,7 +179,8 @@ void changes_add(Pool *pool, GArray *changes, const Compared *compared, const GA
     for (size_t i = 0; i < pairs->len; i++) {
         const Pair *pair = list_item(pairs, i);
         if (pair->costs[BASE].count > 0 || pair->costs[NEW].count > 0) {
-            Change change = judge_pair(pair, compared);
+            Change change =
+                judge_pair(pair, compared, (int64_t[]){base.pieces, new.pieces}, cpu_share);
             g_array_append_val(changes, change);
         }
     }

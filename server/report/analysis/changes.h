@@ -32,9 +32,16 @@ typedef struct {
     Difference difference;
 } Change;
 
-/* Appends to `changes` a Change for each thing in either of a table's two versions. */
-void changes_add(Pool *pool, GArray *changes, const Compared *compared, const GArray *base_rows,
-                 const GArray *new_rows);
+/* One version of a table. */
+typedef struct {
+    const GArray *rows;
+    int64_t pieces; /* How many runs, steps or launches it covers. A change is given for one. */
+} ComparedRows;
+
+/* Appends to `changes` a Change for each thing in either of a table's two versions. `cpu_share` is
+ * how much these captures' times on the CPU vary, where that is more than noise.h allows. */
+void changes_add(Pool *pool, GArray *changes, const Compared *compared, ComparedRows base,
+                 ComparedRows new, double cpu_share);
 
 /* Puts the largest change first, and those within noise last. */
 void changes_order(GArray *changes);

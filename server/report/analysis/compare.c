@@ -1,14 +1,17 @@
 #include "report/analysis/compare.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "report/analysis/gpu/range_names.h"
+#include "report/analysis/tables/table_rows.h"
 #include "report/analysis/tables/tables.h"
-#include "report/format.h"
 
-/* In a cell, a change on the GPU that is less than this share of the cell's time decides nothing.
- */
-#define GPU_MATERIAL_SHARE 0.01
-
-const char *const verdict_words[] = {
-    [VERDICT_UNCLEAR] = "unclear", [VERDICT_FASTER] = "faster", [VERDICT_SLOWER] = "slower", NULL};
+/* Kernels are the same mix on both sides if those whose launches grew by one factor, give or take
+ * the first share, take the second share of the kernel time on each. */
+#define MIX_TOLERANCE 0.15
+#define MIX_SHARE_MIN 0.8
+#define NAMES_CHUNK_BYTES 4096
 
 const char *const change_kind_words[CHANGE_KIND_COUNT + 1] = {
     [CHANGE_KERNEL] = "kernel", [CHANGE_GRAPH] = "graph",       [CHANGE_MEMORY] = "memory",
@@ -25,170 +28,134 @@ static const Compared compared_tables[] = {
     {"python_lines", CHANGE_LINE, TIMING_SAMPLED},
 };
 
+/* One report, as its rows are taken. */
 typedef struct {
-    const char *id;
-    const char *label;
-    Timing timing;
-    int64_t (*read_ns)(const Summary *summary); /* Not positive if the report lacks it. */
-} TotalRule;
+    const Subject *subject;
+    Measurement measurement;
+    int64_t pieces; /* What its rows are divided by. */
+} Side;
 
-static int64_t cell_time_ns(const Summary *summary)
+static bool has_numbered_names(const GArray *rows)
 {
-    return summary->cell_time_ns;
-}
-
-static int64_t elapsed_ns(const Summary *summary)
-{
-    return summary->events.end_ns - summary->events.start_ns;
-}
-
-static int64_t gpu_busy_ns(const Summary *summary)
-{
-    return summary->gpu_busy_ns;
-}
-
-static int64_t kernel_time_ns(const Summary *summary)
-{
-    return summary->duration_ns;
-}
-
-static const TotalRule cell_time = {"cell_time", "Cell time", TIMING_WALL, cell_time_ns};
-static const TotalRule elapsed = {"elapsed", "Elapsed time", TIMING_WALL, elapsed_ns};
-static const TotalRule gpu_busy = {"gpu_busy", "GPU busy time", TIMING_GPU, gpu_busy_ns};
-static const TotalRule kernel_time = {"kernel_time", "Kernel time", TIMING_REPLAYED,
-                                      kernel_time_ns};
-
-typedef struct {
-    Pool *pool;
-    const Summary *base;
-    const Summary *new;
-    GArray *measures;
-} Trial;
-
-/* Appends a total to the measures and returns a copy, if both reports have it. */
-static const Total *take_total(const Trial *trial, const TotalRule *rule)
-{
-    /* A total stands for many events, however few there were. */
-    const Cost before = {.total_ns = rule->read_ns(trial->base), .count = INT64_MAX};
-    const Cost after = {.total_ns = rule->read_ns(trial->new), .count = INT64_MAX};
-    if (before.total_ns <= 0 || after.total_ns <= 0) {
-        return NULL;
-    }
-    Total *total = pool_new(trial->pool, Total);
-    *total = (Total){rule->id, rule->label, noise_judge(rule->timing, before, after)};
-    g_array_append_vals(trial->measures, total, 1);
-    return total;
-}
-
-static bool has_changed(const Total *total)
-{
-    return total != NULL && total->difference.change != TREND_SAME;
-}
-
-/* The time that the user waits comes first. Where that is within noise, the GPU's steadier clock
- * may still show a change. */
-static const Total *choose_nsys_total(const Trial *trial)
-{
-    const Total *cells = take_total(trial, &cell_time);
-    const Total *wall = cells ? cells : take_total(trial, &elapsed);
-    const Total *gpu = take_total(trial, &gpu_busy);
-    double material_ns = cells ? GPU_MATERIAL_SHARE * (double)cells->difference.base_ns : 0;
-    bool gpu_decides = !has_changed(wall) && has_changed(gpu) &&
-                       (double)llabs(gpu->difference.delta_ns) >= material_ns;
-    return gpu_decides ? gpu : wall;
-}
-
-static void describe_total(GString *message, const Total *total)
-{
-    g_string_append_printf(message, " %s went from %s to %s%s.", total->label,
-                           format_ns(total->difference.base_ns).text,
-                           format_ns(total->difference.new_ns).text,
-                           has_changed(total) ? "" : ", which is within noise");
-}
-
-static const char *describe(const Trial *trial, const Total *decisive)
-{
-    if (decisive == NULL) {
-        return "The reports cannot be compared: one of them recorded no times.";
-    }
-    g_autoptr(GString) message = g_string_new("No clear change.");
-    if (has_changed(decisive)) {
-        const Difference *difference = &decisive->difference;
-        g_string_printf(message, "%s.",
-                        format_change(difference->base_ns, difference->new_ns).text);
-    }
-    describe_total(message, decisive);
-    for (guint i = 0; i < trial->measures->len; i++) {
-        const Total *total = list_item(trial->measures, i);
-        if (!g_str_equal(total->id, decisive->id)) {
-            describe_total(message, total);
+    for (guint i = 0; i < rows->len; i++) {
+        if (strpbrk(g_array_index(rows, StatisticsRow, i).name, G_CSET_DIGITS) != NULL) {
+            return true;
         }
     }
-    return pool_text(trial->pool, message->str);
+    return false;
 }
 
-static Verdict verdict_of(const Total *decisive)
+/* Gives each row of nvtx_sum the name of its family, which it copies to `pool`. */
+static void name_by_family(Pool *pool, const NsysIndex *index, GArray *rows)
 {
-    if (!has_changed(decisive)) {
-        return VERDICT_UNCLEAR;
+    g_autoptr(Pool) scratch = pool_create();
+    RangeFamilies families = range_families(scratch, index);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t name = 0; name < index_count(index, SECTION_NAMES); name++) {
+        if (families.of_name[name] != NO_ID) {
+            g_hash_table_insert(names, (char *)index_text(index, index_name(index, name)->text),
+                                (char *)family_at(&families, families.of_name[name])->name);
+        }
     }
-    return decisive->difference.change == TREND_FASTER ? VERDICT_FASTER : VERDICT_SLOWER;
+    GStringChunk *copies =
+        pool_keep(pool, g_string_chunk_new(NAMES_CHUNK_BYTES), (GDestroyNotify)g_string_chunk_free);
+    for (guint i = 0; i < rows->len; i++) {
+        StatisticsRow *row = list_item(rows, i);
+        const char *family = g_hash_table_lookup(names, row->name);
+        if (family != NULL && !g_str_equal(family, row->name)) {
+            row->name = g_string_chunk_insert_const(copies, family);
+        }
+    }
 }
 
-Comparison *compare_summaries(Pool *pool, const Summary *base, const Summary *new)
+/* NULL if its tool has no such table. */
+static const GArray *rows_of(Pool *pool, Pool *names, const Side *side, const Compared *compared)
 {
-    const Trial trial = {pool, base, new, pool_list(pool, sizeof(Total))};
-    const Total *decisive = tool_from_name(base->tool) == TOOL_NCU
-                                ? take_total(&trial, &kernel_time)
-                                : choose_nsys_total(&trial);
-    Comparison *comparison = pool_new(pool, Comparison);
-    *comparison = (Comparison){
-        .tool = base->tool,
-        .verdict = verdict_of(decisive),
-        .message = describe(&trial, decisive),
-        .measure = decisive,
-        .measures = trial.measures,
-        .rows = pool_list(pool, sizeof(Change)),
-        .kinds = pool_list(pool, sizeof(KindCount)),
-        .warnings = pool_list(pool, sizeof(char *)),
-        .next = NO_NUMBER,
-    };
-    return comparison;
+    const Table *table = table_compute(pool, side->subject, compared->table,
+                                       side->measurement.window, REPORT_ALL_ROWS, NULL);
+    if (table != NULL && compared->kind == CHANGE_NVTX && has_numbered_names(table->rows)) {
+        name_by_family(names, side->subject->nsys, table->rows);
+    }
+    return table != NULL ? table->rows : NULL;
 }
 
-static void compare_table(Pool *pool, const Subject *base, const Subject *new,
-                          const Compared *compared, GArray *changes)
+static void compare_table(Pool *pool, const Side *base, const Side *new, const Compared *compared,
+                          GArray *changes)
 {
     /* A change outlives its tables: its name lies in an index, or is a copy. */
     g_autoptr(Pool) scratch = pool_create();
-    const Table *before =
-        table_compute(scratch, base, compared->table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
-    const Table *after =
-        table_compute(scratch, new, compared->table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
+    const GArray *before = rows_of(scratch, pool, base, compared);
+    const GArray *after = rows_of(scratch, pool, new, compared);
     if (before != NULL && after != NULL) {
-        changes_add(pool, changes, compared, before->rows, after->rows);
+        double margin = hypot(base->measurement.margin, new->measurement.margin);
+        changes_add(pool, changes, compared, (ComparedRows){before, base->pieces},
+                    (ComparedRows){after, new->pieces}, expm1(margin));
     }
 }
 
-Comparison *compare_reports(Pool *pool, Contender base, Contender new, const char *kind,
-                            Error **error)
+static bool is_on_both_sides(const Change *change)
 {
-    if (subject_tool(base.subject) != subject_tool(new.subject)) {
-        error_set(error, ERROR_UNPROCESSABLE, "different_tools", "Choose two reports of one tool.",
-                  "A %s report cannot be compared with a %s report.",
-                  tool_title(subject_tool(base.subject)), tool_title(subject_tool(new.subject)));
-        return NULL;
+    return change->base_count > 0 && change->new_count > 0;
+}
+
+static double growth_of(const Change *change)
+{
+    return (double)change->new_count / (double)change->base_count;
+}
+
+static SharedLaunches find_shared_launches(const Side *base, const Side *new)
+{
+    g_autoptr(Pool) pool = pool_create();
+    GArray *kernels = pool_list(pool, sizeof(Change));
+    for (size_t i = 0; i < G_N_ELEMENTS(compared_tables); i++) {
+        if (compared_tables[i].kind == CHANGE_KERNEL || compared_tables[i].kind == CHANGE_GRAPH) {
+            compare_table(pool, base, new, &compared_tables[i], kernels);
+        }
     }
-    Comparison *comparison = compare_summaries(pool, base.summary, new.summary);
-    subject_add_warning(base.subject, comparison->warnings);
-    subject_add_warning(new.subject, comparison->warnings);
+    const Change *top = NULL;
+    double all_ns[2] = {0};
+    for (guint i = 0; i < kernels->len; i++) {
+        const Change *each = list_item(kernels, i);
+        all_ns[0] += (double)MAX(each->difference.base_ns, 0);
+        all_ns[1] += (double)MAX(each->difference.new_ns, 0);
+        if (is_on_both_sides(each) &&
+            (top == NULL || each->difference.base_ns > top->difference.base_ns)) {
+            top = each;
+        }
+    }
+    SharedLaunches shared = {0};
+    double shared_ns[2] = {0};
+    double as_before_ns = 0; /* The base's launches, at their new times. */
+    for (guint i = 0; top != NULL && i < kernels->len; i++) {
+        const Change *each = list_item(kernels, i);
+        if (is_on_both_sides(each) &&
+            fabs(log(growth_of(each) / growth_of(top))) <= MIX_TOLERANCE) {
+            shared.base.count += each->base_count;
+            shared.new.count += each->new_count;
+            shared_ns[0] += (double)each->difference.base_ns;
+            shared_ns[1] += (double)each->difference.new_ns;
+            as_before_ns += (double)each->difference.new_ns / growth_of(each);
+        }
+    }
+    if (top == NULL || shared_ns[0] < MIX_SHARE_MIN * all_ns[0] ||
+        shared_ns[1] < MIX_SHARE_MIN * all_ns[1]) {
+        return (SharedLaunches){0};
+    }
+    shared.base.each_ns = llround(fmin(shared_ns[0] / (double)shared.base.count, TIME_MAX_NS));
+    shared.new.each_ns = llround(fmin(as_before_ns / (double)shared.base.count, TIME_MAX_NS));
+    return shared;
+}
+
+static void add_rows(Pool *pool, Comparison *comparison, const Side *base, const Side *new,
+                     const char *kind)
+{
     GArray *rows = comparison->rows;
     for (size_t i = 0; i < G_N_ELEMENTS(compared_tables); i++) {
         const Compared *compared = &compared_tables[i];
         guint earlier = rows->len;
         /* Launches that were not timed would all look infinitely fast. */
-        if (comparison->measure != NULL || compared->timing != TIMING_REPLAYED) {
-            compare_table(pool, base.subject, new.subject, compared, rows);
+        if (!comparison->judgement.is_untimed || compared->timing != TIMING_REPLAYED) {
+            compare_table(pool, base, new, compared, rows);
         }
         if (rows->len > earlier) {
             g_array_append_vals(comparison->kinds,
@@ -200,6 +167,49 @@ Comparison *compare_reports(Pool *pool, Contender base, Contender new, const cha
     }
     changes_order(rows);
     comparison->row_count = rows->len;
+}
+
+static const json_t *history_of(const Subject *subject)
+{
+    return subject->manifest != NULL ? subject->manifest->history : NULL;
+}
+
+static Side take_side(Pool *pool, Contender contender, const json_t *history)
+{
+    Measurement measurement = measurement_take(pool, contender.subject, contender.summary, history);
+    return (Side){contender.subject, measurement, measurement.runs};
+}
+
+Comparison *compare_reports(Pool *pool, Contender base, Contender new, const char *kind,
+                            Error **error)
+{
+    if (subject_tool(base.subject) != subject_tool(new.subject)) {
+        error_set(error, ERROR_UNPROCESSABLE, "different_tools", "Choose two reports of one tool.",
+                  "A %s report cannot be compared with a %s report.",
+                  tool_title(subject_tool(base.subject)), tool_title(subject_tool(new.subject)));
+        return NULL;
+    }
+    const json_t *history = history_of(new.subject);
+    if (json_array_size(history_of(base.subject)) > json_array_size(history)) {
+        history = history_of(base.subject);
+    }
+    Side before = take_side(pool, base, history);
+    Side after = take_side(pool, new, history);
+    Comparison *comparison = pool_new(pool, Comparison);
+    *comparison = (Comparison){
+        .tool = base.summary->tool,
+        .judgement = verdict_reach(pool, &before.measurement, &after.measurement,
+                                   find_shared_launches(&before, &after)),
+        .rows = pool_list(pool, sizeof(Change)),
+        .kinds = pool_list(pool, sizeof(KindCount)),
+        .warnings = pool_list(pool, sizeof(char *)),
+        .next = NO_NUMBER,
+    };
+    subject_add_warning(base.subject, comparison->warnings);
+    subject_add_warning(new.subject, comparison->warnings);
+    before.pieces *= MAX(comparison->judgement.base_pieces, 1);
+    after.pieces *= MAX(comparison->judgement.new_pieces, 1);
+    add_rows(pool, comparison, &before, &after, kind);
     return comparison;
 }
 

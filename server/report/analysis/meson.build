@@ -11,10 +11,13 @@ sources += files(
   'finding.c',
   'kernel_filter.c',
   'lanes.c',
+  'measurement.c',
   'noise.c',
   'search.c',
   'subject.c',
   'summary.c',
   'timeline.c',
+  'totals.c',
   'unread_notes.c',
+  'verdict.c',
 )

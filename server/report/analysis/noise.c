@@ -13,6 +13,7 @@ const char *const trend_words[] = {[TREND_SAME] = "same",
                                    [TREND_GONE] = "gone"};
 
 #define DEVIATIONS 3
+#define NOISE_NS_MAX 1e18
 /* Calls of one name often do unequal work, so their spread overstates the noise. */
 #define SPREAD_SHARE_MAX 0.25
 /* One call has no others to even it out. */
@@ -22,8 +23,9 @@ static const struct {
     double share; /* Of the smaller total. */
     int64_t floor_ns;
 } allowances[] = {
-    [TIMING_WALL] = {0.10, 2 * NS_PER_MS},     [TIMING_CPU] = {0.10, 100 * NS_PER_US},
-    [TIMING_SAMPLED] = {0.10, 2 * NS_PER_MS},  [TIMING_GPU] = {0.05, 5 * NS_PER_US},
+    [TIMING_CPU] = {0.10, 100 * NS_PER_US},
+    [TIMING_SAMPLED] = {0.10, 2 * NS_PER_MS},
+    [TIMING_GPU] = {0.05, 5 * NS_PER_US},
     [TIMING_REPLAYED] = {0.02, NS_PER_US / 2},
 };
 
@@ -54,9 +56,10 @@ static Trend find_trend(Timing timing, Cost base, Cost new, int64_t allowed_ns)
     return delta_ns < 0 ? TREND_FASTER : TREND_SLOWER;
 }
 
-Difference noise_judge(Timing timing, Cost base, Cost new)
+Difference noise_judge(Timing timing, Cost base, Cost new, double least_share)
 {
-    int64_t allowed_ns = noise_ns(timing, base, new);
+    double least_ns = fmin(least_share * (double)MIN(base.total_ns, new.total_ns), NOISE_NS_MAX);
+    int64_t allowed_ns = MAX(noise_ns(timing, base, new), llround(least_ns));
     bool has_ratio = base.total_ns > 0 && new.total_ns > 0;
     return (Difference){
         .base_ns = base.count > 0 ? base.total_ns : NO_NUMBER,

@@ -1,11 +1,10 @@
-/* When a difference between two captures is a change. docs/reports.md states the same rule. */
+/* When a difference in a row or on the GPU is a change. docs/verdicts.md states the same rule. */
 #pragma once
 
 #include <stdint.h>
 
 /* How a time was taken, which decides how much it varies between runs of the same code. */
 typedef enum {
-    TIMING_WALL,     /* A whole cell or capture. */
     TIMING_CPU,      /* Ranges and calls on a thread. */
     TIMING_SAMPLED,  /* Counted samples. */
     TIMING_GPU,      /* Traced GPU work. */
@@ -40,4 +39,5 @@ typedef struct {
     Trend change;
 } Difference;
 
-Difference noise_judge(Timing timing, Cost base, Cost new);
+/* Noise is at least `least_share` of the smaller total. */
+Difference noise_judge(Timing timing, Cost base, Cost new, double least_share);

@@ -4,6 +4,7 @@
 #include "report/analysis/ncu/ncu_summary.h"
 #include "report/analysis/tables/tables.h"
 #include "report/analysis/unread_notes.h"
+#include "report/workload.h"
 
 static void add_losses(Pool *pool, const NsysIndex *index, GArray *dropped)
 {
@@ -149,6 +150,25 @@ static void list_tables(const Subject *subject, ReportWindow window, Summary *su
     }
 }
 
+static void add_workload(Pool *pool, const Subject *subject, Summary *summary)
+{
+    Workload workload = workload_read(pool, subject->manifest ? subject->manifest->cells : NULL);
+    if (workload.ending != ENDING_WHOLE) {
+        summary->unfinished =
+            pool_printf(pool, "A cell %s, so these times are of a part of the work.",
+                        ending_phrase(workload.ending));
+    } else if (workload.warm_up > 0 && subject->nsys != NULL) {
+        GArray *times = workload_times(pool, &workload);
+        Repeats *repeats = pool_new(pool, Repeats);
+        repeats->runs = workload.passes->len;
+        repeats->warm_up_ns = g_array_index(workload.passes, Pass, 0).total_ns;
+        repeats->median_ns = workload.typical_ns;
+        repeats->min_ns = (int64_t)g_array_index(times, double, 0);
+        repeats->max_ns = (int64_t)g_array_index(times, double, times->len - 1);
+        summary->repeats = repeats;
+    }
+}
+
 Summary *summary_compute(Pool *pool, const Subject *subject, ReportWindow window, Error **error)
 {
     if (!subject_check_window(subject, window, error)) {
@@ -167,6 +187,7 @@ Summary *summary_compute(Pool *pool, const Subject *subject, ReportWindow window
         .warnings = pool_list(pool, sizeof(char *)),
     };
     subject_add_warning(subject, summary->warnings);
+    add_workload(pool, subject, summary);
     if (subject->nsys != NULL) {
         nsys_summarize(pool, subject->nsys, window, summary);
     } else {

@@ -32,8 +32,18 @@ typedef struct {
     const char *message;
 } ToolMessage;
 
+/* The runs of a capture with `--repeat`. The last three leave the warm-up aside. */
+typedef struct {
+    int64_t runs;
+    int64_t warm_up_ns;
+    int64_t median_ns;
+    int64_t min_ns;
+    int64_t max_ns;
+} Repeats;
+
 typedef struct {
     const char *tool;
+    const char *unfinished; /* A sentence, if the run did not finish. */
     int64_t duration_ns;
     GArray *gpus;     /* Of GpuUse. */
     GArray *findings; /* Of Finding, the costliest first. */
@@ -47,6 +57,7 @@ typedef struct {
     int64_t event_count;
     int64_t gpu_busy_ns;
     int64_t cell_time_ns;
+    const Repeats *repeats;
     GArray *cells;         /* Of CellRow, in the order in which they ran. */
     GArray *sources;       /* Of SampledSource. */
     GArray *dropped;       /* Of Dropped. */

@@ -3,6 +3,7 @@
 #include "report/format.h"
 #include "report/present/brief_measures.h"
 #include "report/present/brief_tables.h"
+#include "report/present/brief_verdict.h"
 
 typedef struct {
     size_t findings;
@@ -23,7 +24,9 @@ static void add_nsys_figures(Page *page, const Summary *summary, const Lengths *
     GArray *figures = pool_list(pool, sizeof(Figure));
     bool has_cells = summary->cell_time_ns > 0;
     Formatted time = format_ns(has_cells ? summary->cell_time_ns : summary->duration_ns);
-    g_array_append_vals(figures, &(Figure){has_cells ? "Cell time" : "Duration", time.text, NULL},
+    g_array_append_vals(figures,
+                        &(Figure){has_cells ? "Cell time" : "Duration", time.text,
+                                  summary->repeats ? "in all runs" : NULL},
                         1);
     for (size_t i = 0; i < MIN(summary->gpus->len, lengths->gpus); i++) {
         const GpuUse *gpu = list_item(summary->gpus, i);
@@ -60,15 +63,6 @@ static void add_findings(Page *page, const Summary *summary, const Lengths *leng
     }
 }
 
-static void add_comparison(Page *page, const Comparison *comparison, const char *lead,
-                           size_t rows_max)
-{
-    static const Tone tones[] = {
-        [VERDICT_UNCLEAR] = TONE_PLAIN, [VERDICT_FASTER] = TONE_GOOD, [VERDICT_SLOWER] = TONE_BAD};
-    page_callout(page, tones[comparison->verdict], lead, comparison->message, NULL);
-    brief_add_changes(page, comparison, rows_max);
-}
-
 /* Each of `notes` has its text at `offset`. */
 static void add_notes(Page *page, const GArray *notes, size_t offset, const Lengths *lengths)
 {
@@ -91,10 +85,7 @@ static void add_closing(Page *page, const Brief *brief)
         page_button(page, "Open report", "cellsight:open-report",
                     json_pack("{s:s}", "id", brief->id));
     }
-    if (brief->id != NULL && brief->comparison != NULL) {
-        page_button(page, "Compare with previous", "cellsight:compare",
-                    json_pack("{s:s, s:s}", "base", brief->previous_id, "new", brief->id));
-    }
+    brief_add_baseline_buttons(page, brief);
 }
 
 json_t *brief_of_report(const Brief *brief)
@@ -104,17 +95,13 @@ json_t *brief_of_report(const Brief *brief)
     ToolKind tool = subject_tool(brief->subject);
     g_auto(Page) page = {0};
     page_init(&page, brief->name, tool_title(tool));
+    brief_add_runs(&page, summary);
     if (tool == TOOL_NCU) {
         add_ncu_figures(&page, summary);
     } else {
         add_nsys_figures(&page, summary, lengths);
     }
-    if (brief->comparison != NULL) {
-        /* With no verdict, a few rows past the threshold would be more chance than news. */
-        bool is_unclear = brief->comparison->verdict == VERDICT_UNCLEAR;
-        add_comparison(&page, brief->comparison,
-                       "Since the last capture:", is_unclear ? 0 : lengths->changes);
-    }
+    brief_add_progress(&page, brief, lengths->changes);
     brief_add_kernels(&page, summary, lengths->findings);
     add_findings(&page, summary, lengths);
     brief_add_tables(&page, brief->subject, summary, lengths->rows, brief->is_longer);
@@ -132,10 +119,9 @@ json_t *brief_of_comparison(const Comparison *comparison, const char *base_name,
                             const char *new_name, size_t rows_max)
 {
     g_autofree char *title = g_strdup_printf("%s → %s", base_name, new_name);
-    const char *lead = comparison->verdict == VERDICT_UNCLEAR ? "Verdict: unclear." : "Verdict:";
     g_auto(Page) page = {0};
     page_init(&page, title, tool_title(tool_from_name(comparison->tool)));
-    add_comparison(&page, comparison, lead, rows_max);
+    brief_add_verdict(&page, comparison, rows_max);
     add_notes(&page, comparison->warnings, 0, &long_lengths);
     return page_bundle(&page);
 }

@@ -10,9 +10,11 @@ typedef struct {
     const Summary *summary;
     const char *name;
     const char *id;               /* Optional: adds a button that opens the report. */
-    const Comparison *comparison; /* Optional: with the same cell's last capture, */
-    const char *previous_id;      /* which is this one. */
-    bool is_longer;               /* For a terminal: more findings, rows and tables. */
+    const Comparison *comparison; /* Optional: with the cell's baseline, */
+    const char *baseline_id;      /* which is this one. */
+    bool baseline_is_pinned;
+    bool can_be_pinned;
+    bool is_longer; /* For a terminal: more findings, rows and tables. */
 } Brief;
 
 json_t *brief_of_report(const Brief *brief);

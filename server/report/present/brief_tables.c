@@ -197,9 +197,20 @@ static void add_change(PageTable *table, const Change *row, double share)
     page_table_add(table, shown);
 }
 
+/* The total whose change the rows explain. */
+static const Total *explained_total(const Judgement *judgement)
+{
+    for (guint i = 0; !total_has_changed(judgement->measure) && i < judgement->measures->len; i++) {
+        if (total_has_changed(list_item(judgement->measures, i))) {
+            return list_item(judgement->measures, i);
+        }
+    }
+    return judgement->measure;
+}
+
 void brief_add_changes(Page *page, const Comparison *comparison, size_t rows_max)
 {
-    const Total *measure = comparison->measure;
+    const Total *measure = explained_total(&comparison->judgement);
     double whole_ns =
         measure ? (double)MAX(measure->difference.base_ns, measure->difference.new_ns) : 0;
     PageTable *table = page_table_create(

@@ -2,6 +2,7 @@ sources += files(
   'brief.c',
   'brief_measures.c',
   'brief_tables.c',
+  'brief_verdict.c',
   'csv.c',
   'document.c',
   'json_writer.c',

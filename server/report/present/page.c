@@ -12,6 +12,7 @@
 /* A fix longer than this would push the rest of a cell's output out of sight. */
 #define OPEN_FIX_BYTES_MAX 320
 #define PERCENT 100
+#define PLOT_HEIGHT_PX 28
 
 /* Translucent, so that they suit light and dark backgrounds; blue and orange, for any eyes. */
 #define SHADE "rgba(128,128,128,0.1)"
@@ -187,6 +188,46 @@ void page_button(Page *page, const char *label, const char *command, json_t *arg
              "border:none;border-radius:3px;background-color:#1976d2;color:#ffffff;"
              "font-size:13px;cursor:pointer\">%s</button></span>",
              command, text, label);
+}
+
+void page_switch(Page *page, const char *label, const char *name, const char *value)
+{
+    add_html(page,
+             "<span style=\"" ONLY_IN_JUPYTERLAB "\"><button name=\"%s\" value=\"%s\" "
+             "style=\"margin:10px 8px 0 0;padding:3px 12px;border:1px solid " RULE
+             ";border-radius:3px;background-color:transparent;color:inherit;font-size:13px;"
+             "cursor:pointer\">%s</button></span>",
+             name, value, label);
+}
+
+void page_plot(Page *page, const char *label, const int64_t *times_ns, size_t count)
+{
+    static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const size_t tallest = G_N_ELEMENTS(blocks) - 1;
+    int64_t least_ns = INT64_MAX;
+    int64_t most_ns = 1;
+    for (size_t i = 0; i < count; i++) {
+        least_ns = MIN(least_ns, times_ns[i]);
+        most_ns = MAX(most_ns, times_ns[i]);
+    }
+    g_string_append_printf(page->text, "\n%s: ", label);
+    add_html(page,
+             "<div style=\"margin-top:8px\"><span style=\"margin-right:10px;" QUIET "\">%s</span>",
+             label);
+    for (size_t i = 0; i < count; i++) {
+        double share = (double)MAX(times_ns[i], 0) / (double)most_ns;
+        g_string_append(page->text, blocks[lround(share * (double)tallest)]);
+        add_html(page,
+                 "<span title=\"%s\" style=\"display:inline-block;width:9px;height:%ldpx;"
+                 "margin-right:2px;background-color:%s\"></span>",
+                 format_ns(times_ns[i]).text, lround(fmax(share * PLOT_HEIGHT_PX, 1)),
+                 i + 1 == count ? BAR : RULE);
+    }
+    Formatted least = format_ns(least_ns);
+    Formatted most = format_ns(most_ns);
+    g_string_append_printf(page->text, " %s to %s\n", least.text, most.text);
+    add_html(page, "<span style=\"margin-left:8px;" QUIET "\">%s to %s</span></div>", least.text,
+             most.text);
 }
 
 PageTable *page_table_create(PageRow heading)

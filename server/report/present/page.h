@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdint.h>
 
 #define PAGE_COLUMNS_MAX 5
 /* Stands for no value. A column with nothing else is left out. */
@@ -57,6 +58,12 @@ void page_note(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A button for a JupyterLab command, which takes `args`. Other clients do not show it. */
 void page_button(Page *page, const char *label, const char *command, json_t *args);
+
+/* A button that the JupyterLab extension knows by `name`, and relabels as it is pressed. */
+void page_switch(Page *page, const char *label, const char *name, const char *value);
+
+/* A small plot of one or more times, whose last is marked. */
+void page_plot(Page *page, const char *label, const int64_t *times_ns, size_t count);
 
 /* `heading.name` is the title, and its values name the columns. */
 PageTable *page_table_create(PageRow heading);

@@ -94,6 +94,13 @@ export function byNewest(a: Report, b: Report): number {
   return Date.parse(b.created) - Date.parse(a.created);
 }
 
+/** The one that was recorded first comes first, whenever it was opened. */
+export function byRecording(a: Report, b: Report): number {
+  return (
+    Date.parse(a.recorded ?? a.created) - Date.parse(b.recorded ?? b.created) || byNewest(b, a)
+  );
+}
+
 /** Renders the calling component again whenever `live` changes. */
 export function useLive(live: Live): void {
   const [, render] = useReducer((count: number) => count + 1, 0);

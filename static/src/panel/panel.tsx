@@ -3,7 +3,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { InputGroup, ReactWidget } from '@jupyterlab/ui-components';
 import React, { useState, type ReactNode } from 'react';
 
-import { byNewest, useLive, type Live, type Report } from '../api';
+import { byRecording, useLive, type Live, type Report } from '../api';
 import { Commands } from '../commands';
 import { FailureView } from '../ui/failure';
 import { useSignal } from '../ui/hooks';
@@ -59,6 +59,8 @@ function Reports({ app, live, list }: Props): JSX.Element {
   const [chosen, setChosen] = useState<Report[]>([]);
   useSignal(live.event, event => {
     if (event.type === 'report_removed') setChosen(old => without(old, event.id));
+    if (event.type === 'report')
+      setChosen(old => old.map(each => (each.id === event.report.id ? event.report : each)));
   });
 
   const row = (report: Report) => {
@@ -126,7 +128,7 @@ function ListEnd({ list }: Pick<Props, 'list'>): JSX.Element | null {
 }
 
 function Comparison(props: Pick<Props, 'app'> & { chosen: Report[]; clear: () => void }) {
-  const [base, next] = [...props.chosen].sort((a, b) => byNewest(b, a));
+  const [base, next] = [...props.chosen].sort(byRecording);
   const compare = () =>
     void props.app.commands.execute(Commands.compare, { base: base.id, new: next.id });
   return (

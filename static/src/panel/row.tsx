@@ -6,13 +6,14 @@ import React from 'react';
 
 import { isBusy, TOOL_NAMES, type Live, type Report } from '../api';
 import { Commands } from '../commands';
-import { guiIcon, TOOL_ICONS, trashIcon } from '../icons';
+import { guiIcon, pinIcon, TOOL_ICONS, trashIcon } from '../icons';
 import { revealCell } from '../notebook/reveal';
 import { showFailure } from '../ui/failure';
 import { formatBytes } from '../ui/format';
 import { activityOf, ActivityView } from '../ui/progress';
 import { Prose } from '../ui/prose';
 import { deleteReport } from './actions';
+import { pinLabel, setPinned } from './pins';
 
 interface Props {
   app: JupyterFrontEnd;
@@ -25,7 +26,7 @@ interface Props {
 }
 
 export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Props): JSX.Element {
-  const { id, name, tool, state, size, error } = report;
+  const { id, name, tool, state, size, error, pinned } = report;
   const ready = state === 'ready';
   const run = (command: string) => () => void app.commands.execute(command, { id });
   const remove = () =>
@@ -54,9 +55,17 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
           <Icon tag="span" className="cs-Report-tool" title={TOOL_NAMES[tool]} />
           <span className="cs-Report-line" title={new Date(report.created).toLocaleString()}>
             {Time.formatHuman(report.created)}
+            {pinned && <b> · Baseline</b>}
             {ready && size ? ` · ${formatBytes(size)}` : ''}
           </span>
           <span className="cs-Report-actions">
+            {ready && typeof pinned === 'boolean' && (
+              <Action
+                icon={pinIcon}
+                label={pinLabel(pinned)}
+                run={() => void setPinned(id, !pinned)}
+              />
+            )}
             {ready && live.settings.ui?.enabled && (
               <Action icon={guiIcon} label="Open with Nsight GUI" run={run(Commands.openGui)} />
             )}

@@ -5,18 +5,31 @@
 #include "tests/unit/report/expect.h"
 
 /* A capture with no cell has `cell_ms` 0. Its events always span a second. */
-static Summary capture(int64_t cell_ms, int64_t gpu_us)
+static Measurement capture(int64_t cell_ms, int64_t gpu_us)
 {
-    return (Summary){.tool = "nsys",
-                     .events = {0, 1000 * NS_PER_MS},
-                     .cell_time_ns = cell_ms * NS_PER_MS,
-                     .gpu_busy_ns = gpu_us * NS_PER_US};
+    return (Measurement){.tool = TOOL_NSYS,
+                         .runs = 1,
+                         .elapsed_ns = 1000 * NS_PER_MS,
+                         .cell_ns = cell_ms * NS_PER_MS,
+                         .gpu = {gpu_us * NS_PER_US, INT64_MAX, 0},
+                         .margin = 0.2};
 }
 
-static json_t *verdict_json(Summary base, Summary new)
+static Comparison comparison_of(Pool *pool, Measurement base, Measurement new)
+{
+    const SharedLaunches none = {0};
+    return (Comparison){.tool = "nsys",
+                        .judgement = verdict_reach(pool, &base, &new, none),
+                        .rows = pool_list(pool, sizeof(Change)),
+                        .kinds = pool_list(pool, sizeof(KindCount)),
+                        .warnings = pool_list(pool, sizeof(char *))};
+}
+
+static json_t *verdict_json(Measurement base, Measurement new)
 {
     g_autoptr(Pool) pool = pool_create();
-    return struct_json(&comparison_shape, compare_summaries(pool, &base, &new));
+    Comparison comparison = comparison_of(pool, base, new);
+    return struct_json(&comparison_shape, &comparison);
 }
 
 static void the_verdict_follows_the_rule(void **state G_GNUC_UNUSED)
@@ -28,22 +41,24 @@ static void the_verdict_follows_the_rule(void **state G_GNUC_UNUSED)
         const char *measure;
     } cases[] = {
         {{1000, 0}, {500, 0}, "faster", "cell_time"},
-        {{1000, 0}, {1100, 0}, "unclear", "cell_time"},
-        {{1000, 0}, {1101, 0}, "slower", "cell_time"},
-        {{1101, 0}, {1000, 0}, "faster", "cell_time"},
+        /* Two margins of 0.2 make a factor of 1.327. */
+        {{1000, 0}, {1320, 0}, "unclear", "cell_time"},
+        {{1000, 0}, {1335, 0}, "slower", "cell_time"},
+        {{1335, 0}, {1000, 0}, "faster", "cell_time"},
         {{1, 0}, {3, 0}, "unclear", "cell_time"},
         /* Work moved to the GPU. */
         {{1000, 100}, {200, 150000}, "faster", "cell_time"},
         {{1000, 500000}, {1020, 400000}, "faster", "gpu_busy"},
+        {{1000, 500000}, {910, 400000}, "faster", "cell_time"},
         {{1000, 500000}, {1020, 524000}, "unclear", "cell_time"},
-        /* A sliver of a cell decides nothing; a program's start-up must not hide its GPU time. */
+        /* A sliver of a run decides nothing. */
         {{1000, 100}, {1000, 200}, "unclear", "cell_time"},
-        {{0, 100}, {0, 200}, "slower", "gpu_busy"},
+        {{0, 100}, {0, 200}, "unclear", "elapsed"},
         {{0, 0}, {300, 0}, "unclear", "elapsed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Summary base = capture(cases[i].base[0], cases[i].base[1]);
-        Summary new = capture(cases[i].new[0], cases[i].new[1]);
+        Measurement base = capture(cases[i].base[0], cases[i].base[1]);
+        Measurement new = capture(cases[i].new[0], cases[i].new[1]);
         g_autoptr(json_t) comparison = verdict_json(base, new);
         g_autofree char *expected = g_strdup_printf("{'verdict': '%s', 'measure': {'id': '%s'}}",
                                                     cases[i].verdict, cases[i].measure);
@@ -53,18 +68,17 @@ static void the_verdict_follows_the_rule(void **state G_GNUC_UNUSED)
 
 static void the_message_gives_every_measure(void **state G_GNUC_UNUSED)
 {
-    Summary base = capture(1000, 5000);
-    Summary new = capture(400, 5100);
-    g_autoptr(json_t) comparison = verdict_json(base, new);
+    g_autoptr(json_t) comparison = verdict_json(capture(1000, 5000), capture(400, 5100));
     assert_string_equal(json_get_text(comparison, "message"),
-                        "2.50x faster. Cell time went from 1.00 s to 400 ms. GPU busy time went "
+                        "2.50x faster. Cell time went from 1.00 s to 400 ms. Allowing for noise, "
+                        "the new code is between 1.88x faster and 3.33x faster. GPU busy time went "
                         "from 5.00 ms to 5.10 ms, which is within noise.");
 }
 
 static void untimed_reports_have_no_measure(void **state G_GNUC_UNUSED)
 {
-    Summary base = {.tool = "ncu", .duration_ns = 9000};
-    Summary new = {.tool = "ncu", .duration_ns = NO_NUMBER};
+    Measurement base = {.tool = TOOL_NCU, .gpu.total_ns = 9000};
+    Measurement new = {.tool = TOOL_NCU};
     g_autoptr(json_t) comparison = verdict_json(base, new);
     assert_holds(comparison, "{'verdict': 'unclear', 'measure': null, 'measures': []}");
 }
@@ -93,12 +107,12 @@ static GArray *rows_of(Pool *pool, Timing timing, const char *text)
 static void assert_changes(Timing timing, const char *base, const char *new, const char *expected)
 {
     g_autoptr(Pool) pool = pool_create();
-    Summary summary = capture(0, 0);
-    Comparison *comparison = compare_summaries(pool, &summary, &summary);
-    changes_add(pool, comparison->rows, &(Compared){"table", CHANGE_KERNEL, timing},
-                rows_of(pool, timing, base), rows_of(pool, timing, new));
-    changes_order(comparison->rows);
-    g_autoptr(json_t) shown = struct_json(&comparison_shape, comparison);
+    Comparison comparison = comparison_of(pool, capture(0, 0), capture(0, 0));
+    changes_add(pool, comparison.rows, &(Compared){"table", CHANGE_KERNEL, timing},
+                (ComparedRows){rows_of(pool, timing, base), 1},
+                (ComparedRows){rows_of(pool, timing, new), 1}, 0);
+    changes_order(comparison.rows);
+    g_autoptr(json_t) shown = struct_json(&comparison_shape, &comparison);
     assert_holds(json_object_get(shown, "rows"), expected);
 }
 

@@ -1,7 +1,7 @@
 import React, { useCallback, useEffect } from 'react';
 
 import type { Comparison, Measure } from '../../api';
-import { Report, request } from '../../api';
+import { byRecording, Report, request } from '../../api';
 import { Commands } from '../../commands';
 import { compareIcon } from '../../icons';
 import { Bar } from '../common/bar';
@@ -101,6 +101,9 @@ export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Ele
         <div className="cs-origin">
           {link('Before', before)}
           {link('After', after)}
+          {byRecording(before, after) > 0 && (
+            <span className="cs-muted">(recorded in the other order)</span>
+          )}
         </div>
         <IconButton
           icon={compareIcon}

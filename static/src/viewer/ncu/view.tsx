@@ -150,7 +150,12 @@ export function NcuView({
           chosen={chosen}
           onChoose={launch => setId(launch.id)}
         />
-        <Notes notes={summary.warnings} />
+        <Notes
+          notes={[
+            ...(summary.unfinished ? [`This run did not finish. ${summary.unfinished}`] : []),
+            ...summary.warnings,
+          ]}
+        />
       </section>
       <Headline launch={chosen} />
       <Pages route={`${route}/launches/${chosen.id}`} />

@@ -108,6 +108,7 @@ export function Overview({
         )}
         <Notes
           notes={[
+            ...(summary.unfinished ? [`This run did not finish. ${summary.unfinished}`] : []),
             ...summary.warnings,
             ...[...summary.dropped, ...summary.diagnostics].map(note => note.message),
           ]}

@@ -1,0 +1,93 @@
+#include "report/analysis/totals.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+/* A cell's start or end is noted up to so much late. */
+#define CLOCK_SLACK_NS NS_PER_MS
+/* One-time costs are estimates, from samples and from the calls that were traced. */
+#define ONE_TIME_DOUBT 0.2
+/* No bound of a time is taken to be less than this share of it. */
+#define BOUND_SHARE_MIN 0.01
+
+/* The range always holds the ratio that was measured, so a verdict never points against it. */
+static void set_range(Total *total, double low, double high)
+{
+    Difference *difference = &total->difference;
+    double speedup = (double)difference->base_ns / (double)difference->new_ns;
+    total->speedup_low = fmin(low, speedup);
+    total->speedup_high = fmax(high, speedup);
+    difference->speedup = speedup;
+    difference->delta_ns = difference->new_ns - difference->base_ns;
+    difference->change = total->speedup_high < 1 ? TREND_SLOWER : TREND_SAME;
+    if (total->speedup_low > 1) {
+        difference->change = TREND_FASTER;
+    }
+    double share =
+        speedup > 1 ? 1 - (total->speedup_low / speedup) : (total->speedup_high / speedup) - 1;
+    difference->noise_ns = llround(fmin(share * (double)difference->base_ns, TIME_MAX_NS));
+}
+
+/* What a time would have been on a quiet machine, but for its margin. */
+typedef struct {
+    double least_ns;
+    double most_ns;
+} Bounds;
+
+static Bounds bounds_of(int64_t time_ns, const Measurement *measurement, WallKind kind,
+                        bool without_doubtful)
+{
+    double lost = measurement->queued_share + (without_doubtful ? measurement->doubt_share : 0);
+    double own_ns = (double)time_ns * fmax(1 - lost, BOUND_SHARE_MIN);
+    double slack_ns =
+        kind == WALL_STEP ? 0 : (double)CLOCK_SLACK_NS / sqrt((double)measurement->runs);
+    if (kind == WALL_STEADY) {
+        slack_ns += ONE_TIME_DOUBT * (double)measurement->one_time_ns;
+    }
+    return (Bounds){fmax(own_ns - slack_ns, BOUND_SHARE_MIN * own_ns), own_ns + slack_ns};
+}
+
+Total total_of_wall(const char *id, const char *label, WallTimes times, const Measurement *base,
+                    const Measurement *new)
+{
+    Total total = {
+        .id = id, .label = label, .difference = {.base_ns = times.base_ns, .new_ns = times.new_ns}};
+    double low = INFINITY;
+    double high = 0;
+    /* Whether other threads hold this one up is unknown, but the same in both captures. */
+    for (int without_doubtful = 0; without_doubtful <= 1; without_doubtful++) {
+        Bounds before = bounds_of(times.base_ns, base, times.kind, without_doubtful);
+        Bounds after = bounds_of(times.new_ns, new, times.kind, without_doubtful);
+        low = fmin(low, before.least_ns / after.most_ns);
+        high = fmax(high, before.most_ns / after.least_ns);
+    }
+    double factor = exp(hypot(base->margin, new->margin));
+    set_range(&total, low / factor, high * factor);
+    return total;
+}
+
+/* The base time over itself plus `delta_ns`. */
+static double speedup_by(const Total *total, int64_t delta_ns)
+{
+    double base_ns = (double)total->difference.base_ns;
+    return base_ns / fmax(base_ns + (double)delta_ns, BOUND_SHARE_MIN * base_ns);
+}
+
+Total total_of_gpu(const char *id, const char *label, Timing timing, Cost base, Cost new)
+{
+    Total total = {.id = id, .label = label, .difference = noise_judge(timing, base, new, 0)};
+    const Difference *difference = &total.difference;
+    total.speedup_low = speedup_by(&total, difference->delta_ns + difference->noise_ns);
+    total.speedup_high =
+        fmax(speedup_by(&total, difference->delta_ns - difference->noise_ns), difference->speedup);
+    total.speedup_low = fmin(total.speedup_low, difference->speedup);
+    return total;
+}
+
+void total_follow_gpu(Total *wall, const Total *gpu)
+{
+    const Difference *moved = &gpu->difference;
+    set_range(wall, speedup_by(wall, moved->delta_ns + moved->noise_ns),
+              speedup_by(wall, moved->delta_ns - moved->noise_ns));
+}
