@@ -76,7 +76,7 @@ components:
             properties: {severity: {enum: [warning, error]}, message: {type: string}}
     NsysFinding:
       type: object
-      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, code]
+      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, code, file, line, function]
       additionalProperties: false
       properties:
         id: {type: string, description: The kind of finding; at most one of each.}
@@ -84,10 +84,13 @@ components:
         message: {type: string, description: Plain text.}
         lead: {type: string, description: 'The opening words to show in bold, with their punctuation.'}
         detail: {type: string, description: 'What follows `lead`: the message, less a title that it repeats.'}
-        fix: {type: string, description: Plain text.}
+        fix: {type: string, description: Plain text. Empty where the data suggests none.}
         code: {type: [string, 'null'], description: 'A line to copy, which `fix` holds too.'}
         cost_ns: {type: integer}
         lane: {type: [integer, 'null'], description: The lane that shows the cause.}
+        file: {type: [string, 'null'], description: "With `line` and `function`, the user's line that it is about, as in python_lines."}
+        line: {type: [integer, 'null']}
+        function: {type: [string, 'null']}
         start_ns: {type: integer, description: "With `end_ns`, the place on the timeline that shows it best."}
         end_ns: {type: integer}
 
@@ -148,7 +151,7 @@ components:
     NsysLineRow:
       description: A row of python_lines. A sample counts for the innermost line of the user's own code.
       type: object
-      required: [file, line, function, source, samples, share, total_ns]
+      required: [file, line, function, source, samples, share, total_ns, waiting_ns]
       additionalProperties: false
       properties:
         file: {type: string, description: '"Cell [3]", "Cell", "Earlier cell", or a path.'}
@@ -156,8 +159,9 @@ components:
         function: {type: string}
         source: {type: [string, 'null'], description: "Known for cells, and for the files that the report's manifest holds."}
         samples: {type: integer}
-        share: {type: number, description: 'Of all rows'' time, from 0 to 1.'}
-        total_ns: {type: integer, description: 'The time from each sample to the next, summed.'}
+        share: {type: number, description: 'Of the time in which any thread was in any row, from 0 to 1.'}
+        total_ns: {type: integer, description: 'The time in which any thread was in the line. A sample lasts until the next.'}
+        waiting_ns: {type: integer, description: The part of it in which all those threads waited.}
     NsysThreadRow:
       description: A row of threads.
       type: object

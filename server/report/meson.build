@@ -7,6 +7,7 @@ sources += files(
   'cache.c',
   'failed_imports.c',
   'format.c',
+  'loop_end.c',
   'manifest.c',
   'names.c',
   'order.c',

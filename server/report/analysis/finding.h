@@ -1,6 +1,8 @@
 /* A finding: one reason why a run was slow, and what to do about it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/pool.h"
 #include "report/window.h"
 
@@ -9,6 +11,10 @@ typedef struct {
     const char *title;
     const char *message;
     const char *fix;
+    const char *file; /* With `line` and `function`, the user's line that it is about; or NULL. */
+    int64_t line;
+    const char *function;
+    bool is_quiet;    /* It holds no news, so a summary gives it one line and no fix. */
     const char *code; /* A line to copy, which `fix` holds too; or NULL. */
     int64_t cost_ns;
     ReportWindow place; /* Where the timeline shows it best, */

@@ -1,6 +1,7 @@
 subdir('findings')
 subdir('gpu')
 subdir('ncu')
+subdir('python')
 subdir('stacks')
 subdir('tables')
 

@@ -105,9 +105,10 @@ static int64_t measure_collection(const Overview *overview, ReportWindow window)
     return MIN(window_overlap(window, collected), overview->duration_ns);
 }
 
-static void nsys_summarize(Pool *pool, const NsysIndex *index, ReportWindow window,
+static void nsys_summarize(Pool *pool, const Subject *subject, ReportWindow window,
                            Summary *summary)
 {
+    const NsysIndex *index = subject->nsys;
     summary->cells = cells_as_run(pool, index, window);
     for (guint i = 0; i < summary->cells->len; i++) {
         int64_t cell_ns = g_array_index(summary->cells, CellRow, i).total_ns;
@@ -119,6 +120,7 @@ static void nsys_summarize(Pool *pool, const NsysIndex *index, ReportWindow wind
     }
     g_auto(Evidence) evidence;
     evidence_init(&evidence, pool, index, window);
+    evidence.subject = subject;
     finding_rules_run(&evidence);
     ReportWindow *focus = pool_new(pool, ReportWindow);
     *focus = window_clip(window, choose_focus(&evidence));
@@ -189,7 +191,7 @@ Summary *summary_compute(Pool *pool, const Subject *subject, ReportWindow window
     subject_add_warning(subject, summary->warnings);
     add_workload(pool, subject, summary);
     if (subject->nsys != NULL) {
-        nsys_summarize(pool, subject->nsys, window, summary);
+        nsys_summarize(pool, subject, window, summary);
     } else {
         ncu_summarize(pool, subject->ncu, summary);
     }

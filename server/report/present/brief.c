@@ -2,6 +2,7 @@
 
 #include "report/format.h"
 #include "report/present/brief_measures.h"
+#include "report/present/brief_source.h"
 #include "report/present/brief_tables.h"
 #include "report/present/brief_verdict.h"
 
@@ -58,8 +59,21 @@ static void add_findings(Page *page, const Summary *summary, const Lengths *leng
 {
     for (size_t i = 0; i < MIN(summary->findings->len, lengths->findings); i++) {
         const Finding *finding = list_item(summary->findings, i);
+        if (finding->is_quiet) {
+            continue;
+        }
         page_callout(page, finding->cost_ns > 0 ? TONE_BAD : TONE_PLAIN, finding->lead,
                      finding->detail, finding->fix);
+    }
+}
+
+static void add_quiet_findings(Page *page, const Summary *summary)
+{
+    for (size_t i = 0; i < summary->findings->len; i++) {
+        const Finding *finding = list_item(summary->findings, i);
+        if (finding->is_quiet) {
+            page_note(page, "%s %s", finding->lead, finding->detail);
+        }
     }
 }
 
@@ -75,6 +89,16 @@ static void add_notes(Page *page, const GArray *notes, size_t offset, const Leng
     }
 }
 
+static bool has_table(const Summary *summary, const char *name)
+{
+    for (guint i = 0; i < summary->tables->len; i++) {
+        if (g_str_equal(g_array_index(summary->tables, const char *, i), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_closing(Page *page, const Brief *brief)
 {
     const Manifest *manifest = brief->subject->manifest;
@@ -84,6 +108,10 @@ static void add_closing(Page *page, const Brief *brief)
     if (brief->id != NULL) {
         page_button(page, "Open report", "cellsight:open-report",
                     json_pack("{s:s}", "id", brief->id));
+    }
+    if (brief->id != NULL && has_table(brief->summary, "functions")) {
+        page_button(page, "Flame graph", "cellsight:open-report",
+                    json_pack("{s:s, s:s}", "id", brief->id, "view", "flame"));
     }
     brief_add_baseline_buttons(page, brief);
 }
@@ -104,8 +132,11 @@ json_t *brief_of_report(const Brief *brief)
     brief_add_progress(&page, brief, lengths->changes);
     brief_add_kernels(&page, summary, lengths->findings);
     add_findings(&page, summary, lengths);
-    brief_add_tables(&page, brief->subject, summary, lengths->rows, brief->is_longer);
+    bool has_all_lines = brief_add_source(&page, brief->subject, summary);
+    brief_add_tables(&page, brief->subject, summary, lengths->rows, brief->is_longer,
+                     has_all_lines);
     brief_add_counters(&page, brief->subject, summary, lengths->rows);
+    add_quiet_findings(&page, summary);
     add_notes(&page, summary->warnings, 0, lengths);
     add_notes(&page, summary->dropped, offsetof(Dropped, message), lengths);
     if (brief->is_longer) {

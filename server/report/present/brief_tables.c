@@ -5,6 +5,7 @@
 #include "report/analysis/tables/tables.h"
 #include "report/format.h"
 #include "report/names.h"
+#include "report/present/brief_source.h"
 
 #define PERCENT 100
 /* A change below this share of the deciding time explains nothing. */
@@ -67,18 +68,19 @@ static void add_cell(PageTable *table, const void *item, double share)
     add_values(table, named_row(row->name, NULL, share), values, G_N_ELEMENTS(values));
 }
 
-static void add_line(PageTable *table, const void *item, double share)
+static void add_line(PageTable *table, const void *item, double share G_GNUC_UNUSED)
 {
     const LineRow *row = item;
     g_autoptr(Pool) pool = pool_create();
     const char *name = line_row_name(pool, row);
     /* A name gets cut at its end, where a path has its best part. */
     g_autofree char *base = g_path_get_basename(row->file);
-    const char *function = pool_printf(pool, "%s in %s", row->function, base);
+    Formatted where;
+    g_snprintf(where.text, sizeof where.text, "%.28s:%d", base, (int)row->line);
     const char *place = pool_printf(pool, "%s, line %d: %s", row->file, (int)row->line, name);
-    const Formatted values[] = {format_ns(row->total_ns), format_share(share, 1),
-                                format_count(row->line)};
-    add_values(table, named_row(place, row->source ? name : function, share), values,
+    const Formatted values[] = {format_ns(row->total_ns), format_share(row->share, 1),
+                                format_waiting(row->waiting_ns, row->total_ns), where};
+    add_values(table, named_row(place, row->source ? name : row->function, row->share), values,
                G_N_ELEMENTS(values));
 }
 
@@ -122,7 +124,7 @@ static const BriefTable brief_tables[] = {
      &ranges,
      .overlaps = true},
     {"python_lines",
-     {.name = "Python lines", .values = {"Time", "Share", "Line"}},
+     {.name = "Python lines", .values = {"Time", "Share", "Waiting", "Line"}},
      &lines,
      .is_lesser = false},
     {"mpi_sum", TIMED("MPI calls"), .is_lesser = false},
@@ -156,12 +158,15 @@ static void add_top_rows(Page *page, const BriefTable *shown, const GArray *rows
 }
 
 void brief_add_tables(Page *page, const Subject *subject, const Summary *summary, size_t rows_max,
-                      bool all)
+                      bool all, bool has_all_lines)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(brief_tables); i++) {
         const BriefTable *shown = &brief_tables[i];
         /* One cell is already the headline. */
         if ((shown->is_lesser && !all) || (shown->style == &cells && summary->cells->len <= 1)) {
+            continue;
+        }
+        if (shown->style == &lines && has_all_lines && !all) {
             continue;
         }
         g_autoptr(Pool) pool = pool_create();

@@ -1,6 +1,7 @@
 sources += files(
   'brief.c',
   'brief_measures.c',
+  'brief_source.c',
   'brief_tables.c',
   'brief_verdict.c',
   'csv.c',

@@ -7,6 +7,7 @@
 
 #define TEXT_WIDTH 96
 #define NAME_WIDTH_MAX 56
+#define SOURCE_WIDTH_MAX 72
 #define HOVER_WIDTH_MAX 400
 #define PARAGRAPH_WIDTH_MAX 4000
 /* A fix longer than this would push the rest of a cell's output out of sight. */
@@ -27,6 +28,7 @@
 struct PageTable {
     GArray *rows; /* Of PageRow, the heading first. */
     GStringChunk *texts;
+    bool is_listing;
 };
 
 /* One line of at most `width` characters, with nothing that could steer a terminal. */
@@ -158,8 +160,9 @@ void page_callout(Page *page, Tone tone, const char *lead, const char *text, con
     add_wrapped(page, "", "  ", paragraph);
     add_html(page,
              "<div style=\"margin-top:8px;padding:5px 10px;border-left:3px solid %s;"
-             "background-color:" SHADE ";word-wrap:break-word\"><b>%s</b> %s",
-             colours[tone], opening, line);
+             "background-color:" SHADE ";word-wrap:break-word\"><b>%s</b> ",
+             colours[tone], opening);
+    add_html_with_code(page, line);
     if (fix != NULL && *fix != '\0') {
         add_fix(page, fix);
     }
@@ -232,10 +235,17 @@ void page_plot(Page *page, const char *label, const int64_t *times_ns, size_t co
 
 PageTable *page_table_create(PageRow heading)
 {
-    PageTable *table = g_new(PageTable, 1);
+    PageTable *table = g_new0(PageTable, 1);
     table->rows = g_array_new(false, false, sizeof(PageRow));
     table->texts = g_string_chunk_new(HOVER_WIDTH_MAX);
     page_table_add(table, heading);
+    return table;
+}
+
+PageTable *page_listing_create(PageRow heading)
+{
+    PageTable *table = page_table_create(heading);
+    table->is_listing = true;
     return table;
 }
 
@@ -248,7 +258,8 @@ static const char *table_keep(PageTable *table, const char *text, long width)
 void page_table_add(PageTable *table, PageRow row)
 {
     row.full_name = table_keep(table, row.full_name ? row.full_name : row.name, HOVER_WIDTH_MAX);
-    row.name = table_keep(table, row.name, NAME_WIDTH_MAX);
+    row.name = table_keep(table, row.name, table->is_listing ? SOURCE_WIDTH_MAX : NAME_WIDTH_MAX);
+    row.number = table_keep(table, row.number, NAME_WIDTH_MAX);
     for (size_t i = 0; i < PAGE_COLUMNS_MAX; i++) {
         row.values[i] = table_keep(table, row.values[i], NAME_WIDTH_MAX);
     }
@@ -270,7 +281,8 @@ static void add_text_table(Page *page, const PageRow *rows, size_t count)
             int padding = (int)(widths[j] - g_utf8_strlen(rows[i].values[j], -1));
             g_string_append_printf(page->text, "  %*s%s", padding, "", rows[i].values[j]);
         }
-        g_string_append_printf(page->text, "  %s\n", rows[i].name);
+        g_string_append_printf(page->text, "  %s%s\n", rows[i].number ? rows[i].number : "",
+                               rows[i].name);
     }
 }
 
@@ -293,7 +305,13 @@ static void add_html_row(Page *page, const PageRow *row)
 {
     add_html(page,
              "<tr style=\"background-color:transparent\"><td style=\"" NAME_CELL
-             ";font-family:monospace\"><span title=\"%s\">%s</span></td>"
+             ";font-family:monospace%s\">",
+             row->number ? ";white-space:pre" : "");
+    if (row->number) {
+        add_html(page, "<span style=\"opacity:0.55\">%s</span>", row->number);
+    }
+    add_html(page,
+             "<span title=\"%s\">%s</span></td>"
              "<td style=\"" CELL ";width:110px\">"
              "<div style=\"height:8px;width:%ld%%;background-color:" BAR "\"></div></td>",
              row->full_name, row->name, lround(fmin(fmax(row->share, 0), 1) * PERCENT));

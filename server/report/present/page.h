@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *full_name; /* Optional: shown on hover. */
+    const char *number;    /* In a listing: the line's. */
     double share;          /* The length of its bar, from 0 to 1. */
     const char *values[PAGE_COLUMNS_MAX];
 } PageRow;
@@ -49,8 +50,8 @@ json_t *page_bundle(const Page *page);
 
 void page_figures(Page *page, const Figure *figures, size_t count);
 
-/* A marked paragraph that opens with `lead` in bold. `fix` is optional, and may have code
- * between backticks; a long one is folded. */
+/* A marked paragraph that opens with `lead` in bold. `text` and `fix` may have code between
+ * backticks. `fix` is optional, and a long one is folded. */
 void page_callout(Page *page, Tone tone, const char *lead, const char *text, const char *fix);
 
 /* A quiet line. */
@@ -68,6 +69,9 @@ void page_plot(Page *page, const char *label, const int64_t *times_ns, size_t co
 /* `heading.name` is the title, and its values name the columns. */
 PageTable *page_table_create(PageRow heading);
 void page_table_add(PageTable *table, PageRow row);
+
+/* Makes it a listing of source, whose rows have a `number` and keep their indentation. */
+PageTable *page_listing_create(PageRow heading);
 
 /* Writes and frees a table, which is left out if it has no rows. `omitted` rows are mentioned. */
 void page_table(Page *page, PageTable *table, size_t omitted);

@@ -39,6 +39,9 @@ static const Shape traced_finding_shape = SHAPE(Finding,
     FIELD(Finding, cost_ns),
     FIELD_OF(FIELD_INLINE, Finding, place, window_shape),
     FIELD(Finding, lane),
+    FIELD(Finding, file),
+    FIELD(Finding, line),
+    FIELD(Finding, function),
     FIELD(Finding, lead),
     FIELD(Finding, detail));
 

@@ -30,8 +30,11 @@ void find_dominant_kernel(Evidence *evidence)
                         others > 0 ? " and of others with its function's name, which the report "
                                      "gives no way to tell apart for ncu"
                                    : "");
-    Claim claim = {"dominant_kernel", "One kernel dominates", fix, code,
-                   tally_name(evidence, LANE_GPU, top->name)};
+    Claim claim = {.id = "dominant_kernel",
+                   .title = "One kernel dominates",
+                   .fix = fix,
+                   .code = code,
+                   .tally = tally_name(evidence, LANE_GPU, top->name)};
     add_finding(evidence, &claim, "The kernel %s takes %s of all kernel time: %s in %s launch%s.",
                 name, format_share((double)top->total, kernels_ns).text, format_ns(top->total).text,
                 format_count(top->count).text, top->count == 1 ? "" : "es");

@@ -25,7 +25,9 @@ typedef struct {
     ReportWindow work;       /* From the whole report's first GPU work to its last. */
     Rows gpu_rows;           /* The window's time by name, of kernels and graphs at least. */
     int64_t launch_bound_ns; /* The idle time that find_tiny_kernels has explained. */
-    GArray *findings;        /* Of Finding, in the pool. */
+    const Subject *subject;
+    const struct CriticalPath *python; /* See python_path. */
+    GArray *findings;                  /* Of Finding, in the pool. */
 } Evidence;
 
 void evidence_init(Evidence *evidence, Pool *pool, const NsysIndex *index, ReportWindow window);
@@ -71,6 +73,10 @@ typedef struct {
     const char *fix;
     const char *code; /* Optional. */
     Tally tally;
+    const char *file; /* Optional, with the next two. */
+    int64_t line;
+    const char *function;
+    bool is_quiet;
 } Claim;
 
 void add_finding(Evidence *evidence, const Claim *claim, const char *message_format, ...)

@@ -19,6 +19,19 @@ static double finding_weight(const void *finding)
     return (double)((const Finding *)finding)->cost_ns;
 }
 
+/* Two rules may find one kind of cause. The costlier stays. */
+static void drop_repeats(GArray *findings)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < findings->len;) {
+        if (g_hash_table_add(seen, (char *)g_array_index(findings, Finding, i).id)) {
+            i++;
+        } else {
+            g_array_remove_index(findings, i);
+        }
+    }
+}
+
 void finding_rules_run(Evidence *evidence)
 {
     unsigned int report = index_count(evidence->index, SECTION_GPUS) > 0 ? WITH_GPU : WITHOUT_GPU;
@@ -28,4 +41,5 @@ void finding_rules_run(Evidence *evidence)
         }
     }
     order_by_weight(evidence->findings, finding_weight);
+    drop_repeats(evidence->findings);
 }

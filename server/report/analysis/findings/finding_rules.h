@@ -5,8 +5,6 @@
 #include "report/analysis/findings/evidence.h"
 
 #define FOR_EACH_RULE(RULE)                                                                        \
-    RULE(find_hot_line, WITHOUT_GPU)                                                               \
-    RULE(find_no_gpu_data, WITHOUT_GPU)                                                            \
     RULE(find_tiny_kernels, WITH_GPU)                                                              \
     RULE(find_blocking_sync, WITH_GPU)                                                             \
     RULE(find_allocation_loop, WITH_GPU)                                                           \
@@ -14,7 +12,14 @@
     RULE(find_exposed_communication, WITH_GPU)                                                     \
     RULE(find_dominant_kernel, WITH_GPU)                                                           \
     RULE(find_opaque_graphs, WITH_GPU)                                                             \
-    RULE(find_gpu_idle, WITH_GPU)
+    RULE(find_gpu_idle, WITH_GPU)                                                                  \
+    RULE(find_waiting_workers, WITH_OR_WITHOUT_GPU)                                                \
+    RULE(find_gil_contention, WITH_OR_WITHOUT_GPU)                                                 \
+    RULE(find_imports, WITH_OR_WITHOUT_GPU)                                                        \
+    RULE(find_waiting_io, WITH_OR_WITHOUT_GPU)                                                     \
+    RULE(find_hot_line, WITH_OR_WITHOUT_GPU)                                                       \
+    RULE(find_no_python_samples, WITH_OR_WITHOUT_GPU)                                              \
+    RULE(find_no_gpu_data, WITHOUT_GPU)
 
 #define DECLARE_RULE(function, reports) void function(Evidence *evidence);
 FOR_EACH_RULE(DECLARE_RULE)

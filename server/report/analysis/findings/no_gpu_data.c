@@ -20,9 +20,10 @@ static bool calls_launch_work(const NsysIndex *index)
     return names_any(index, launches);
 }
 
-/* Gives the likely cause, and sets the fix. */
-static char *explain(const NsysIndex *index, const char **fix)
+/* Gives the likely cause, and sets the claim's fix, and whether the code never touched CUDA. */
+static char *explain(const NsysIndex *index, Claim *claim)
 {
+    const char **fix = &claim->fix;
     const char *warning = diagnostic_with(index, "CUPTI");
     warning = warning ? warning : diagnostic_with(index, "CUDA");
     if (diagnostic_with(index, "MULTIPLE_SUBSCRIBERS")) {
@@ -43,6 +44,7 @@ static char *explain(const NsysIndex *index, const char **fix)
     if (!index->overview.recording.machine_has_gpu) {
         *fix = "If there should be one, check that `nvidia-smi` lists it, and that a container was "
                "started with `--gpus all`.";
+        claim->is_quiet = true;
         return g_strdup("nsys saw no NVIDIA GPU on the machine.");
     }
     if (index->overview.recording.cuda_not_traced) {
@@ -52,6 +54,7 @@ static char *explain(const NsysIndex *index, const char **fix)
     }
     *fix = "Check that the code runs on the GPU during the capture. If forked workers do the work, "
            "add --trace-fork-before-exec=true. `cellsight doctor` checks nsys against the driver.";
+    claim->is_quiet = warning == NULL;
     return warning ? g_strconcat("nsys says: ", warning, NULL)
                    : g_strdup("The code made no CUDA call while nsys was collecting.");
 }
@@ -65,7 +68,7 @@ void find_no_gpu_data(Evidence *evidence)
         .title = empty ? "No events" : "No GPU data",
         .tally.place = index_bounds(index, true),
     };
-    g_autofree char *cause = explain(index, &claim.fix);
-    add_finding(evidence, &claim, "%s %s",
-                empty ? "The report has no events." : "The report has no GPU activity.", cause);
+    g_autofree char *cause = explain(index, &claim);
+    const char *fact = claim.is_quiet ? "" : "The report has no GPU activity. ";
+    add_finding(evidence, &claim, "%s%s", empty ? "The report has no events. " : fact, cause);
 }

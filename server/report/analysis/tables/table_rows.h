@@ -44,6 +44,7 @@ typedef struct {
     int64_t samples;
     double share;
     int64_t total_ns;
+    int64_t waiting_ns;
 } LineRow;
 extern const Shape line_columns;
 GArray *table_python_lines(const TableQuery *query);

@@ -1,7 +1,9 @@
 /* Finds the cell behind a Python file name. ipykernel compiles a cell as
- * ".../ipykernel_<pid>/<hash of its source>.py". */
+ * ".../ipykernel_<pid>/<hash of its source>.py", and some cell magics compile their body under a
+ * name of their own, such as "<timed exec>". */
 #pragma once
 
+#include "report/import/nsys/cell_text.h"
 #include "report/import/nsys/draft.h"
 
 typedef struct CellFiles CellFiles;
@@ -17,5 +19,15 @@ bool cell_files_is_cell(const char *path);
  * one of the draft's sources. */
 void cell_files_locate(CellFiles *files, Frame *frame);
 
+/* The same for a frame of a cell magic's body, which becomes a cell's. `outer` is the nearest frame
+ * of a cell among its callers, or NULL. False for any other frame. */
+bool cell_files_locate_body(CellFiles *files, Frame *frame, const Frame *outer);
+
 /* The text of a located frame's line, or NULL. */
 const char *cell_files_line(const CellFiles *files, const Frame *frame);
+
+/* The lines of the known cell with this source, or NULL. */
+const CellText *cell_files_text(CellFiles *files, const char *source);
+
+/* A frame at the top level of that cell, which must be known. */
+Frame cell_files_frame(CellFiles *files, const char *source, uint32_t line);

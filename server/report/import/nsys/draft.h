@@ -135,6 +135,18 @@ const char *draft_string(Draft *draft, int64_t id);
 uint32_t draft_frame(Draft *draft, const Frame *frame);
 uint32_t draft_call_site(Draft *draft, uint32_t caller, uint32_t frame);
 
+static inline uint32_t draft_site_caller(const Draft *draft, uint32_t site)
+{
+    return g_array_index(draft->sections[SECTION_CALL_SITES], CallSite, site).caller;
+}
+
+/* Valid until the next frame is made. */
+static inline const Frame *draft_site_frame(const Draft *draft, uint32_t site)
+{
+    uint32_t frame = g_array_index(draft->sections[SECTION_CALL_SITES], CallSite, site).frame;
+    return &g_array_index(draft->sections[SECTION_FRAMES], Frame, frame);
+}
+
 /* These three make what they do not find. `global_id` is a globalPid or a globalTid. A thread of
  * Cellsight's own is NULL, and all that it did must be dropped. */
 uint32_t draft_process(Draft *draft, int64_t global_id);

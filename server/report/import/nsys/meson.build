@@ -1,8 +1,10 @@
 sources += files(
   'arrange.c',
   'arrange_counters.c',
+  'awaits.c',
   'build.c',
   'cell_files.c',
+  'cell_text.c',
   'correlate.c',
   'draft.c',
   'export_db.c',

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "report/import/nsys/cell_files.h"
+#include "report/import/nsys/awaits.h"
 
 /* Most samples repeat an earlier stack, and so need no look at each frame. */
 #define STACKS_REMEMBERED 4096
@@ -99,9 +99,10 @@ static Owner path_owner(const char *path)
     if (strstr(path, "/ipykernel/") || strstr(path, "/IPython/")) {
         return OWNER_JUPYTER;
     }
-    bool library = path[0] == '\0' || path[0] == '<' || path[0] == '[' ||
-                   strstr(path, "-packages/") || strstr(path, "/lib/python") ||
-                   strstr(path, "/lib64/python");
+    /* A package's command, such as torchrun, lies in bin/ with no suffix. */
+    bool library = g_regex_match_simple("/bin/[^/.]+$", path, G_REGEX_RAW, 0) || path[0] == '\0' ||
+                   path[0] == '<' || path[0] == '[' || strstr(path, "-packages/") ||
+                   strstr(path, "/lib/python") || strstr(path, "/lib64/python");
     return library ? OWNER_LIBRARY : OWNER_USER;
 }
 
@@ -124,9 +125,17 @@ static void push_frame(PythonReader *reader, TextId path, TextId function, int64
 /* The site of the stack that was read, or NONE. */
 static uint32_t end_stack(PythonReader *reader)
 {
+    Draft *draft = reader->draft;
     uint32_t site = NO_ID;
+    Frame cell = {.source = NO_ID};
     for (guint i = reader->stack->len; i > 0; i--) {
-        site = draft_call_site(reader->draft, site, g_array_index(reader->stack, uint32_t, i - 1));
+        uint32_t id = g_array_index(reader->stack, uint32_t, i - 1);
+        Frame frame = g_array_index(draft->sections[SECTION_FRAMES], Frame, id);
+        if (frame.owner == OWNER_LIBRARY && cell_files_locate_body(reader->cells, &frame, &cell)) {
+            id = draft_frame(draft, &frame);
+        }
+        cell = frame.owner == OWNER_CELL ? frame : cell;
+        site = draft_call_site(draft, site, id);
     }
     g_array_set_size(reader->stack, 0);
     return MIN(site, NONE);
@@ -194,42 +203,38 @@ bool python_read_json(PythonReader *reader, const char *json, uint32_t *site)
     return true;
 }
 
-static uint32_t caller_of(const Draft *draft, uint32_t site)
-{
-    return g_array_index(draft->sections[SECTION_CALL_SITES], CallSite, site).caller;
-}
-
-static const Frame *frame_of(const Draft *draft, uint32_t site)
-{
-    uint32_t frame = g_array_index(draft->sections[SECTION_CALL_SITES], CallSite, site).frame;
-    return &g_array_index(draft->sections[SECTION_FRAMES], Frame, frame);
-}
-
 /* The site of the frame that a sample counts for, or NO_ID. */
 static uint32_t choose_site(const Draft *draft, uint32_t innermost)
 {
-    uint32_t in_user_file = NO_ID;
-    bool in_jupyter = false;
-    for (uint32_t site = innermost; site != NO_ID; site = caller_of(draft, site)) {
-        Owner owner = frame_of(draft, site)->owner;
-        if (owner == OWNER_CELL) {
-            return site;
-        }
-        if (owner == OWNER_CELLSIGHT) {
+    uint32_t chosen = NO_ID;
+    bool is_jupyters = false;
+    for (uint32_t site = innermost; site != NO_ID; site = draft_site_caller(draft, site)) {
+        const Frame *frame = draft_site_frame(draft, site);
+        if (frame->owner == OWNER_CELLSIGHT && chosen == NO_ID) {
             return NO_ID; /* A magic is starting or stopping the capture. */
         }
-        in_jupyter |= owner == OWNER_JUPYTER;
-        in_user_file = owner == OWNER_USER && in_user_file == NO_ID ? site : in_user_file;
+        chosen = chosen == NO_ID && frame->owner >= OWNER_USER ? site : chosen;
+        if (frame->owner == OWNER_CELL) {
+            return chosen;
+        }
+        /* With no cell, a file that Jupyter calls is its hook, and one that calls it its launcher.
+         * But any thread may print, and the user's tasks run on Jupyter's event loop. */
+        if (frame->owner == OWNER_JUPYTER) {
+            is_jupyters |= chosen == NO_ID ? !g_str_has_suffix(draft_text_at(draft, frame->path),
+                                                               "/iostream.py")
+                                           : site == draft_site_caller(draft, chosen);
+        }
     }
-    return in_jupyter ? NO_ID : in_user_file;
+    return is_jupyters ? NO_ID : chosen;
 }
 
 /* A comprehension or a lambda goes by the function around it, if that is on the same line. */
 static TextId function_at(const Draft *draft, uint32_t site)
 {
-    const Frame *frame = frame_of(draft, site);
-    const Frame *caller =
-        caller_of(draft, site) == NO_ID ? frame : frame_of(draft, caller_of(draft, site));
+    const Frame *frame = draft_site_frame(draft, site);
+    const Frame *caller = draft_site_caller(draft, site) == NO_ID
+                              ? frame
+                              : draft_site_frame(draft, draft_site_caller(draft, site));
     bool inlined = draft_text_at(draft, frame->function)[0] == '<' && frame->path == caller->path &&
                    frame->line == caller->line;
     return inlined ? caller->function : frame->function;
@@ -238,10 +243,11 @@ static TextId function_at(const Draft *draft, uint32_t site)
 static uint32_t label_site(PythonReader *reader, uint32_t site)
 {
     Draft *draft = reader->draft;
-    const Frame *frame = frame_of(draft, site);
+    const Frame *frame = draft_site_frame(draft, site);
     uint32_t *label = memo_pair(reader->lines, frame->file, frame->line);
     if (*label == NO_ID) {
-        const char *line = cell_files_line(reader->cells, frame);
+        bool is_unplaced = frame->line == 0 && frame->source != NO_ID && frame->path == frame->file;
+        const char *line = is_unplaced ? AWAIT_UNPLACED : cell_files_line(reader->cells, frame);
         g_autofree char *source = line ? g_strstrip(g_strndup(line, SOURCE_LINE_BYTES_MAX)) : NULL;
         g_autofree char *base = g_path_get_basename(draft_text_at(draft, frame->file));
         Detail detail = {0};
@@ -249,9 +255,10 @@ static uint32_t label_site(PythonReader *reader, uint32_t site)
         detail.python.function = function_at(draft, site);
         detail.python.source = draft_text(draft, source);
         detail.python.line = frame->line;
-        g_autofree char *name = g_strdup_printf(
-            "%s (%s, line %u)", source ? source : draft_text_at(draft, detail.python.function),
-            base, frame->line);
+        const char *what = source ? source : draft_text_at(draft, detail.python.function);
+        g_autofree char *name = is_unplaced
+                                    ? g_strdup_printf("%s (%s)", what, base)
+                                    : g_strdup_printf("%s (%s, line %u)", what, base, frame->line);
         *label = draft_label(draft, draft_name(draft, KIND_PYTHON, name, NULL, false), &detail);
     }
     return *label;
@@ -265,4 +272,9 @@ uint32_t python_line_label(PythonReader *reader, uint32_t site)
         *label = chosen == NO_ID ? NONE : label_site(reader, chosen);
     }
     return from_memo(*label);
+}
+
+void python_place_awaits(PythonReader *reader, DraftThread *thread)
+{
+    awaits_place(reader->draft, reader->cells, thread);
 }

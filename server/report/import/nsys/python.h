@@ -19,3 +19,6 @@ bool python_read_json(PythonReader *reader, const char *json, uint32_t *site);
 /* The label of the line that a stack counts for. NO_ID if none of the user's code is on it, as in
  * Jupyter's own threads. */
 uint32_t python_line_label(PythonReader *reader, uint32_t site);
+
+/* awaits_place, with the reader's cells. */
+void python_place_awaits(PythonReader *reader, DraftThread *thread);

@@ -232,6 +232,7 @@ static void stretch_samples(NvtxReader *reader, DraftThread *thread)
     GArray *samples = thread->python_samples;
     int64_t period_ns = reader->draft->recording.sample_period_ns;
     spans_sort(samples);
+    python_place_awaits(reader->python, thread);
     for (guint i = 0; i < samples->len; i++) {
         Span *sample = spans_at(samples, i);
         int64_t gap_ns = i + 1 < samples->len ? sample[1].start_ns - sample->start_ns : period_ns;

@@ -76,6 +76,7 @@ export const TABLES: TableKind[] = [
       },
       ranked('Time', 'total_ns', formatDuration),
       { ...share('Share', 'share'), width: '64px' },
+      { ...number('Waiting', 'waiting_ns', formatDuration), width: '76px' },
     ],
   },
   { id: 'cuda_gpu_kern_sum', label: 'Kernels', columns: TIMES },

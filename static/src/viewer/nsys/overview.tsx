@@ -80,10 +80,10 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
               {finding.cost_ns ? formatDuration(finding.cost_ns) : 'Note'}
             </span>
             <span>
-              <strong>{finding.lead}</strong> {finding.detail}
+              <strong>{finding.lead}</strong> <Prose text={finding.detail} />
             </span>
           </button>
-          {index === open && <Fix finding={finding} />}
+          {index === open && finding.fix && <Fix finding={finding} />}
         </li>
       ))}
     </ol>
