@@ -3,7 +3,7 @@ components:
   schemas:
     NsysSummary:
       type: object
-      required: [tool, duration_ns, collected_ns, unread_tables, start_ns, end_ns, focus, event_count, gpu_busy_ns, cell_time_ns, gpus, cells, sources, findings, tables, dropped, diagnostics, warnings]
+      required: [tool, duration_ns, collected_ns, unread_tables, start_ns, end_ns, focus, event_count, gpu_busy_ns, cell_time_ns, one_time_ns, steps, gpus, cells, sources, findings, tables, dropped, diagnostics, warnings]
       additionalProperties: false
       properties:
         tool: {const: nsys}
@@ -28,6 +28,8 @@ components:
         event_count: {type: integer}
         gpu_busy_ns: {type: integer, description: The time in which at least one GPU was busy.}
         cell_time_ns: {type: integer, description: Of all cells together; 0 with none.}
+        one_time_ns: {type: integer, description: 'What loading, compiling, first allocations and warm-up steps cost, even if that is too little for a finding.'}
+        steps: {anyOf: [$ref: '#/components/schemas/NsysSteps', {type: 'null'}]}
         warnings: {type: array, description: 'Such as that its manifest could not be used.', items: {type: string}}
         gpus:
           type: array
@@ -74,9 +76,26 @@ components:
             required: [severity, message]
             additionalProperties: false
             properties: {severity: {enum: [warning, error]}, message: {type: string}}
+    NsysSteps:
+      description: The steps that lie wholly in the window.
+      type: object
+      required: [count, warm_up, slow, range, typical, message]
+      additionalProperties: false
+      properties:
+        count: {type: integer}
+        warm_up: {type: integer, description: How many of them are a warm-up.}
+        slow: {type: integer, description: How many of them are slow.}
+        range: {type: [string, 'null'], description: The folded name of the range that marks a step; null if the launches do.}
+        message: {type: string, description: Plain text.}
+        typical:
+          description: "The mean of the middle half of the whole report's steps after the warm-up, divided as in NsysStepRow."
+          type: object
+          required: [total_ns, gpu_ns, communication_ns, idle_ns]
+          additionalProperties: false
+          properties: {total_ns: {type: integer}, gpu_ns: {type: integer}, communication_ns: {type: integer}, idle_ns: {type: integer}}
     NsysFinding:
       type: object
-      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, code, file, line, function]
+      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, minor, code, file, line, function]
       additionalProperties: false
       properties:
         id: {type: string, description: The kind of finding; at most one of each.}
@@ -88,6 +107,7 @@ components:
         code: {type: [string, 'null'], description: 'A line to copy, which `fix` holds too.'}
         cost_ns: {type: integer}
         lane: {type: [integer, 'null'], description: The lane that shows the cause.}
+        minor: {type: boolean, description: 'It costs less than a fifth of the costliest finding, or 2% of the time.'}
         file: {type: [string, 'null'], description: "With `line` and `function`, the user's line that it is about, as in python_lines."}
         line: {type: [integer, 'null']}
         function: {type: [string, 'null']}
@@ -98,6 +118,10 @@ components:
       anyOf:
         - $ref: '#/components/schemas/NsysTimeRow'
         - $ref: '#/components/schemas/NsysSizeRow'
+        - $ref: '#/components/schemas/NsysRangeRow'
+        - $ref: '#/components/schemas/NsysOperatorRow'
+        - $ref: '#/components/schemas/NsysKernelCallerRow'
+        - $ref: '#/components/schemas/NsysStepRow'
         - $ref: '#/components/schemas/NsysLineRow'
         - $ref: 'stacks.yaml#/components/schemas/FunctionRow'
         - $ref: '#/components/schemas/NsysThreadRow'
@@ -119,7 +143,7 @@ components:
         stddev_ns: {type: integer}
         short_name: {type: string, description: Kernels only. The name without types and parameters.}
         style: {enum: [PushPop, StartEnd], description: NVTX only. One name can have a row in each style.}
-        gpu_ns: {type: integer, description: NVTX only. The summed durations of the GPU work that the ranges launched.}
+        gpu_ns: {type: integer, description: NVTX only. The summed durations of the GPU work that was launched in the ranges or on their behalf.}
     NsysCounterRow:
       description: A row of counters. Memory counts from zero at the start of the capture.
       type: object
@@ -148,10 +172,60 @@ components:
         min_bytes: {type: integer}
         max_bytes: {type: integer}
         stddev_bytes: {type: integer}
+    NsysRangeRow:
+      description: A row of ranges.
+      type: object
+      required: [name, count, total_ns, gpu_ns]
+      additionalProperties: false
+      properties:
+        name: {type: string, description: "Without PyTorch's ids, and with N for numbers that differ."}
+        count: {type: integer}
+        total_ns: {type: integer}
+        gpu_ns: {type: integer, description: 'The summed durations of the GPU work that was launched in the ranges, or on their behalf.'}
+    NsysOperatorRow:
+      description: A row of operators, which has the most GPU time first.
+      type: object
+      required: [name, count, cpu_ns, gpu_ns, launches, self_gpu_ns]
+      additionalProperties: false
+      properties:
+        name: {type: string}
+        count: {type: integer}
+        cpu_ns: {type: integer, description: The summed durations of its ranges.}
+        gpu_ns: {type: integer, description: Of the work that it and the operators inside it launched.}
+        launches: {type: integer, description: 'How many kernels, copies, fills and graphs that is.'}
+        self_gpu_ns: {type: integer, description: Without the operators inside it.}
+    NsysKernelCallerRow:
+      description: A row of kernel_callers. Kernels that were launched outside all ranges have none.
+      type: object
+      required: [name, short_name, operator, range, count, gpu_ns]
+      additionalProperties: false
+      properties:
+        name: {type: string, description: The kernel's.}
+        short_name: {type: string}
+        operator: {type: [string, 'null'], description: The innermost operator around the launches.}
+        range: {type: [string, 'null'], description: The innermost range that is no operator.}
+        count: {type: integer}
+        gpu_ns: {type: integer}
+    NsysStepRow:
+      description: A row of steps, which is in time order. `gpu_ns`, `communication_ns` and `idle_ns` add up to `total_ns`.
+      type: object
+      required: [index, name, start_ns, end_ns, total_ns, gpu_ns, communication_ns, idle_ns, warm_up, slow]
+      additionalProperties: false
+      properties:
+        index: {type: integer, description: From 0.}
+        name: {type: [string, 'null'], description: That of the range that marks it.}
+        start_ns: {type: integer}
+        end_ns: {type: integer}
+        total_ns: {type: integer}
+        gpu_ns: {type: integer, description: 'The time in which the GPU worked, less exposed communication.'}
+        communication_ns: {type: integer, description: 'Communication that no computation overlaps, and idle time in MPI.'}
+        idle_ns: {type: integer}
+        warm_up: {type: boolean}
+        slow: {type: boolean}
     NsysLineRow:
       description: A row of python_lines. A sample counts for the innermost line of the user's own code.
       type: object
-      required: [file, line, function, source, samples, share, total_ns, waiting_ns]
+      required: [file, line, function, source, samples, share, total_ns, waiting_ns, gpu_ns, gpu_estimated]
       additionalProperties: false
       properties:
         file: {type: string, description: '"Cell [3]", "Cell", "Earlier cell", or a path.'}
@@ -159,6 +233,8 @@ components:
         function: {type: string}
         source: {type: [string, 'null'], description: "Known for cells, and for the files that the report's manifest holds."}
         samples: {type: integer}
+        gpu_ns: {type: integer, description: The summed durations of the GPU work that it launched.}
+        gpu_estimated: {type: boolean, description: 'Whether some of `gpu_ns` rests on samples, rather than on backtraces of the launches.'}
         share: {type: number, description: 'Of the time in which any thread was in any row, from 0 to 1.'}
         total_ns: {type: integer, description: 'The time in which any thread was in the line. A sample lasts until the next.'}
         waiting_ns: {type: integer, description: The part of it in which all those threads waited.}

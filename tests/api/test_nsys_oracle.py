@@ -13,18 +13,23 @@ from support.exports import Export, generate, global_id
 from support.tables import STATS_TABLES, essentials, nsys_stats, read_report
 
 FINDINGS = {
-    "cupy-power-iteration.sqlite": ["dominant_kernel", "gpu_idle"],
+    "cupy-power-iteration.sqlite": ["dominant_kernel", "gpu_idle", "slow_steps"],
     "jacobi-2gpu-p2p.qdrep": ["dominant_kernel"],
-    "nccl-2gpu-before.sqlite": ["dominant_kernel", "exposed_communication"],
+    "nccl-2gpu-before.sqlite": ["dominant_kernel", "exposed_communication", "slow_steps"],
     "no-cuda-nvtx-only.nsys-rep": ["no_gpu_data"],
     "no-events.qdrep": ["no_events"],
-    "nvfuser-matmul-run1.nsys-rep": ["gpu_idle"],
-    "nvfuser-matmul-run2.nsys-rep": ["gpu_idle"],
+    "nvfuser-matmul-run1.nsys-rep": ["one_time_cost", "gpu_idle"],
+    "nvfuser-matmul-run2.nsys-rep": ["one_time_cost", "gpu_idle"],
     "pytorch-mnist-1-nvtx.nsys-rep": ["gpu_idle", "pageable_copy"],
-    "pytorch-mnist-3-opt2-gpu-metrics.nsys-rep": ["gpu_idle"],
-    "torchcodec-decode-after.nsys-rep": ["gpu_idle"],
-    "torchcodec-decode-before.nsys-rep": ["dominant_kernel"],
-    "triton-cuda-graphs.nsys-rep": ["opaque_graphs", "gpu_idle"],
+    "pytorch-mnist-3-opt2-gpu-metrics.nsys-rep": ["gpu_idle", "slow_steps"],
+    "torchcodec-decode-after.nsys-rep": [
+        "outside_gpu_work",
+        "gpu_idle",
+        "one_time_cost",
+        "slow_steps",
+    ],
+    "torchcodec-decode-before.nsys-rep": ["dominant_kernel", "slow_steps"],
+    "triton-cuda-graphs.nsys-rep": ["opaque_graphs", "one_time_cost"],
 }
 
 
@@ -78,7 +83,7 @@ def test_mnist_waits_for_its_data(public):
 
 def test_power_iteration_is_one_gemv(public):
     summary = public("cupy-power-iteration.sqlite")
-    dominant, idle = summary["findings"]
+    dominant, idle, _ = summary["findings"]
     assert summary["gpus"][0]["busy_ns"] == 1_132_064_724
     assert "gemv2T_kernel_val takes 95% of all kernel time" in dominant["message"]
     assert '"IO N"' in idle["message"]

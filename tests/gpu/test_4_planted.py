@@ -7,6 +7,7 @@
     cause       What was planted.
     right       The findings that must be made, each with a text that its message must hold.
     wrong       Findings that must not be made.
+    gpu_line    Optional: the line that must have the most GPU time.
 
 The answers are model-labelled.
 """
@@ -18,7 +19,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from on_gpu import gpu_kernel, need_gpu, need_package, run_ok, summary
+from on_gpu import gpu_kernel, need_gpu, need_package, rows, run_ok, summary
 
 
 def read_case(file):
@@ -66,3 +67,6 @@ def test_the_planted_cause_is_found(server, kernel_with, case):
         name for name, text in case["right"].items() if name not in said or text not in said[name]
     ]
     assert (missed, [name for name in case["wrong"] if name in said]) == ([], []), said
+    if "gpu_line" in case:
+        lines = rows(server, reply["report"], "python_lines")
+        assert max(lines, key=lambda line: line["gpu_ns"])["source"] == case["gpu_line"], lines

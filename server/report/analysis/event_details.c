@@ -1,5 +1,6 @@
 #include "report/analysis/event_details.h"
 
+#include "report/analysis/gpu/launch_owners.h"
 #include "report/format.h"
 #include "report/index/runs.h"
 
@@ -88,6 +89,24 @@ static void describe_place(const NsysIndex *index, const Lane *lane, const Facts
     }
 }
 
+/* The innermost operator, and the innermost other range, around a launch. */
+static void describe_launch(const NsysIndex *index, uint32_t call, const Facts *details)
+{
+    g_autoptr(Pool) pool = pool_create();
+    const GArray *ranges = ranges_around_call(pool, index, lane_of(index, call)->group, call);
+    const char *innermost[2] = {NULL};
+    for (guint i = 0; i < ranges->len; i++) {
+        const char *text = g_array_index(ranges, const char *, i);
+        innermost[range_is_operator(text)] = text;
+    }
+    if (innermost[true]) {
+        add_detail(details, "Launched by operator", "%s", innermost[true]);
+    }
+    if (innermost[false]) {
+        add_detail(details, "Launched in range", "%s", innermost[false]);
+    }
+}
+
 static void describe(const NsysIndex *index, uint32_t event, const Facts *details)
 {
     const Detail *detail = event_detail(index, event);
@@ -116,6 +135,7 @@ static void describe(const NsysIndex *index, uint32_t event, const Facts *detail
         int64_t latency_ns = event_start(index, event) - event_start(index, call);
         add_detail(details, "Started after its launch by", "%s",
                    format_ns(MAX(latency_ns, 0)).text);
+        describe_launch(index, call, details);
     }
     describe_place(index, lane, details);
 }

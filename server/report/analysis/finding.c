@@ -23,3 +23,9 @@ void findings_add(Pool *pool, GArray *findings, Finding finding)
     }
     g_array_append_val(findings, finding);
 }
+
+void finding_make_minor(Pool *pool, Finding *finding)
+{
+    finding->minor = true;
+    finding->lead = pool_printf(pool, "Minor: %s", finding->lead);
+}

@@ -21,6 +21,8 @@ typedef struct {
     int64_t lane;       /* and on which lane, or NO_NUMBER. */
     int64_t launch;     /* In a Nsight Compute report, the launch where it costs most. */
 
+    bool minor; /* Whether it matters little, in itself or beside the costliest. */
+
     /* The title and the message as they are shown, one after the other, with nothing said twice. */
     const char *lead;
     const char *detail;
@@ -28,3 +30,6 @@ typedef struct {
 
 /* Appends a finding to an array, with copies of its texts, and works out its lead and detail. */
 void findings_add(Pool *pool, GArray *findings, Finding finding);
+
+/* Sets `minor`, and says so in its lead. */
+void finding_make_minor(Pool *pool, Finding *finding);

@@ -127,6 +127,8 @@ static void nsys_summarize(Pool *pool, const Subject *subject, ReportWindow wind
 
     summary->findings = evidence.findings;
     summary->gpu_busy_ns = evidence.busy_ns;
+    summary->one_time_ns = evidence.one_time_ns;
+    summary->steps = steps_summarize(pool, &evidence.steps, window, summary->gpus->len > 0);
     summary->focus = focus;
     summary->events = window_clip(window, index_bounds(index, false));
     summary->duration_ns = window_overlap(window, index_bounds(index, true));
@@ -140,13 +142,12 @@ static void nsys_summarize(Pool *pool, const Subject *subject, ReportWindow wind
 static void list_tables(const Subject *subject, ReportWindow window, Summary *summary)
 {
     for (size_t i = 0; table_name(subject, i) != NULL; i++) {
-        g_autoptr(Pool) scratch = pool_create();
         const char *name = table_name(subject, i);
-        /* The cells' table is as dear as all the GPU work, and already made. */
-        const GArray *rows = g_str_equal(name, "cells")
-                                 ? summary->cells
-                                 : table_compute(scratch, subject, name, window, 1, NULL)->rows;
-        if (rows->len > 0) {
+        /* These two are as dear as all the GPU work, and already known. */
+        bool is_cells = g_str_equal(name, "cells");
+        bool is_known = is_cells || g_str_equal(name, "steps");
+        bool has_known = is_cells ? summary->cells->len > 0 : summary->steps != NULL;
+        if (is_known ? has_known : table_has_rows(subject, name, window)) {
             g_array_append_vals(summary->tables, (const void *)&name, 1);
         }
     }

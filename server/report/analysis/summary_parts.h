@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/analysis/finding.h"
+#include "report/analysis/gpu/steps_summary.h"
 #include "report/shape.h"
 
 typedef struct {
@@ -57,6 +58,8 @@ typedef struct {
     int64_t event_count;
     int64_t gpu_busy_ns;
     int64_t cell_time_ns;
+    int64_t one_time_ns;
+    const StepsSummary *steps;
     const Repeats *repeats;
     GArray *cells;         /* Of CellRow, in the order in which they ran. */
     GArray *sources;       /* Of SampledSource. */

@@ -130,7 +130,8 @@ static bool runs_are_sound(const NsysIndex *index)
     for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
         const Thread *thread = index_thread(index, i);
         const Run runs[] = {thread->on_cpu,         thread->runnable,   thread->samples,
-                            thread->python_samples, thread->os_runtime, thread->cuda_api};
+                            thread->python_samples, thread->os_runtime, thread->cuda_api,
+                            thread->backtraces};
         for (size_t run = 0; run < G_N_ELEMENTS(runs); run++) {
             sound &= run_fits(index, runs[run], COLUMN_STARTS);
         }

@@ -12,7 +12,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 9
+#define INDEX_VERSION 10
 
 #define NO_ID UINT32_MAX
 #define NO_DEVICE (-1)
@@ -99,6 +99,8 @@ typedef union {
 } Detail;
 
 #define MEMORY_PAGEABLE 0
+#define COPY_HOST_TO_DEVICE 1
+#define COPY_DEVICE_TO_HOST 2
 #define COPY_PEER_TO_PEER 10
 /* Copies from this kind on are migrations of unified memory. */
 #define COPY_UNIFIED_FIRST 11
@@ -132,6 +134,8 @@ typedef struct {
     TextId process;
     uint32_t pid;
     uint32_t tid;
+    uint32_t group;
+    uint32_t serves; /* The thread on whose behalf it launches GPU work, or NO_ID. */
     /* The part of the recording in which its context switches tell what it did. */
     ReportWindow observed;
     Run on_cpu;
@@ -140,10 +144,11 @@ typedef struct {
     Run python_samples; /* Each lasts until the next. All of them, whatever code they are in. */
     Run os_runtime;     /* The outermost calls. */
     Run cuda_api;
+    Run backtraces; /* Instants: Python stacks of CUDA calls, each with its line's label. */
 } Thread;
 
-/* The GPU work that an NVTX range launched. As in `nsys stats`, the bounds leave CUDA graphs out;
- * with nothing else they are reversed. */
+/* The GPU work that an NVTX range launched. As in `nsys stats`, the bounds leave out CUDA graphs
+ * and what another thread launched on its behalf; with nothing else they are reversed. */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;

@@ -11,6 +11,7 @@ sources += files(
   'spans.c',
   'stacks.c',
   'stats.c',
+  'thread_lanes.c',
 )
 
 libraries += dependency('libxxhash', version: '>=0.8', include_type: 'system')

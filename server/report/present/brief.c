@@ -62,8 +62,12 @@ static void add_findings(Page *page, const Summary *summary, const Lengths *leng
         if (finding->is_quiet) {
             continue;
         }
-        page_callout(page, finding->cost_ns > 0 ? TONE_BAD : TONE_PLAIN, finding->lead,
-                     finding->detail, finding->fix);
+        if (finding->minor) {
+            page_note(page, "%s %s", finding->lead, finding->detail);
+        } else {
+            page_callout(page, finding->cost_ns > 0 ? TONE_BAD : TONE_PLAIN, finding->lead,
+                         finding->detail, finding->fix);
+        }
     }
 }
 
@@ -132,6 +136,9 @@ json_t *brief_of_report(const Brief *brief)
     brief_add_progress(&page, brief, lengths->changes);
     brief_add_kernels(&page, summary, lengths->findings);
     add_findings(&page, summary, lengths);
+    if (summary->steps != NULL) {
+        page_callout(&page, TONE_PLAIN, "Steps:", summary->steps->message, NULL);
+    }
     bool has_all_lines = brief_add_source(&page, brief->subject, summary);
     brief_add_tables(&page, brief->subject, summary, lengths->rows, brief->is_longer,
                      has_all_lines);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/analysis/tables/ranges.h"
 #include "report/analysis/tables/tables.h"
 #include "report/format.h"
 #include "report/names.h"
@@ -54,8 +55,8 @@ static Formatted format_ns_or_blank(int64_t ns)
 
 static void add_range(PageTable *table, const void *item, double share)
 {
-    const StatisticsRow *row = item;
-    const Formatted values[] = {format_ns(row->total), format_ns_or_blank(row->gpu_ns),
+    const RangeRow *row = item;
+    const Formatted values[] = {format_ns(row->total_ns), format_ns_or_blank(row->gpu_ns),
                                 format_count(row->count)};
     add_values(table, named_row(row->name, NULL, share), values, G_N_ELEMENTS(values));
 }
@@ -75,11 +76,14 @@ static void add_line(PageTable *table, const void *item, double share G_GNUC_UNU
     const char *name = line_row_name(pool, row);
     /* A name gets cut at its end, where a path has its best part. */
     g_autofree char *base = g_path_get_basename(row->file);
+    Formatted on_gpu;
+    g_snprintf(on_gpu.text, sizeof on_gpu.text, "%s%.20s", row->gpu_estimated ? "about " : "",
+               format_ns_or_blank(row->gpu_ns).text);
     Formatted where;
     g_snprintf(where.text, sizeof where.text, "%.28s:%d", base, (int)row->line);
     const char *place = pool_printf(pool, "%s, line %d: %s", row->file, (int)row->line, name);
     const Formatted values[] = {format_ns(row->total_ns), format_share(row->share, 1),
-                                format_waiting(row->waiting_ns, row->total_ns), where};
+                                format_waiting(row->waiting_ns, row->total_ns), on_gpu, where};
     add_values(table, named_row(place, row->source ? name : row->function, row->share), values,
                G_N_ELEMENTS(values));
 }
@@ -103,7 +107,8 @@ static void add_gpu_launch(PageTable *table, const void *item, double share)
 }
 
 static const RowStyle timed = {add_timed, offsetof(StatisticsRow, total)};
-static const RowStyle ranges = {add_range, offsetof(StatisticsRow, total)};
+static const RowStyle ranges = {add_range, offsetof(RangeRow, total_ns)};
+static const RowStyle operators = {add_range, offsetof(RangeRow, gpu_ns)};
 static const RowStyle cells = {add_cell, offsetof(CellRow, total_ns)};
 static const RowStyle lines = {add_line, offsetof(LineRow, total_ns)};
 static const RowStyle gpu_launches = {add_gpu_launch, offsetof(GpuLaunch, duration_ns)};
@@ -119,12 +124,16 @@ static const BriefTable brief_tables[] = {
     {"cuda_gpu_kern_sum", TIMED("Kernels"), .is_lesser = false},
     {"cuda_gpu_graph_sum", TIMED("CUDA graphs"), .is_lesser = false},
     {"cuda_gpu_mem_time_sum", TIMED("Copies and fills"), .is_lesser = true},
-    {"nvtx_sum",
+    {"ranges",
      {.name = "NVTX ranges", .values = {"Time", "On GPU", "Count"}},
      &ranges,
      .overlaps = true},
+    {"operators",
+     {.name = "Operators", .values = {"On CPU", "On GPU", "Count"}},
+     &operators,
+     .overlaps = true},
     {"python_lines",
-     {.name = "Python lines", .values = {"Time", "Share", "Waiting", "Line"}},
+     {.name = "Python lines", .values = {"Time", "Share", "Waiting", "On GPU", "Line"}},
      &lines,
      .is_lesser = false},
     {"mpi_sum", TIMED("MPI calls"), .is_lesser = false},
@@ -166,7 +175,11 @@ void brief_add_tables(Page *page, const Subject *subject, const Summary *summary
         if ((shown->is_lesser && !all) || (shown->style == &cells && summary->cells->len <= 1)) {
             continue;
         }
-        if (shown->style == &lines && has_all_lines && !all) {
+        if (shown->style == &lines && has_all_lines && !all && summary->gpus->len == 0) {
+            continue;
+        }
+        /* With no GPU time, the ranges say all that the operators would. */
+        if (shown->style == &operators && summary->gpus->len == 0) {
             continue;
         }
         g_autoptr(Pool) pool = pool_create();

@@ -3,19 +3,26 @@
 #include "report/analysis/tables/table_rows.h"
 #include "report/index/stats.h"
 
+/* A program's start-up and end are judged when its GPU work spans less than this share of it. */
+#define WORK_SPAN_SHARE (1.0 / 3)
+
 /* The parts of united `spans`, which it takes, in which no interval of `run` lies. */
 static GArray *subtract_run(GArray *spans, const NsysIndex *index, Run run)
 {
     GArray *rest = spans_create();
+    Run holes = run_within(index, run, spans_bounds(spans));
+    uint32_t next = holes.first;
     for (guint i = 0; i < spans->len; i++) {
         Span left = *spans_at(spans, i);
-        Run holes = run_within(index, run, (ReportWindow){left.start_ns, left.end_ns});
-        for (uint32_t next = holes.first; next < run_end(holes); next++) {
+        for (; next < run_end(holes); next++) {
             ReportWindow hole = event_window(index, next);
             if (MIN(hole.start_ns, left.end_ns) > left.start_ns) {
                 spans_add(rest, (Span){left.start_ns, MIN(hole.start_ns, left.end_ns), 0, 0});
             }
             left.start_ns = MAX(left.start_ns, hole.end_ns);
+            if (hole.end_ns >= left.end_ns) {
+                break; /* It may reach into the next span too. */
+            }
         }
         if (left.end_ns > left.start_ns) {
             spans_add(rest, left);
@@ -25,15 +32,14 @@ static GArray *subtract_run(GArray *spans, const NsysIndex *index, Run run)
     return rest;
 }
 
-/* The time in which no GPU worked: during `cells`, or with none between the GPUs' work. */
-static void cover_idle(Cover *idle, const Evidence *evidence, Run cells)
+/* The time in which no GPU worked: during `cells`, or with none in `whole`. */
+static void cover_idle(Cover *idle, const Evidence *evidence, Run cells, ReportWindow whole)
 {
     const NsysIndex *index = evidence->index;
     GArray *spans = spans_create();
     for (uint32_t i = 0; i < MAX(cells.count, 1); i++) {
-        ReportWindow period =
-            window_clip(evidence->window,
-                        cells.count > 0 ? event_window(index, cells.first + i) : evidence->work);
+        ReportWindow period = window_clip(
+            evidence->window, cells.count > 0 ? event_window(index, cells.first + i) : whole);
         spans_add(spans, (Span){period.start_ns, period.end_ns, 0, 0});
     }
     spans_unite(spans);
@@ -65,10 +71,10 @@ static int64_t measure_busy(const Evidence *evidence)
         return CLAMP(busy_ns, 0, work_ns);
     }
     if (index_cells(index).count == 0) {
-        return work_ns - evidence->idle.total_ns;
+        return work_ns - cover_within(&evidence->idle, evidence->work, &(const Span *){NULL});
     }
     g_auto(Cover) between = {0};
-    cover_idle(&between, evidence, (Run){0, 0});
+    cover_idle(&between, evidence, (Run){0, 0}, evidence->work);
     return work_ns - between.total_ns;
 }
 
@@ -83,7 +89,12 @@ void evidence_init(Evidence *evidence, Pool *pool, const NsysIndex *index, Repor
                                       KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_GRAPH), window),
         .findings = pool_list(pool, sizeof(Finding)),
     };
-    cover_idle(&evidence->idle, evidence, index_cells(index));
+    evidence->families = range_families(pool, index);
+    evidence->steps = steps_find(pool, index, &evidence->families);
+    ReportWindow run = index_bounds(index, false);
+    bool is_brief = (double)(evidence->work.end_ns - evidence->work.start_ns) <
+                    WORK_SPAN_SHARE * (double)(run.end_ns - run.start_ns);
+    cover_idle(&evidence->idle, evidence, index_cells(index), is_brief ? run : evidence->work);
     evidence->busy_ns = measure_busy(evidence);
     evidence->judged_ns = evidence->busy_ns + evidence->idle.total_ns;
 }
@@ -93,9 +104,45 @@ void evidence_finish(Evidence *evidence)
     cover_finish(&evidence->idle);
 }
 
+void evidence_explain(Evidence *evidence, const GArray *spans)
+{
+    GArray *rest = spans_subtract(evidence->idle.spans, spans);
+    cover_finish(&evidence->idle);
+    cover_init(&evidence->idle, rest);
+}
+
+GArray *evidence_idle_in(const Evidence *evidence, const GArray *spans)
+{
+    GArray *parts = spans_create();
+    const GArray *gaps = evidence->idle.spans;
+    const Span *first = NULL;
+    for (guint i = 0; i < spans->len; i++) {
+        const Span *span = spans_at(spans, i);
+        first = cover_next(&evidence->idle, span->start_ns, first);
+        if (!first) {
+            break;
+        }
+        for (const Span *gap = first;
+             gap < spans_at(gaps, gaps->len) && gap->start_ns < span->end_ns; gap++) {
+            spans_add(parts, (Span){MAX(gap->start_ns, span->start_ns),
+                                    MIN(gap->end_ns, span->end_ns), span->label, span->link});
+        }
+    }
+    return parts;
+}
+
+ReportWindow evidence_core(const Evidence *evidence)
+{
+    const NsysIndex *index = evidence->index;
+    bool is_program = index_cells(index).count == 0 && index_count(index, SECTION_GPUS) > 0;
+    return is_program ? evidence->work : (ReportWindow){-TIME_MAX_NS, TIME_MAX_NS};
+}
+
 bool is_material(const Evidence *evidence, int64_t cost_ns, double share)
 {
-    return cost_ns >= MATERIAL_NS && (double)cost_ns >= share * (double)evidence->judged_ns;
+    int64_t steady_ns = evidence->busy_ns + cover_within(&evidence->idle, evidence_core(evidence),
+                                                         &(const Span *){NULL});
+    return cost_ns >= MATERIAL_NS && (double)cost_ns >= share * (double)steady_ns;
 }
 
 CostText describe_cost(const Evidence *evidence, int64_t cost_ns)
@@ -116,6 +163,16 @@ void tally_add(Tally *tally, int64_t cost_ns, ReportWindow place, const Lane *la
     }
     tally->cost_ns = sum_capped(tally->cost_ns, cost_ns);
     tally->count++;
+}
+
+void tally_add_spans(Tally *tally, const NsysIndex *index, const GArray *spans)
+{
+    for (guint i = 0; i < spans->len; i++) {
+        const Span *span = spans_at(spans, i);
+        tally_add(tally, span->end_ns - span->start_ns,
+                  (ReportWindow){span->start_ns, span->end_ns},
+                  span->label == NO_ID ? NULL : index_lane(index, span->label));
+    }
 }
 
 void add_finding(Evidence *evidence, const Claim *claim, const char *message_format, ...)
@@ -140,27 +197,6 @@ void add_finding(Evidence *evidence, const Claim *claim, const char *message_for
                      .place = window_clip(evidence->window, tally->place),
                      .lane = tally->lane ? (int64_t)tally->lane->shown_as : NO_NUMBER,
                  });
-}
-
-const char *name_short_text(const NsysIndex *index, uint32_t name)
-{
-    return index_text(index, index_name(index, name)->short_text);
-}
-
-bool *names_matching(const NsysIndex *index, EventKind kind, const char *pattern)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    bool *flags = g_new0(bool, index_count(index, SECTION_NAMES));
-    for (uint32_t name = 0; name < index_count(index, SECTION_NAMES); name++) {
-        flags[name] = name_kind(index, name) == kind &&
-                      g_regex_match(regex, name_short_text(index, name), 0, NULL);
-    }
-    return flags;
-}
-
-bool names_any(const NsysIndex *index, const bool *flags)
-{
-    return memchr(flags, true, index_count(index, SECTION_NAMES)) != NULL;
 }
 
 const Row *top_row(const NsysIndex *index, Rows rows, EventKind kind, const bool *excluded)

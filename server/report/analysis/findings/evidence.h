@@ -3,6 +3,9 @@
 
 #include "base/clock.h"
 #include "report/analysis/finding.h"
+#include "report/analysis/gpu/communication.h"
+#include "report/analysis/gpu/named_spans.h"
+#include "report/analysis/gpu/steps.h"
 #include "report/analysis/subject.h"
 #include "report/format.h"
 #include "report/index/runs.h"
@@ -10,24 +13,26 @@
 
 /* No finding costs less. */
 #define MATERIAL_NS NS_PER_MS
-/* The names of kernels that communicate with other GPUs. */
-#define COLLECTIVE_PATTERN "^(nccl|msccl|nvshmem)"
 
 typedef struct {
     Pool *pool;
     const NsysIndex *index;
     ReportWindow window;
     /* The part of the window that is judged: the cells and all GPU work; with no cells, from the
-     * first GPU work to the last, which leaves out a program's start-up. */
+     * first GPU work to the last, which leaves out a program's start-up unless that is most of it.
+     */
     int64_t judged_ns;
-    Cover idle;              /* The parts of it in which no GPU worked. */
-    int64_t busy_ns;         /* The rest. */
+    Cover idle;              /* When no GPU worked, less what earlier rules have explained. */
+    int64_t busy_ns;         /* When some GPU worked. */
     ReportWindow work;       /* From the whole report's first GPU work to its last. */
     Rows gpu_rows;           /* The window's time by name, of kernels and graphs at least. */
     int64_t launch_bound_ns; /* The idle time that find_tiny_kernels has explained. */
     const Subject *subject;
     const struct CriticalPath *python; /* See python_path. */
-    GArray *findings;                  /* Of Finding, in the pool. */
+    RangeFamilies families;
+    Steps steps;         /* The whole report's. */
+    int64_t one_time_ns; /* Set by find_one_time_cost, even if it is too little for a finding. */
+    GArray *findings;    /* Of Finding, in the pool. */
 } Evidence;
 
 void evidence_init(Evidence *evidence, Pool *pool, const NsysIndex *index, ReportWindow window);
@@ -47,7 +52,18 @@ static inline ReportWindow evidence_span(const Evidence *evidence, uint32_t even
     return window_clip(evidence->window, event_window(evidence->index, event));
 }
 
-/* Whether a cost is at least MATERIAL_NS and `share` of the judged time. */
+/* Takes united `spans` out of the idle time, so that later rules do not blame them again. */
+void evidence_explain(Evidence *evidence, const GArray *spans);
+
+/* The idle time that lies in united `spans`, with their labels. */
+GArray *evidence_idle_in(const Evidence *evidence, const GArray *spans);
+
+/* The time of the work itself. In a report with GPU work and no cells, that leaves out the
+ * program's start-up and its end. */
+ReportWindow evidence_core(const Evidence *evidence);
+
+/* Whether a cost is at least MATERIAL_NS and `share` of the steady state: the judged time in
+ * evidence_core, less what has been explained. */
 bool is_material(const Evidence *evidence, int64_t cost_ns, double share);
 
 /* "420 ms (3.4% of the time)". */
@@ -65,6 +81,8 @@ typedef struct {
     const Lane *lane;
 } Tally;
 void tally_add(Tally *tally, int64_t cost_ns, ReportWindow place, const Lane *lane);
+/* Adds spans that have a lane, or NO_ID, as their label. */
+void tally_add_spans(Tally *tally, const NsysIndex *index, const GArray *spans);
 
 /* What a rule has to say, but for its message. */
 typedef struct {
@@ -81,14 +99,6 @@ typedef struct {
 
 void add_finding(Evidence *evidence, const Claim *claim, const char *message_format, ...)
     G_GNUC_PRINTF(3, 4);
-
-const char *name_short_text(const NsysIndex *index, uint32_t name);
-
-/* A flag for each name: whether it is of `kind`, and its short text matches `pattern`. */
-bool *names_matching(const NsysIndex *index, EventKind kind, const char *pattern);
-
-/* Whether any of those flags is set. A rule that asks first spares a pass over the events. */
-bool names_any(const NsysIndex *index, const bool *flags);
 
 /* The statistics of the costliest name of a kind among `rows`, or NULL; and those of all. */
 const Row *top_row(const NsysIndex *index, Rows rows, EventKind kind, const bool *excluded);

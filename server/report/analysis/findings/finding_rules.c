@@ -1,6 +1,11 @@
 #include "report/analysis/findings/finding_rules.h"
 
 #include "report/order.h"
+#include "report/shape.h"
+
+/* A finding is minor if it costs less than these shares of the costliest, or of the time. */
+#define MAJOR_SHARE_OF_TOP 0.2
+#define MAJOR_SHARE 0.02
 
 enum {
     WITH_GPU = 1 << 0,
@@ -32,6 +37,19 @@ static void drop_repeats(GArray *findings)
     }
 }
 
+static void mark_minor(const Evidence *evidence)
+{
+    for (guint i = 0; i < evidence->findings->len; i++) {
+        Finding *finding = list_item(evidence->findings, i);
+        double top_ns = finding_weight(list_item(evidence->findings, 0));
+        double major_ns =
+            MAX(MAJOR_SHARE_OF_TOP * top_ns, MAJOR_SHARE * (double)evidence->judged_ns);
+        if (finding->cost_ns > 0 && (double)finding->cost_ns < major_ns) {
+            finding_make_minor(evidence->pool, finding);
+        }
+    }
+}
+
 void finding_rules_run(Evidence *evidence)
 {
     unsigned int report = index_count(evidence->index, SECTION_GPUS) > 0 ? WITH_GPU : WITHOUT_GPU;
@@ -42,4 +60,5 @@ void finding_rules_run(Evidence *evidence)
     }
     order_by_weight(evidence->findings, finding_weight);
     drop_repeats(evidence->findings);
+    mark_minor(evidence);
 }

@@ -5,6 +5,9 @@
 #include "report/analysis/findings/evidence.h"
 
 #define FOR_EACH_RULE(RULE)                                                                        \
+    RULE(find_one_time_cost, WITH_OR_WITHOUT_GPU)                                                  \
+    RULE(find_slow_steps, WITH_GPU)                                                                \
+    RULE(find_mpi_wait, WITH_GPU)                                                                  \
     RULE(find_tiny_kernels, WITH_GPU)                                                              \
     RULE(find_blocking_sync, WITH_GPU)                                                             \
     RULE(find_allocation_loop, WITH_GPU)                                                           \
@@ -12,6 +15,7 @@
     RULE(find_exposed_communication, WITH_GPU)                                                     \
     RULE(find_dominant_kernel, WITH_GPU)                                                           \
     RULE(find_opaque_graphs, WITH_GPU)                                                             \
+    RULE(find_outside_gpu_work, WITH_GPU)                                                          \
     RULE(find_gpu_idle, WITH_GPU)                                                                  \
     RULE(find_waiting_workers, WITH_OR_WITHOUT_GPU)                                                \
     RULE(find_gil_contention, WITH_OR_WITHOUT_GPU)                                                 \

@@ -8,8 +8,8 @@
 /* Where PyTorch's fields begin, or the end. */
 static size_t name_length(const char *text)
 {
-    static const char *const fields[] = {", op_id = ", ", seq = ", ", sizes = ",
-                                         ", input_op_ids = ", ", stashed seq = "};
+    static const char *const fields[] = {
+        ", op_id = ", ", seq = ", ", sizes = ", ", input_op_ids = ", ", stashed seq = "};
     for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ',')) {
         for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
             if (g_str_has_prefix(comma, fields[i])) {
@@ -29,7 +29,9 @@ static char *replace_numbers(const char *text, size_t length, bool all)
         size_t end = is_hex ? at + 2 + strspn(text + at + 2, "0123456789abcdefABCDEF")
                             : at + strspn(text + at, G_CSET_DIGITS);
         bool alone = !(at > 0 && g_ascii_isalpha(text[at - 1])) && !g_ascii_isalpha(text[end]);
-        if (end > at && (alone || all)) {
+        /* As in "blocks.3.attention", which is another module than "blocks.4.attention". */
+        bool in_path = at > 1 && text[at - 1] == '.' && !g_ascii_isdigit(text[at - 2]);
+        if (end > at && !in_path && (alone || all)) {
             g_string_append_c(folded, 'N');
         } else {
             end = MAX(end, at + 1);
@@ -47,9 +49,9 @@ char *range_name_fold(const char *text)
 
 static bool is_operator(const char *text, size_t length)
 {
-    static const char *const prefixes[] = {"aten::",   "autograd::",  "c10d::",     "prims::",
-                                           "torch::",  "_c10d_",      "quantized::", "torchvision::",
-                                           "torch.nn.functional."};
+    static const char *const prefixes[] = {"aten::",      "autograd::",    "c10d::",
+                                           "prims::",     "torch::",       "_c10d_",
+                                           "quantized::", "torchvision::", "torch.nn.functional."};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (g_str_has_prefix(text, prefixes[i])) {
             return true;
@@ -60,6 +62,11 @@ static bool is_operator(const char *text, size_t length)
     bool is_node = length > node && g_ascii_isdigit(text[length - 1]) &&
                    g_str_has_prefix(text + length - node, "Backward");
     return is_node || strstr(text + length, "seq = ") || strstr(text, "hlo_op=");
+}
+
+bool range_is_operator(const char *text)
+{
+    return is_operator(text, name_length(text));
 }
 
 /* The family of `key`, which it takes. One that is new is named by the first `length` of `text`. */
@@ -137,4 +144,14 @@ RangeFamilies range_families(Pool *pool, const NsysIndex *index)
         *family = *family == NO_ID ? NO_ID : moved[*family];
     }
     return families;
+}
+
+bool families_have_operators(const RangeFamilies *families)
+{
+    for (guint i = 0; i < families->all->len; i++) {
+        if (family_at(families, i)->is_operator) {
+            return true;
+        }
+    }
+    return false;
 }

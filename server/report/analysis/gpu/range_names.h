@@ -5,14 +5,17 @@
 #include "report/index/index.h"
 
 /* `text` without PyTorch's fields (", op_id = 7", ", seq = 3", shapes), and with N for each number
- * that stands alone: "Batch 12" becomes "Batch N", while "conv2d" stays. It depends on `text`
- * alone, so it matches ranges across reports. */
+ * that stands alone: "Batch 12" becomes "Batch N", while "conv2d" and "blocks.3" stay. It depends
+ * on `text` alone, so it matches ranges across reports. */
 char *range_name_fold(const char *text);
+
+/* Whether a range is a framework's operator, as opposed to one that a person named. */
+bool range_is_operator(const char *text);
 
 /* The ranges whose names fold alike. */
 typedef struct {
     const char *name; /* Numbers are kept if all its ranges have the same ones. */
-    bool is_operator; /* A framework's operator, as opposed to a range that a person named. */
+    bool is_operator; /* Whether any of them is. */
 } RangeFamily;
 
 typedef struct {
@@ -21,6 +24,8 @@ typedef struct {
 } RangeFamilies;
 
 RangeFamilies range_families(Pool *pool, const NsysIndex *index);
+
+bool families_have_operators(const RangeFamilies *families);
 
 static inline const RangeFamily *family_at(const RangeFamilies *families, uint32_t family)
 {

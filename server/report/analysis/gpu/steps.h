@@ -38,3 +38,9 @@ static inline Step *step_at(const Steps *steps, size_t position)
 {
     return &g_array_index(steps->all, Step, position);
 }
+
+/* Whether all of a step lies in `window`. */
+bool step_is_within(const Step *step, ReportWindow window);
+
+/* For a sentence: its range's name in quotes if that tells it from the others, else "step 7". */
+const char *step_title(Pool *pool, const Steps *steps, const Step *step);

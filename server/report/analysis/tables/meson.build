@@ -4,6 +4,7 @@ sources += files(
   'functions.c',
   'gpu_launches.c',
   'python_lines.c',
+  'ranges.c',
   'statistics.c',
   'tables.c',
   'threads.c',

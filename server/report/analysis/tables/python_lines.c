@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "report/analysis/gpu/launch_owners.h"
 #include "report/analysis/python/own_lines.h"
 #include "report/analysis/python/python_time.h"
 #include "report/analysis/tables/table_rows.h"
@@ -7,7 +8,8 @@
 const Shape line_columns =
     SHAPE(LineRow, FIELD(LineRow, file), FIELD(LineRow, line), FIELD(LineRow, function),
           FIELD(LineRow, source), FIELD(LineRow, samples), FIELD(LineRow, share),
-          FIELD(LineRow, total_ns), FIELD(LineRow, waiting_ns));
+          FIELD(LineRow, total_ns), FIELD(LineRow, waiting_ns), FIELD(LineRow, gpu_ns),
+          FIELD(LineRow, gpu_estimated));
 
 static int compare_lines(const void *left, const void *right)
 {
@@ -15,6 +17,23 @@ static int compare_lines(const void *left, const void *right)
     const LineRow *b = right;
     int order = compare_numbers(b->total_ns, a->total_ns);
     return order != 0 ? order : compare_numbers(b->samples, a->samples);
+}
+
+static LineGpuTime *own_lines_gpu_time(const TableQuery *query)
+{
+    const NsysIndex *index = query->subject->nsys;
+    size_t labels = index_count(index, SECTION_LABELS);
+    g_autofree LineGpuTime *found = lines_gpu_time(index, query->window);
+    LineGpuTime *times = g_new0(LineGpuTime, labels + 1);
+    for (uint32_t label = 0; label < labels; label++) {
+        if (found[label].gpu_ns > 0) {
+            uint32_t own = own_line_label(query->subject, label);
+            LineGpuTime *time = &times[MIN(own, labels)];
+            time->gpu_ns = sum_capped(time->gpu_ns, found[label].gpu_ns);
+            time->is_estimate |= found[label].is_estimate;
+        }
+    }
+    return times;
 }
 
 GArray *table_python_lines(const TableQuery *query)
@@ -30,9 +49,10 @@ GArray *table_python_lines(const TableQuery *query)
         samples[slice_at(slices, i)->label] += slice_at(slices, i)->samples;
     }
     int64_t all_ns = MAX(slices_time(slices, DOING_ANYTHING), 1);
+    g_autofree LineGpuTime *on_gpu = own_lines_gpu_time(query);
     GArray *rows = pool_list(query->pool, sizeof(LineRow));
     for (uint32_t label = 0; label < labels; label++) {
-        if (samples[label] > 0) {
+        if (samples[label] > 0 || on_gpu[label].gpu_ns > 0) {
             OwnLine line = own_line(query->pool, query->subject, label);
             LineRow row = {
                 .file = line.file,
@@ -43,6 +63,8 @@ GArray *table_python_lines(const TableQuery *query)
                 .share = (double)totals_ns[label] / (double)all_ns,
                 .total_ns = totals_ns[label],
                 .waiting_ns = totals_ns[label] - working_ns[label],
+                .gpu_ns = on_gpu[label].gpu_ns,
+                .gpu_estimated = on_gpu[label].is_estimate,
             };
             g_array_append_val(rows, row);
         }

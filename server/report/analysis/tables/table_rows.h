@@ -45,6 +45,8 @@ typedef struct {
     double share;
     int64_t total_ns;
     int64_t waiting_ns;
+    int64_t gpu_ns;
+    bool gpu_estimated;
 } LineRow;
 extern const Shape line_columns;
 GArray *table_python_lines(const TableQuery *query);

@@ -1,6 +1,7 @@
 #include "report/analysis/tables/tables.h"
 
 #include "report/analysis/tables/counter_means.h"
+#include "report/analysis/tables/ranges.h"
 #include "report/index/stats.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     GArray *(*rows)(const TableQuery *query);
     Measure measure;
     unsigned int kinds;
+    bool (*has_rows)(const TableQuery *query); /* Optional: a quicker way to tell. */
 } TableRule;
 
 #define STATISTICS(what, of_kinds) .rows = table_statistics, .measure = (what), .kinds = (of_kinds)
@@ -25,6 +27,11 @@ static const TableRule rules[] = {
     {"nvtx_sum", TOOL_NSYS, &range_columns, TIME_OF(KIND_NVTX)},
     {"nvtx_gpu_proj_sum", TOOL_NSYS, &range_columns,
      STATISTICS(MEASURE_PROJECTION, KIND_BIT(KIND_NVTX))},
+    {"ranges", TOOL_NSYS, &folded_range_columns, .rows = table_ranges, .has_rows = has_ranges},
+    {"operators", TOOL_NSYS, &operator_columns, .rows = table_operators, .has_rows = has_operators},
+    {"kernel_callers", TOOL_NSYS, &kernel_caller_columns, .rows = table_kernel_callers,
+     .has_rows = has_kernel_callers},
+    {"steps", TOOL_NSYS, &step_columns, .rows = table_steps},
     {"osrt_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OS_RUNTIME)},
     {"mpi_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_MPI)},
     {"openmp_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OPENMP)},
@@ -81,4 +88,12 @@ Table *table_compute(Pool *pool, const Subject *subject, const char *name, Repor
     *table = (Table){rule->name, rule->columns, rule->rows(&query)};
     g_array_set_size(table->rows, (guint)MIN(table->rows->len, query.limit));
     return table;
+}
+
+bool table_has_rows(const Subject *subject, const char *name, ReportWindow window)
+{
+    g_autoptr(Pool) pool = pool_create();
+    const TableRule *rule = find_rule(subject, name, NULL);
+    const TableQuery query = {pool, subject, window, 1, rule->measure, rule->kinds};
+    return rule->has_rows ? rule->has_rows(&query) : rule->rows(&query)->len > 0;
 }

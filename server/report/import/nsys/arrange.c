@@ -181,6 +181,7 @@ static void add_thread_intervals(Draft *draft, const GArray *threads)
         thread->runnable = draft_pack_intervals(draft, &source->runnable);
         thread->samples = draft_pack_intervals(draft, &source->samples);
         thread->python_samples = draft_pack_intervals(draft, &source->python_samples);
+        thread->backtraces = draft_pack_intervals(draft, &source->backtraces);
         if (thread->on_cpu.count > 0) {
             next_lane(draft, LANE_CPU_BUSY, &next)->run = thread->on_cpu;
         }

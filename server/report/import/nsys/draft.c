@@ -32,6 +32,7 @@ static void thread_destroy(void *data)
     track_destroy(thread->runnable);
     track_destroy(thread->samples);
     track_destroy(thread->python_samples);
+    track_destroy(thread->backtraces);
     g_free(thread);
 }
 
@@ -250,6 +251,7 @@ static DraftThread *thread_create(int64_t id, uint32_t process)
         .runnable = spans_create(),
         .samples = spans_create(),
         .python_samples = spans_create(),
+        .backtraces = spans_create(),
     };
     for (LaneKind lane = LANE_FIRST_OF_THREAD; lane < LANE_KIND_COUNT; lane++) {
         thread->events[lane] = spans_create();

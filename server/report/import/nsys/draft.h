@@ -25,6 +25,7 @@ typedef struct {
     GArray *runnable;
     GArray *samples;
     GArray *python_samples;
+    GArray *backtraces;
 } DraftThread;
 
 /* A bare interval keeps its value in place of a label and a link. */

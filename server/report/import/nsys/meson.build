@@ -10,6 +10,7 @@ sources += files(
   'export_db.c',
   'export_handle.c',
   'memo.c',
+  'on_behalf.c',
   'parallel.c',
   'payload.c',
   'project.c',

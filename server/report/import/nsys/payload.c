@@ -24,7 +24,8 @@ typedef struct {
 } Field;
 
 typedef struct {
-    bool is_sample;
+    bool is_sample; /* Or a backtrace. */
+    bool is_backtrace;
     /* Of a sample. */
     bool has_frames;
     uint64_t frames_offset;
@@ -65,7 +66,10 @@ void payload_schemas_destroy(PayloadSchemas *schemas)
 void payload_visit_schema(void *data, const Value *row)
 {
     PayloadSchemas *schemas = data;
-    Schema schema = {.is_sample = g_strcmp0(value_text(row[2]), PYTHON_SAMPLE_KEY) == 0,
+    bool is_backtrace = g_strcmp0(value_text(row[2]), PYTHON_BACKTRACE_KEY) == 0;
+    Schema schema = {.is_sample =
+                         is_backtrace || g_strcmp0(value_text(row[2]), PYTHON_SAMPLE_KEY) == 0,
+                     .is_backtrace = is_backtrace,
                      .size = (uint64_t)value_int(row[3], 0)};
     /* Each process repeats the schemas that it uses. */
     uint32_t *id = memo_pair(schemas->schema_ids, value_int(row[0], 0), value_int(row[1], 0));
@@ -186,4 +190,12 @@ bool payload_read_stack(PayloadSchemas *schemas, const void *blob, size_t size, 
                            field_read(frame->line, bytes)};
     }
     return true;
+}
+
+bool payload_is_backtrace(PayloadSchemas *schemas, const void *blob, size_t size)
+{
+    BlobHeader header = {0};
+    memcpy(&header, blob, MIN(size, sizeof header));
+    const Schema *schema = find_schema(schemas, header.domain, header.schema);
+    return schema && schema->is_backtrace;
 }

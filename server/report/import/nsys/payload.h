@@ -8,6 +8,8 @@
 
 /* The name of the samples' NVTX domain and of their schema, and the key of their JSON. */
 #define PYTHON_SAMPLE_KEY "Python Periodic Sampling"
+/* What --python-backtrace=cuda records of a CUDA call. Its layout is that of a sample. */
+#define PYTHON_BACKTRACE_KEY "Python Backtrace on CUDA"
 
 #define PAYLOAD_SCHEMAS_TABLE "NVTX_PAYLOAD_SCHEMAS"
 #define PAYLOAD_SCHEMAS_COLUMNS "domainId schemaId name payloadSize"
@@ -33,3 +35,6 @@ typedef struct {
 /* Replaces the PayloadFrames in `frames` with the blob's, the innermost first. False if it is no
  * Python sample, or does not fit its schema. */
 bool payload_read_stack(PayloadSchemas *schemas, const void *blob, size_t size, GArray *frames);
+
+/* Whether such a blob is the backtrace of a CUDA call, rather than a periodic sample. */
+bool payload_is_backtrace(PayloadSchemas *schemas, const void *blob, size_t size);

@@ -1,5 +1,6 @@
 /* Finds the GPU work that each NVTX range launched. */
-#include "report/import/nsys/draft.h"
+#include "report/import/nsys/on_behalf.h"
+#include "report/index/thread_lanes.h"
 
 /* A call that launched something. */
 typedef struct {
@@ -119,8 +120,10 @@ static size_t launches_seek(const Launches *launches, size_t low, int64_t time_n
     return low;
 }
 
-/* Adds to each range of a lane the work of the calls that lie wholly inside it. */
-static void project_ranges(Draft *draft, Run ranges, const Launches *launches, GArray *projections)
+/* Adds to each range of a lane the work of the calls that lie wholly inside it. Another thread's
+ * work adds to its time but not to its bounds, which stay those of `nsys stats`. */
+static void project_ranges(Draft *draft, Run ranges, const Launches *launches, bool on_behalf,
+                           GArray *projections)
 {
     size_t first = 0;
     for (uint32_t range = ranges.first; range < run_end(ranges); range++) {
@@ -135,6 +138,9 @@ static void project_ranges(Draft *draft, Run ranges, const Launches *launches, G
             end--;
         }
         Projection work = launches_query(launches, first, end);
+        if (on_behalf) {
+            work = (Projection){PROJECTION_NONE.start_ns, PROJECTION_NONE.end_ns, work.gpu_ns};
+        }
         if (work.gpu_ns == 0 && work.start_ns > work.end_ns) {
             continue;
         }
@@ -164,6 +170,26 @@ static GPtrArray *ranges_by_group(const NsysIndex *index)
     return groups;
 }
 
+static void project_thread(Draft *draft, const Thread *thread, const GPtrArray *groups,
+                           GArray *projections)
+{
+    const NsysIndex *index = &draft->index;
+    const GArray *own = groups->pdata[thread->group];
+    const GArray *served =
+        thread->serves == NO_ID ? NULL : groups->pdata[index_thread(index, thread->serves)->group];
+    Lanes calls = thread_lanes(index, thread->group, LANE_CUDA_API);
+    for (size_t i = 0; i < calls.count && (own->len > 0 || served); i++) {
+        g_auto(Launches) launches;
+        launches_init(&launches, draft, calls.items[i].run);
+        for (guint depth = 0; depth < own->len; depth++) {
+            project_ranges(draft, g_array_index(own, Run, depth), &launches, false, projections);
+        }
+        for (guint depth = 0; served && depth < served->len; depth++) {
+            project_ranges(draft, g_array_index(served, Run, depth), &launches, true, projections);
+        }
+    }
+}
+
 void draft_link_ranges(Draft *draft)
 {
     const NsysIndex *index = &draft->index;
@@ -171,16 +197,9 @@ void draft_link_ranges(Draft *draft)
     /* Ranges start with the link 0, which is this projection of nothing. */
     g_array_append_vals(projections, &PROJECTION_NONE, 1);
     g_autoptr(GPtrArray) groups = ranges_by_group(index);
-    for (size_t i = 0; i < index->overview.shown_lanes; i++) {
-        const Lane *calls = index_lane(index, i);
-        const GArray *ranges = groups->pdata[calls->group];
-        if (calls->kind == LANE_CUDA_API && ranges->len > 0) {
-            g_auto(Launches) launches;
-            launches_init(&launches, draft, calls->run);
-            for (guint depth = 0; depth < ranges->len; depth++) {
-                project_ranges(draft, g_array_index(ranges, Run, depth), &launches, projections);
-            }
-        }
+    draft_find_served(draft);
+    for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
+        project_thread(draft, index_thread(index, i), groups, projections);
     }
     for (guint i = 0; i < projections->len; i++) {
         const Projection *work = &g_array_index(projections, Projection, i);

@@ -146,6 +146,11 @@ static uint32_t from_memo(uint32_t id)
     return id == NONE ? NO_ID : id;
 }
 
+bool python_is_backtrace(PythonReader *reader, Value blob)
+{
+    return payload_is_backtrace(reader->schemas, blob.bytes, blob.size);
+}
+
 bool python_read_blob(PythonReader *reader, Value blob, uint32_t *site)
 {
     GArray *payload = reader->payload;
@@ -187,6 +192,7 @@ bool python_read_json(PythonReader *reader, const char *json, uint32_t *site)
         g_autoptr(json_t) root = json_loads(json, 0, NULL);
         reader->draft->losses[LOSS_UNREADABLE_SAMPLE] += !root;
         const json_t *sample = json_object_get(root, PYTHON_SAMPLE_KEY);
+        sample = sample ? sample : json_object_get(root, PYTHON_BACKTRACE_KEY);
         if (!sample) {
             return false;
         }

@@ -11,6 +11,10 @@ PythonReader *python_reader_create(Draft *draft);
 void python_reader_destroy(PythonReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PythonReader, python_reader_destroy)
 
+/* Whether a blob that can be read is the backtrace of a CUDA call, rather than a periodic sample.
+ */
+bool python_is_backtrace(PythonReader *reader, Value blob);
+
 /* Each sets `site` to that of a mark's stack, or to NO_ID if that is empty. False if the mark is no
  * sample that can be read; JSON that does not parse counts as a loss. */
 bool python_read_blob(PythonReader *reader, Value blob, uint32_t *site);

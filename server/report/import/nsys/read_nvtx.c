@@ -147,10 +147,11 @@ static void add_annotation(NvtxReader *reader, const Value *row, EventKind kind,
 }
 
 /* Reads a sample's stack from its blob, or else from its JSON. */
-static bool read_stack(NvtxReader *reader, const Value *row, uint32_t *site)
+static bool read_stack(NvtxReader *reader, const Value *row, uint32_t *site, bool *is_backtrace)
 {
     Draft *draft = reader->draft;
     if (python_read_blob(reader->python, row[BLOB], site)) {
+        *is_backtrace = python_is_backtrace(reader->python, row[BLOB]);
         return true;
     }
     const char *json = value_text(row[JSON]);
@@ -160,6 +161,7 @@ static bool read_stack(NvtxReader *reader, const Value *row, uint32_t *site)
         json = fetched = g_strdup(export_db_string(draft->db, json_id));
     }
     if (json) {
+        *is_backtrace = strstr(json, "\"" PYTHON_BACKTRACE_KEY "\"") != NULL;
         return python_read_json(reader->python, json, site);
     }
     uint32_t process = draft_process(draft, value_int(row[THREAD], 0));
@@ -175,10 +177,13 @@ static void add_payload(NvtxReader *reader, const Value *row)
     Draft *draft = reader->draft;
     Span span = {0};
     uint32_t site = NO_ID;
+    bool is_backtrace = false;
     if (!draft_is_own_thread(draft, row[THREAD]) &&
-        draft_times(draft, row[START], row[START], &span) && read_stack(reader, row, &site)) {
+        draft_times(draft, row[START], row[START], &span) &&
+        read_stack(reader, row, &site, &is_backtrace)) {
         span_set_site(&span, site);
-        draft_add(draft, draft_thread(draft, row[THREAD])->python_samples, span);
+        DraftThread *thread = draft_thread(draft, row[THREAD]);
+        draft_add(draft, is_backtrace ? thread->backtraces : thread->python_samples, span);
     }
 }
 
@@ -246,6 +251,16 @@ static void stretch_samples(NvtxReader *reader, DraftThread *thread)
     }
 }
 
+/* Replaces each backtrace's call site with the label of its line. */
+static void label_backtraces(NvtxReader *reader, GArray *backtraces)
+{
+    for (guint i = 0; i < backtraces->len; i++) {
+        Span *backtrace = spans_at(backtraces, i);
+        span_set_value(backtrace,
+                       python_line_label(reader->python, (uint32_t)span_value(backtrace)));
+    }
+}
+
 static void read_nvtx(Draft *draft)
 {
     g_autoptr(PythonReader) python = python_reader_create(draft);
@@ -262,6 +277,7 @@ static void read_nvtx(Draft *draft)
     name_labels(&reader);
     for (guint i = 0; i < draft->threads->len; i++) {
         DraftThread *thread = draft->threads->pdata[i];
+        label_backtraces(&reader, thread->backtraces);
         close_ranges(thread->events[LANE_NVTX], reader.last_range_end_ns);
         stretch_samples(&reader, thread);
     }
