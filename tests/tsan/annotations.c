@@ -12,6 +12,9 @@ const char *__tsan_default_suppressions(void)
     /* libzmq hands messages between its threads through lock-free queues, so its own calls of
      * memcpy, free and the like look unordered. None of our code runs inside it. */
     return "called_from_lib:libzmq.so\n"
+           /* Only libzmq calls these two. */
+           "called_from_lib:libpgm-\n"
+           "called_from_lib:libsodium.so\n"
            /* Before its atomic step, each reads the count plainly, only to tell a constant. */
            "race_top:^json_incref$\n"
            "race_top:^json_decref$\n";
