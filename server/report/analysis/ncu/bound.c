@@ -75,7 +75,8 @@ const char *launch_describe_bound(Pool *pool, const GpuLaunch *launch)
                               format_share(launch->waves, 1).text)
                 : "");
     default:
-        return "What bounds it is unknown, as the report lacks its compute and memory throughput.";
+        return "What bounds it is unknown, as the report lacks the throughputs of ncu's section "
+               "SpeedOfLight.";
     }
 }
 

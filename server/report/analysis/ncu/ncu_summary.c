@@ -94,6 +94,13 @@ static bool is_slight(const Advice *advice)
                                 0);
 }
 
+/* The summary has already said what bounds the kernel. */
+static bool only_restates_bound(const Advice *advice)
+{
+    return g_str_equal(advice->result.rule, "SOLBottleneck") &&
+           !strstr(advice->result.message, "grid");
+}
+
 static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
 {
     g_autoptr(Pool) pool = pool_create();
@@ -104,24 +111,30 @@ static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
         const Advice *advice = list_item(list, i);
         if (advice->kind == ADVICE_ERROR) {
             totals->failed_rules++;
-        } else if (advice->kind != ADVICE_INFO && !advice->overruled && !is_slight(advice)) {
+        } else if (advice->kind != ADVICE_INFO && !advice->overruled && !is_slight(advice) &&
+                   !only_restates_bound(advice)) {
             add_advice(totals, launch, advice);
         }
     }
 }
 
-/* ncu's estimates take no account of a DRAM that is already saturated. */
-static const char *dram_caveat(Pool *pool, const Sum *sum)
+/* ncu's estimates take no account of another unit that is already busy. */
+static const char *caveat(Pool *pool, const Sum *sum)
 {
-    double used = sum->launch->memory_percent;
-    bool limits = g_strcmp0(sum->launch->memory_unit, "DRAM") == 0 && used >= SATURATED_PERCENT &&
-                  percent_of(&sum->advice) > PERCENT - used + 1;
-    return limits ? pool_printf(pool,
-                                " But DRAM is at %s of its peak, so more than %s is saved only if "
-                                "fewer bytes go to and from DRAM.",
-                                format_share(used, PERCENT).text,
-                                format_share(MAX(PERCENT - used, 0), PERCENT).text)
-                  : "";
+    const GpuLaunch *launch = sum->launch;
+    Bound bound = launch_bound(launch);
+    bool by_dram = bound == BOUND_MEMORY && g_strcmp0(launch->memory_unit, "DRAM") == 0;
+    bool by_compute =
+        bound == BOUND_COMPUTE &&
+        g_regex_match_simple("Global|Memory", sum->advice.result.rule, G_REGEX_RAW, 0);
+    double used = by_dram ? launch->memory_percent : launch->compute_percent;
+    if ((!by_dram && !by_compute) || percent_of(&sum->advice) <= PERCENT - used + 1) {
+        return "";
+    }
+    return pool_printf(pool, " But %s is at %s of its peak, so more than %s is saved only if %s.",
+                       by_dram ? "DRAM" : "compute", format_share(used, PERCENT).text,
+                       format_share(MAX(PERCENT - used, 0), PERCENT).text,
+                       by_dram ? "fewer bytes go to and from DRAM" : "that work shrinks too");
 }
 
 static const char *describe_sum(Pool *pool, const Sum *sum)
@@ -130,7 +143,7 @@ static const char *describe_sum(Pool *pool, const Sum *sum)
     if (sum->cost_ns > 0) {
         return pool_printf(pool, "ncu estimates that %s of the time in %s could be saved.%s",
                            format_share((double)sum->cost_ns, (double)sum->duration_ns).text,
-                           kernel, dram_caveat(pool, sum));
+                           kernel, caveat(pool, sum));
     }
     if (g_strcmp0(sum->advice.result.speedup_scope, "local") == 0) {
         return pool_printf(pool,

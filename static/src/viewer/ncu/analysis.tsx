@@ -61,7 +61,15 @@ export function Analysis({
         {roofline?.peaks.length && roofline.bandwidths.length ? (
           <Roofline data={roofline} />
         ) : (
-          <p className="cs-empty">This launch has no roofline data.{!askedForRoofline && <> It comes with <code>--set roofline</code>.</>}</p>
+          <p className="cs-empty">
+            This launch has no roofline data.
+            {!askedForRoofline && (
+              <>
+                {' '}
+                It comes with <code>--set roofline</code>.
+              </>
+            )}
+          </p>
         )}
       </section>
     </div>

@@ -2,7 +2,14 @@ import { scaleLog } from 'd3-scale';
 import React, { useRef } from 'react';
 
 import type { RooflineData } from '../../api';
-import { formatFigures, formatNumber, formatPercent, formatRate, largest, percentOf } from '../common/units';
+import {
+  formatFigures,
+  formatNumber,
+  formatPercent,
+  formatRate,
+  largest,
+  percentOf,
+} from '../common/units';
 import { useSize } from '../../ui/hooks';
 
 const HEIGHT_PX = 280;

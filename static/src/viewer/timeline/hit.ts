@@ -22,7 +22,8 @@ export interface Hit {
 function hitGraph({ reply }: Tile, lane: GraphLane, row: Row, time_ns: number): Hit | null {
   const level =
     lane.levels[Math.floor(((time_ns - reply.start_ns) / lengthOf(reply)) * reply.width)];
-  const text = lane.kind === 'counter' ? `About ${level}% of its scale here` : `${level}% busy here`;
+  const text =
+    lane.kind === 'counter' ? `About ${level}% of its scale here` : `${level}% busy here`;
   return level === undefined ? null : { row, title: row.node.label, text };
 }
 
