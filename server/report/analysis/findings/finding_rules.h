@@ -5,6 +5,9 @@
 #include "report/analysis/findings/evidence.h"
 
 #define FOR_EACH_RULE(RULE)                                                                        \
+    RULE(find_missing_kernels, WITH_OR_WITHOUT_GPU)                                                \
+    RULE(find_profiler_overhead, WITH_OR_WITHOUT_GPU)                                              \
+    RULE(find_page_faults, WITH_GPU)                                                               \
     RULE(find_one_time_cost, WITH_OR_WITHOUT_GPU)                                                  \
     RULE(find_slow_steps, WITH_GPU)                                                                \
     RULE(find_mpi_wait, WITH_GPU)                                                                  \

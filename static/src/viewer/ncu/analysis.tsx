@@ -47,8 +47,8 @@ export function Analysis({
   return (
     <div className="cs-analysis">
       <section aria-label="Advice">
-        <p>{bound}</p>
         <h3>Advice, by estimated speed-up</h3>
+        <p className="cs-bound">{bound}</p>
         <ol key={id} className="cs-advice">
           {advice.map((item, index) => (
             <AdviceItem key={index} advice={item} open={item === first} />
