@@ -79,6 +79,13 @@ static inline const Lane *index_lane(const NsysIndex *index, size_t lane)
     return (const Lane *)index->sections[SECTION_LANES].items + lane;
 }
 
+/* The events of the cells' lane; none if there is no such lane. */
+static inline Run index_cells(const NsysIndex *index)
+{
+    bool any = index_count(index, SECTION_LANES) > 0 && index_lane(index, 0)->kind == LANE_CELL;
+    return any ? index_lane(index, 0)->run : (Run){0, 0};
+}
+
 static inline bool lane_is_graph(const Lane *lane)
 {
     return lane->kind == LANE_GPU_BUSY || lane->kind == LANE_CPU_BUSY || lane->kind == LANE_COUNTER;

@@ -1,7 +1,6 @@
 /* Why a report has no Python lines, where that is known. */
 #include "base/json.h"
 #include "report/analysis/findings/finding_rules.h"
-#include "report/analysis/tables/table_rows.h"
 #include "tools/flags.h"
 
 #define DECIMAL 10

@@ -1,7 +1,6 @@
 #include "report/analysis/python/cell_listing.h"
 
 #include "report/analysis/python/python_time.h"
-#include "report/analysis/tables/table_rows.h"
 #include "report/index/runs.h"
 #include "report/index/stacks.h"
 #include "report/order.h"

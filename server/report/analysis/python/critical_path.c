@@ -1,7 +1,7 @@
 #include "report/analysis/python/critical_path.h"
 
-#include "report/analysis/tables/table_rows.h"
 #include "report/index/runs.h"
+#include "report/shape.h"
 
 /* The waits that may be for workers. */
 #define DOING_HANDOVER                                                                             \
@@ -141,6 +141,10 @@ static void follow_wait(Pool *pool, CriticalPath *path)
         return;
     } else if (kind == DOING_WORKERS && !workers.busiest) {
         path->awaited = slices_select(pool, others, DOING_ANYTHING & ~DOING(WORKERS), NO_ID);
+        if ((double)slices_time(path->awaited, DOING_ANYTHING) <
+            LINES_SHARE * (double)waiting->total_ns) {
+            g_array_set_size(path->awaited, 0);
+        }
     } else if (kind != DOING_WORKERS &&
                (double)workers.cpu_ns < LINES_SHARE * (double)waiting->total_ns) {
         return;

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "report/analysis/python/own_lines.h"
-#include "report/analysis/tables/table_rows.h"
 #include "report/index/runs.h"
 #include "report/index/stacks.h"
 

@@ -12,12 +12,6 @@ const Shape cell_columns =
           FIELD(CellRow, start_ns), FIELD(CellRow, end_ns), FIELD(CellRow, total_ns),
           FIELD(CellRow, gpu_ns));
 
-Run index_cells(const NsysIndex *index)
-{
-    bool any = index_count(index, SECTION_LANES) > 0 && index_lane(index, 0)->kind == LANE_CELL;
-    return any ? index_lane(index, 0)->run : (Run){0, 0};
-}
-
 /* The cell that was running at a time, or else one that very nearly was; or NO_ID. */
 static uint32_t cell_at(const NsysIndex *index, Run cells, int64_t time_ns)
 {

@@ -98,8 +98,5 @@ GArray *table_cells(const TableQuery *query);
 /* The same rows, in the order in which the cells ran. */
 GArray *cells_as_run(Pool *pool, const NsysIndex *index, ReportWindow window);
 
-/* The events of the cells' lane; none if there is no such lane. */
-Run index_cells(const NsysIndex *index);
-
 /* gpu_launches.c: a row is a GpuLaunch. */
 GArray *table_gpu_launches(const TableQuery *query);
