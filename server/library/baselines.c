@@ -47,14 +47,14 @@ json_t *baselines_history(Library *library, const char *cell_key)
     return history;
 }
 
-bool baselines_admit(const CatalogRow *row, Error **error)
+static bool admit(const CatalogRow *row, Error **error)
 {
     if (row->cell_key == NULL) {
         return error_set(error, ERROR_UNPROCESSABLE, "no_cell",
                          "Choose it and another report in the side panel to compare them.",
                          "Only a capture of a cell can be pinned as that cell's baseline.");
     }
-    return (row->state == REPORT_READY && !row->is_unfinished) ||
+    return catalog_row_may_be_baseline(row) ||
            error_set(error, ERROR_UNPROCESSABLE, "incomplete", "Pin a capture that ran to its end.",
                      "A run that did not finish cannot be a baseline.");
 }
@@ -65,7 +65,7 @@ bool baselines_pin(Library *library, const char *id, bool pinned, Error **error)
     g_autoptr(CatalogRow) row = pinned ? library_row_when_ready(library, id, NULL, error)
                                        : library_row(library, id, NULL, error);
     g_autoptr(CatalogRow) before = NULL;
-    if (row == NULL || (pinned && !baselines_admit(row, error)) ||
+    if (row == NULL || (pinned && !admit(row, error)) ||
         !catalog_pinned(database, row->cell_key, &before, error) ||
         !catalog_set_pinned(database, row, pinned, error)) {
         return false;

@@ -17,6 +17,3 @@ json_t *baselines_history(Library *library, const char *cell_key);
 /* Pins a report as its cell's baseline, in place of any other, or takes its pin off. Fails with
  * "no_cell" or "incomplete" for one that cannot be a baseline. */
 bool baselines_pin(Library *library, const char *id, bool pinned, Error **error);
-
-/* Whether a report can be pinned. */
-bool baselines_admit(const CatalogRow *row, Error **error);

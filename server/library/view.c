@@ -1,7 +1,6 @@
 #include "library/view.h"
 
 #include "base/files.h"
-#include "library/baselines.h"
 #include "library/library_state.h"
 
 static const char *const shown_columns[] = {
@@ -68,7 +67,8 @@ json_t *library_view(Library *library, const CatalogRow *row)
     json_object_set_new(view, "recorded",
                         json_text(row->is_capture ? row->created : row->recorded));
     json_object_set_new(view, "pinned",
-                        baselines_admit(row, NULL) ? json_boolean(row->is_pinned) : json_null());
+                        catalog_row_may_be_baseline(row) ? json_boolean(row->is_pinned)
+                                                         : json_null());
     json_t *failure = json_copy(json_object_get(row->columns, "error"));
     json_object_del(failure, "kind");
     json_object_set_new(view, "error", failure);

@@ -41,6 +41,12 @@ CatalogRow *catalog_row_create(json_t *columns);
 void catalog_row_destroy(CatalogRow *row);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CatalogRow, catalog_row_destroy)
 
+/* Whether it is a whole capture of a cell. */
+static inline bool catalog_row_may_be_baseline(const CatalogRow *row)
+{
+    return row->cell_key != NULL && row->state == REPORT_READY && !row->is_unfinished;
+}
+
 /* Fails with the error of a row that has failed. */
 bool catalog_row_error(const CatalogRow *row, Error **error);
 

@@ -68,13 +68,13 @@ static void name_by_family(Pool *pool, const NsysIndex *index, GArray *rows)
     }
 }
 
-/* NULL if its tool has no such table. */
-static const GArray *rows_of(Pool *pool, Pool *names, const Side *side, const Compared *compared)
+/* NULL if its tool has no such table. The rows go in `scratch`, and new names in `pool`. */
+static const GArray *rows_of(Pool *scratch, Pool *pool, const Side *side, const Compared *compared)
 {
-    const Table *table = table_compute(pool, side->subject, compared->table,
+    const Table *table = table_compute(scratch, side->subject, compared->table,
                                        side->measurement.window, REPORT_ALL_ROWS, NULL);
     if (table != NULL && compared->kind == CHANGE_NVTX && has_numbered_names(table->rows)) {
-        name_by_family(names, side->subject->nsys, table->rows);
+        name_by_family(pool, side->subject->nsys, table->rows);
     }
     return table != NULL ? table->rows : NULL;
 }

@@ -3,19 +3,7 @@
 
 #include <jansson.h>
 
-#include "report/analysis/compare.h"
-
-typedef struct {
-    const Subject *subject;
-    const Summary *summary;
-    const char *name;
-    const char *id;               /* Optional: adds a button that opens the report. */
-    const Comparison *comparison; /* Optional: with the cell's baseline, */
-    const char *baseline_id;      /* which is this one. */
-    bool baseline_is_pinned;
-    bool can_be_pinned;
-    bool is_longer; /* For a terminal: more findings, rows and tables. */
-} Brief;
+#include "report/present/brief_facts.h"
 
 json_t *brief_of_report(const Brief *brief);
 

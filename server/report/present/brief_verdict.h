@@ -1,7 +1,7 @@
 /* The parts of a brief that say whether a change helped. */
 #pragma once
 
-#include "report/present/brief.h"
+#include "report/present/brief_facts.h"
 #include "report/present/page.h"
 
 /* That the run did not finish, or the median of its repeats. */

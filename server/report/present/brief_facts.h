@@ -1,0 +1,16 @@
+/* What the brief of a report is made from. */
+#pragma once
+
+#include "report/analysis/compare.h"
+
+typedef struct {
+    const Subject *subject;
+    const Summary *summary;
+    const char *name;
+    const char *id;               /* Optional: adds a button that opens the report. */
+    const Comparison *comparison; /* Optional: with the cell's baseline, */
+    const char *baseline_id;      /* which is this one. */
+    bool baseline_is_pinned;
+    bool can_be_pinned;
+    bool is_longer; /* For a terminal: more findings, rows and tables. */
+} Brief;
