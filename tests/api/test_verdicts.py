@@ -1,6 +1,7 @@
 """Each kind of verdict, in a cell's summary, through REST and at the command line's gate alike."""
 
 import json
+import re
 import shutil
 import uuid
 from datetime import datetime, timezone
@@ -10,7 +11,7 @@ import pytest
 
 from support.exports import EPOCH_NS, Export
 from support.manifests import manifest_of, read_manifest
-from support.reports import MS, Terminal, ncu_sample
+from support.reports import MS, Terminal, ncu_sample, write_steps
 from support.waiting import wait_for
 
 WORK = "time.sleep(0.3)"
@@ -208,6 +209,30 @@ def judge_files(captures, judge):
         return judge(*captures)
 
     return judge_files
+
+
+def test_equal_slices_are_compared_by_step(judge_files):
+    comparison = judge_files(
+        lambda file: write_steps(file, kernel_ms=14, steps=20),
+        lambda file: write_steps(file, kernel_ms=4, steps=40),
+    )
+    assert outcome(comparison) == ("unclear", "different_work")
+    assert comparison["measure"]["id"] == "step_time"
+    assert "Each step is 2.00x faster" in comparison["message"]
+    [gemm] = [row for row in comparison["rows"] if row["kind"] == "kernel"]
+    assert (gemm["base_ns"], gemm["new_ns"]) == (14 * MS, 4 * MS)
+
+
+def test_a_first_run_s_costs_are_not_credited_to_the_edit(judge_files):
+    def first_run(export):
+        export.call("cuModuleLoadData", 0, 900 * MS)
+        export.kernel("gemm", 901 * MS, 990 * MS, launch=(900 * MS, 901 * MS))
+
+    comparison = judge_files(
+        cell_of(1000, events=first_run), cell_of(100, events=launches(1, 89, 100))
+    )
+    assert outcome(comparison) == ("unclear", "different_work")
+    assert re.search(r"The baseline was a first run: about 90\d ms", comparison["message"])
 
 
 def test_slices_with_too_few_steps_are_compared_by_launch(judge_files):

@@ -331,7 +331,9 @@ Measurement measurement_take(Pool *pool, const Subject *subject, const Summary *
     }
     take_nsys(pool, &measurement, subject, summary, &workload);
     double assumed = weigh_kinds(&measurement, subject, summary);
-    find_margin(pool, &measurement, &workload, read_steps(pool, &measurement, subject), assumed);
+    GArray *step_times = summary->steps != NULL ? read_steps(pool, &measurement, subject)
+                                                : pool_list(pool, sizeof(double));
+    find_margin(pool, &measurement, &workload, step_times, assumed);
     measurement.margin = margin_with_history(measurement.margin, assumed, history, workload.code);
     return measurement;
 }

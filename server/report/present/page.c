@@ -228,9 +228,9 @@ void page_plot(Page *page, const char *label, const int64_t *times_ns, size_t co
     }
     Formatted least = format_ns(least_ns);
     Formatted most = format_ns(most_ns);
-    g_string_append_printf(page->text, " %s to %s\n", least.text, most.text);
-    add_html(page, "<span style=\"margin-left:8px;" QUIET "\">%s to %s</span></div>", least.text,
-             most.text);
+    g_string_append_printf(page->text, " shortest %s, longest %s\n", least.text, most.text);
+    add_html(page, "<span style=\"margin-left:8px;" QUIET "\">shortest %s, longest %s</span></div>",
+             least.text, most.text);
 }
 
 PageTable *page_table_create(PageRow heading)
