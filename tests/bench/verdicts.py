@@ -153,7 +153,9 @@ def measure(folder, machine):
             yield show_share(f"{name}: 1.3x found with --repeat 10", found, at_least=0.8)
             pairs = judge(folder, machine, kind, "repeated", apart=2)
             false = [ours != truth for truth, ours in pairs]
-            yield show_share(f"{name}: unchanged with --repeat 10, yet a verdict", false)
+            yield show_share(
+                f"{name}: unchanged with --repeat 10, yet a verdict", false, at_most=0.05
+            )
 
 
 def main(kept=None, *machines):
