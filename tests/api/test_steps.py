@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from support.exports import DEVICE_TO_HOST, PID, Export
+from support.exports import DEVICE_TO_HOST, PID, Export, global_id
+from support.full_exports import FullExport, nsys_schema
 from support.tables import read_report
 
 US = 1_000
@@ -18,10 +19,10 @@ HELPER = PID + 1
 def read(cellsight, tmp_path_factory):
     """The summary of the export that `fill` writes, with its findings by id."""
 
-    def run(fill, *arguments):
+    def run(fill, *arguments, schema=None):
         folder = tmp_path_factory.mktemp("steps")
         path = folder / "export.sqlite"
-        with Export(path) as export:
+        with FullExport(path, schema) if schema else Export(path) as export:
             fill(export, *arguments)
         return by_id(read_report(cellsight, export.path, folder))
 
@@ -288,6 +289,29 @@ def test_compiling_in_every_step_is_no_one_time_cost(read):
     assert "every step" in findings["gpu_idle"]["fix"]
 
 
+def test_time_in_mpi(read, nsys, tmp_path):
+    schema = nsys_schema(nsys, tmp_path)
+
+    def fill(export, offset):
+        for at in range(0, 200 * MS, 10 * MS):
+            launch(export, f"stencil_{at // (10 * MS) % 3}", at, 6 * MS if offset else 9900 * US)
+            export.range("step", at, at + 10 * MS)
+            export.insert(
+                "MPI_COLLECTIVES_EVENTS",
+                start=at + offset + 100 * US,
+                end=at + offset + 3900 * US,
+                globalTid=global_id(),
+                textId=export.string("MPI_Allreduce"),
+            )
+
+    summary = read(fill, 6 * MS, schema=schema)
+    assert list(summary["findings"]) == ["mpi_wait"]
+    assert summary["findings"]["mpi_wait"]["cost_ns"] == 19 * 3800 * US
+    assert "MPI_Allreduce" in summary["findings"]["mpi_wait"]["message"]
+    assert summary["steps"]["typical"]["communication_ns"] == 3800 * US
+    assert read(fill, 0, schema=schema)["findings"] == {}
+
+
 def test_time_outside_the_gpus_work_counts_when_it_is_most(read):
     def fill(export, before):
         export.range("parse input", 0, before)
@@ -304,7 +328,7 @@ def test_a_minor_finding_says_so(read):
         loop(export, [100 * MS] * 9 + [140 * MS])
 
     findings = read(fill)["findings"]
-    assert {id: each["minor"] for id, each in findings.items()} == {
+    assert {name: each["minor"] for name, each in findings.items()} == {
         "gpu_idle": False,
         "slow_steps": True,
     }

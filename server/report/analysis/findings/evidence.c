@@ -89,8 +89,9 @@ void evidence_init(Evidence *evidence, Pool *pool, const NsysIndex *index, Repor
                                       KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_GRAPH), window),
         .findings = pool_list(pool, sizeof(Finding)),
     };
-    evidence->families = range_families(pool, index);
-    evidence->steps = steps_find(pool, index, &evidence->families);
+    evidence->scratch = pool_create();
+    evidence->families = range_families(evidence->scratch, index);
+    evidence->steps = steps_find(evidence->scratch, index, &evidence->families);
     ReportWindow run = index_bounds(index, false);
     bool is_brief = (double)(evidence->work.end_ns - evidence->work.start_ns) <
                     WORK_SPAN_SHARE * (double)(run.end_ns - run.start_ns);
@@ -102,6 +103,7 @@ void evidence_init(Evidence *evidence, Pool *pool, const NsysIndex *index, Repor
 void evidence_finish(Evidence *evidence)
 {
     cover_finish(&evidence->idle);
+    g_clear_pointer(&evidence->scratch, pool_destroy);
 }
 
 void evidence_explain(Evidence *evidence, const GArray *spans)

@@ -29,6 +29,7 @@ typedef struct {
     int64_t launch_bound_ns; /* The idle time that find_tiny_kernels has explained. */
     const Subject *subject;
     const struct CriticalPath *python; /* See python_path. */
+    Pool *scratch;                     /* Holds the next two, which a summary need not keep. */
     RangeFamilies families;
     Steps steps;         /* The whole report's. */
     int64_t one_time_ns; /* Set by find_one_time_cost, even if it is too little for a finding. */

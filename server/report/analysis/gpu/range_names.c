@@ -76,7 +76,9 @@ static uint32_t join_family(Pool *pool, GArray *all, GHashTable *ids, char *key,
     const uint32_t *known = g_hash_table_lookup(ids, key);
     if (!known) {
         g_hash_table_insert(ids, key, g_memdup2(&all->len, sizeof all->len));
-        member.name = pool_keep(pool, g_strndup(member.name, length), g_free);
+        if (member.name[length] != '\0') {
+            member.name = pool_keep(pool, g_strndup(member.name, length), g_free);
+        }
         g_array_append_val(all, member);
         return all->len - 1;
     }
@@ -98,6 +100,9 @@ static uint32_t *join_numbered(Pool *pool, const GArray *narrow, GArray *all)
     g_autofree guint **count_of = g_new0(guint *, narrow->len + 1);
     for (guint i = 0; i < narrow->len; i++) {
         const char *name = g_array_index(narrow, RangeFamily, i).name;
+        if (!strpbrk(name, G_CSET_DIGITS)) {
+            continue;
+        }
         g_autofree char *key = replace_numbers(name, strlen(name), true);
         count_of[i] = g_hash_table_lookup(counts, key);
         if (!count_of[i]) {
@@ -110,7 +115,7 @@ static uint32_t *join_numbered(Pool *pool, const GArray *narrow, GArray *all)
     for (guint i = 0; i < narrow->len; i++) {
         RangeFamily member = g_array_index(narrow, RangeFamily, i);
         size_t length = strlen(member.name);
-        if (*count_of[i] >= NUMBERED_NAMES_MIN) {
+        if (count_of[i] && *count_of[i] >= NUMBERED_NAMES_MIN) {
             char *key = replace_numbers(member.name, length, true);
             moved[i] = join_family(pool, all, ids, key, member, length);
         } else {
@@ -138,6 +143,7 @@ RangeFamilies range_families(Pool *pool, const NsysIndex *index)
                             (RangeFamily){text, is_operator(text, length)}, length);
         }
     }
+    g_hash_table_remove_all(ids);
     g_autofree uint32_t *moved = join_numbered(pool, narrow, families.all);
     for (uint32_t name = 0; name < names; name++) {
         uint32_t *family = &families.of_name[name];

@@ -54,7 +54,7 @@ const StepsSummary *steps_summarize(Pool *pool, const Steps *steps, ReportWindow
             text, " The slowest%s is %s, at %s.", summary->warm_up > 0 ? " after that" : "",
             step_title(pool, steps, slowest), format_ns(slowest->time.total_ns).text);
     }
-    summary->range = steps->range;
+    summary->range = pool_text(pool, steps->range);
     summary->typical = pool_keep(pool, g_memdup2(&steps->typical, sizeof steps->typical), g_free);
     summary->message = pool_text(pool, text->str);
     return summary;
