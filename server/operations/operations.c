@@ -245,7 +245,7 @@ static bool run_stacks(Call *call, const Arguments *arguments, Error **error)
                              arguments->native, arguments->focus,    arguments->text};
     return check_stacks(arguments, error) &&
            call_reply(call, &call_tree_shape,
-                      call_tree(call->pool, arguments->report.subject.nsys, &query, error));
+                      call_tree(call->pool, &arguments->report.subject, &query, error));
 }
 
 static bool run_frame_source(Call *call, const Arguments *arguments, Error **error)

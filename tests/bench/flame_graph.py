@@ -14,7 +14,7 @@ RUNS = 10
 
 def write(path, minutes):
     """A sample each millisecond of a thread whose stack always changes, and of Jupyter's."""
-    stacks = random.Random(0).choices(random_stacks(5000, 40), k=ROUND_MS)
+    stacks = random.Random(0).choices(random_stacks(3000, 24), k=ROUND_MS)
     with StackExport(path) as export:
         for time, stack in enumerate(stacks):
             export.sample(time * MS, stack)

@@ -1,4 +1,4 @@
-"""What recording PyTorch's operators costs, on the CPU.
+"""What recording PyTorch's operators costs the CPU. It needs a CUDA build of torch, and a GPU.
 
 Usage: CELLSIGHT_TORCH_PYTHON=PYTHON ./dev bench operators, where PYTHON has torch and ipykernel.
 """
@@ -62,6 +62,9 @@ def main():
         plain, recorded = measure(server, ""), measure(server, FLAG)
     for name, (between, during, ranges) in recorded.items():
         print(f"  {name}: a step takes {plain[name][1] * 1e3:.2f} ms and has {ranges:.0f} ranges")
+        if ranges == 0:
+            print("  No operator was recorded: PyTorch marks them only where it can use CUDA.")
+            return False
         show("Slowdown during a capture", during / plain[name][1])
         show("Slowdown between captures", between / plain[name][0])
     return all(ranges > 0 for _, _, ranges in recorded.values())

@@ -72,7 +72,8 @@ def spied_functions(folded):
         stack, count = line.rsplit(" ", 1)
         frames = stack.split(";")
         if any("/ipykernel_" in frame and "launcher" not in frame for frame in frames):
-            counts[frames[-1].split(" (")[0]] += int(count)
+            # Unlike nsys, py-spy puts a function's class in front of it.
+            counts[frames[-1].split(" (")[0].split(".")[-1]] += int(count)
     return counts
 
 
@@ -96,7 +97,8 @@ def sample_twice(server, cells):
     kernel.shutdown()
     ours = collections.Counter()
     for row in server.get(f"reports/{report['id']}/tables/functions")["rows"]:
-        ours[row["function"]] += row["self_ns"] if row["kind"] != "native" else 0
+        if row["kind"] != "native":
+            ours[row["function"]] += row["self_ns"]
     return ours, spied_functions(folded.read_text())
 
 

@@ -38,6 +38,8 @@ export type SearchReply = Schemas['NsysSearch'];
 export type CallTree = Schemas['CallTree'];
 export type TreeNode = Schemas['TreeNode'];
 export type FrameSource = Schemas['FrameSource'];
+export type StepRow = Schemas['NsysStepRow'];
+export type StepsSummary = NonNullable<NsysSummary['steps']>;
 
 /** A row of any table, for code that picks a field by its name. */
 export type TableRow = Partial<Record<TableField, string | number | null>>;

@@ -20,7 +20,7 @@ const OPERATORS: FlagChoice = {
   name: '--pytorch',
   on: 'autograd-nvtx',
   off: 'none',
-  label: "Record PyTorch's operators (slows code that runs many small ones)",
+  label: "Record PyTorch's operators (needs CUDA; adds time to each one)",
 };
 
 /** A tool that cannot be asked has none. Enabling it then says what is wrong. */

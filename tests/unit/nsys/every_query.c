@@ -60,7 +60,7 @@ void run_every_query(const NsysIndex *index)
         }
         read_facts(index, windows[i]);
         const TreeQuery query = {windows[i], EVENTS_TRIED, i == 1, true, NULL, "e"};
-        json_write(document, &call_tree_shape, call_tree(pool, index, &query, NULL));
+        json_write(document, &call_tree_shape, call_tree(pool, &subject, &query, NULL));
         frame_source(pool, &subject, (int64_t)i, windows[i], NULL);
         paint(pool, index, windows[i], 1 + (20 * (int64_t)i));
         for (int64_t lane = 0; lane < LANES_TRIED; lane++) {

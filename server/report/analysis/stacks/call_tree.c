@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     Pool *pool;
+    const Subject *subject;
     const NsysIndex *index;
     const TreeQuery *query;
     const StackMap *map;
@@ -171,7 +172,7 @@ static int64_t add_children(Grower *grower, Branch parent, int64_t position)
             .name = function_name(grower->pool, grower->index, child->frame),
             .parent = position,
             .frame = child->frame,
-            .line = frame_is_native(frame) ? NO_NUMBER : frame->line,
+            .line = frame_line(grower->subject, frame),
             .total_ns = child->total_ns,
             .matches = grower->matches[child->frame],
         };
@@ -181,13 +182,15 @@ static int64_t add_children(Grower *grower, Branch parent, int64_t position)
     return self_ns;
 }
 
-CallTree *call_tree(Pool *pool, const NsysIndex *index, const TreeQuery *query, Error **error)
+CallTree *call_tree(Pool *pool, const Subject *subject, const TreeQuery *query, Error **error)
 {
+    const NsysIndex *index = subject->nsys;
     g_autoptr(Pool) scratch = pool_create();
     g_autofree bool *matches = g_new0(bool, index_count(index, SECTION_FRAMES) + 1);
     CallTree *tree = pool_new(pool, CallTree);
     Grower grower = {
         .pool = pool,
+        .subject = subject,
         .index = index,
         .query = query,
         .map = stack_map_create(scratch, index),

@@ -1,7 +1,7 @@
 /* A window's stacks as a tree of functions, for a flame graph. */
 #pragma once
 
-#include "report/analysis/stacks/timed_stacks.h"
+#include "report/analysis/stacks/frame_source.h"
 
 typedef struct {
     ReportWindow window;
@@ -31,5 +31,6 @@ typedef struct {
     bool has_native;
 } CallTree;
 
-/* Fails with "invalid_field" for a focus that is no list of frames. */
-CallTree *call_tree(Pool *pool, const NsysIndex *index, const TreeQuery *query, Error **error);
+/* The subject must be a Nsight Systems report. Fails with "invalid_field" for a focus that is no
+ * list of frames. */
+CallTree *call_tree(Pool *pool, const Subject *subject, const TreeQuery *query, Error **error);

@@ -19,6 +19,10 @@ typedef struct {
     int64_t total_ns;   /* Of all Python stacks in the window. */
 } FrameSource;
 
+/* A frame's line. Where nsys gave none, the one that loop_end.h finds, or else zero. NO_NUMBER for
+ * native code. */
+int64_t frame_line(const Subject *subject, const Frame *frame);
+
 /* The subject must be a Nsight Systems report. Fails with "unknown_frame". */
 FrameSource *frame_source(Pool *pool, const Subject *subject, int64_t frame, ReportWindow window,
                           Error **error);

@@ -14,7 +14,7 @@ export interface Column<Row> {
   value: (row: Row) => string | number | null;
   /** Makes it a column of numbers. */
   format?: Format;
-  /** Shown in place of a long value, which becomes the tooltip. */
+  /** Shown in place of the value. A text then becomes the tooltip. */
   short?: (row: Row) => string;
   /** Adds a bar, full for the largest value or for this one. */
   bar?: true | number;
@@ -56,7 +56,7 @@ function arrange<Row>(
     return rows;
   }
   const { value, short, format } = columns[sort.column];
-  const key = short ?? value;
+  const key = format ? value : (short ?? value);
   const sign = sort.descending ? -1 : 1;
   return rows.sort((one, other) => {
     const [a, b] = [key(one), key(other)];
@@ -88,7 +88,9 @@ function Cell<Row>({
   return (
     <div role="gridcell" className="cs-number">
       {column.bar && <Bar percent={percentOf(Number(value), full)} />}
-      {column.render?.(row) ?? <span>{column.format(value as number | null)}</span>}
+      {column.render?.(row) ?? (
+        <span>{column.short?.(row) ?? column.format(value as number | null)}</span>
+      )}
     </div>
   );
 }

@@ -52,7 +52,7 @@ function Controls(props: { look: Look; tree?: CallTree; onChange: (look: Look) =
       {toggle('Native frames', 'native', title, forced)}
       {look.focus.length > 0 && (
         <button className="cs-Link" onClick={() => onChange({ ...look, focus: [] })}>
-          Zoom out
+          Show all stacks
         </button>
       )}
     </>

@@ -1,8 +1,16 @@
 /** The tables of a Nsight Systems report, in the order of their tabs. */
 
 import type { TableField, TableRow } from '../../api';
-import { Format, formatSize, formatDuration, formatNumber, formatPercent } from '../common/units';
+import {
+  Format,
+  formatSize,
+  formatDuration,
+  formatNumber,
+  formatPercent,
+  formatRate,
+} from '../common/units';
 import type { Column } from '../common/table';
+import { stepNote } from '../steps/plot';
 
 export interface TableKind {
   /** The daemon's name for it. */
@@ -11,6 +19,8 @@ export interface TableKind {
   columns: Column<TableRow>[];
   /** Its rows lead nowhere. */
   inert?: boolean;
+  /** A row stands for events whose names go on in different ways. */
+  folded?: boolean;
 }
 
 const text = (label: string, key: TableField, width?: string): Column<TableRow> => ({
@@ -28,6 +38,17 @@ const ranked = (label: string, key: TableField, format: Format): Column<TableRow
 });
 const share = (label: string, key: TableField) =>
   number(label, key, value => formatPercent(value && 100 * value));
+
+const BY_UNIT: Partial<Record<string, Format>> = {
+  '%': formatPercent,
+  bytes: formatSize,
+  Hz: value => formatRate(value ?? 0, 'Hz'),
+};
+/** A counter's value, in the unit of its row. */
+const reading = (label: string, key: TableField): Column<TableRow> => ({
+  ...number(label, key, formatNumber),
+  short: row => (BY_UNIT[`${row.unit}`] ?? formatNumber)(row[key] as number | null),
+});
 
 const NAME: Column<TableRow> = {
   ...text('Name', 'name'),
@@ -56,8 +77,10 @@ function statistics(
 }
 
 const TIMES = statistics('ns', formatDuration);
+const COUNT = number('Count', 'count', formatNumber);
 export const HOT_LINES = 'python_lines';
 export const FUNCTIONS = 'functions';
+export const STEPS = 'steps';
 /** A tab that is no table. A report has it if it has functions. */
 export const FLAME = 'flame';
 
@@ -81,6 +104,39 @@ export const TABLES: TableKind[] = [
   },
   { id: 'cuda_gpu_kern_sum', label: 'Kernels', columns: TIMES },
   {
+    id: STEPS,
+    label: 'Steps',
+    columns: [
+      { ...number('Step', 'index', String), width: '56px' },
+      number('Time', 'total_ns', formatDuration),
+      GPU_TIME,
+      {
+        label: 'Note',
+        width: 'minmax(80px, 1fr)',
+        value: row => [stepNote(row), row.name].filter(Boolean).join(' · '),
+      },
+    ],
+  },
+  {
+    id: 'operators',
+    label: 'Operators',
+    folded: true,
+    columns: [
+      NAME,
+      ranked('On GPU', 'gpu_ns', formatDuration),
+      number('Own GPU', 'self_gpu_ns', formatDuration),
+      ranked('On CPU', 'cpu_ns', formatDuration),
+      COUNT,
+      number('Launches', 'launches', formatNumber),
+    ],
+  },
+  {
+    id: 'ranges',
+    label: 'Ranges',
+    folded: true,
+    columns: [NAME, ranked('Total', 'total_ns', formatDuration), { ...GPU_TIME, bar: true }, COUNT],
+  },
+  {
     id: FUNCTIONS,
     label: 'Functions',
     columns: [
@@ -98,6 +154,17 @@ export const TABLES: TableKind[] = [
     ],
   },
   { id: FLAME, label: 'Flame graph', columns: [] },
+  {
+    id: 'kernel_callers',
+    label: 'Launched by',
+    columns: [
+      NAME,
+      text('Operator', 'operator'),
+      text('Range', 'range'),
+      { ...GPU_TIME, bar: true },
+      COUNT,
+    ],
+  },
   { id: 'cuda_gpu_graph_sum', label: 'Graphs', columns: TIMES },
   { id: 'nvtx_sum', label: 'NVTX', columns: statistics('ns', formatDuration, GPU_TIME) },
   { id: 'nvtx_gpu_proj_sum', label: 'NVTX on GPU', columns: TIMES },
@@ -105,6 +172,26 @@ export const TABLES: TableKind[] = [
   { id: 'cuda_gpu_mem_time_sum', label: 'Copy time', columns: TIMES },
   { id: 'cuda_gpu_mem_size_sum', label: 'Copy size', columns: statistics('bytes', formatSize) },
   { id: 'osrt_sum', label: 'OS runtime', columns: TIMES },
+  {
+    id: 'counters',
+    label: 'Counters',
+    inert: true,
+    columns: [
+      NAME,
+      { ...number('GPU', 'device', formatNumber), width: '56px' },
+      reading('Mean', 'mean'),
+      reading('Min', 'min'),
+      reading('Max', 'max'),
+      number('Over', 'covered_ns', formatDuration),
+    ],
+  },
+  { id: 'page_fault_sum', label: 'Page faults', columns: TIMES },
+  { id: 'mpi_sum', label: 'MPI', columns: TIMES },
+  { id: 'openacc_sum', label: 'OpenACC', columns: TIMES },
+  { id: 'openmp_sum', label: 'OpenMP', columns: TIMES },
+  { id: 'library_sum', label: 'Libraries', columns: TIMES },
+  { id: 'cuda_overhead_sum', label: 'CUDA overhead', columns: TIMES },
+  { id: 'profiler_overhead_sum', label: 'Profiler overhead', columns: TIMES },
   {
     id: 'threads',
     label: 'Threads',

@@ -76,7 +76,7 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
             title={finding.end_ns > finding.start_ns ? 'Show on the timeline' : undefined}
             onClick={() => choose(index)}
           >
-            <span className="cs-cost" data-plain={finding.cost_ns === 0}>
+            <span className="cs-cost" data-plain={finding.cost_ns === 0 || finding.minor}>
               {finding.cost_ns ? formatDuration(finding.cost_ns) : 'Note'}
             </span>
             <span>

@@ -1,7 +1,7 @@
 import { closeIcon } from '@jupyterlab/ui-components';
 import React, { useMemo, useState } from 'react';
 
-import type { CellSource, HotLine, NsysSummary, TableRow } from '../../api';
+import type { CellSource, HotLine, NsysSummary, StepRow, TableRow } from '../../api';
 import { CsvButton, Filter, IconButton } from '../common/controls';
 import { formatDuration, formatMoment } from '../common/units';
 import { useReply, useWatch } from '../../ui/hooks';
@@ -11,9 +11,10 @@ import { Table } from '../common/table';
 import { Tabs } from '../common/tabs';
 import { Flame } from '../flame/flame';
 import { FrameListing } from '../flame/listing';
+import { StepPlot } from '../steps/plot';
 import type { TimelineModel } from '../timeline/model';
 import { lengthOf, Span } from '../timeline/span';
-import { FLAME, FUNCTIONS, HOT_LINES, TableKind, TABLES } from './columns';
+import { FLAME, FUNCTIONS, HOT_LINES, STEPS, TableKind, TABLES } from './columns';
 
 /** All of the chosen line's cell; of any other file, the lines that were sampled. */
 function linesAround(chosen: HotLine, rows: HotLine[], sources: CellSource[]): SourceLine[] {
@@ -59,21 +60,30 @@ function Listing({
   );
 }
 
+function showStep(model: TimelineModel, { index, start_ns, end_ns }: StepRow): void {
+  model.update({ mark: { start_ns, end_ns, title: `Step ${index}` } });
+  model.show({ start_ns, end_ns }, 0.1);
+}
+
 interface RowsProps {
   kind: TableKind;
   model: TimelineModel;
-  sources: CellSource[];
+  summary: NsysSummary;
   range: Span | null;
   filter: string;
 }
 
-function Rows({ kind, model, sources, range, filter }: RowsProps): JSX.Element {
+function Rows({ kind, model, summary, range, filter }: RowsProps): JSX.Element {
   const reply = useReply<{ rows: TableRow[] }>(`${model.route}/tables/${kind.id}`, { ...range });
   const [chosen, setChosen] = useState<TableRow>();
   const choose = (row: TableRow): void => {
     setChosen(row);
     if (kind.id === 'cells') model.show(row as unknown as Span, 0.02);
-    else if (row.name) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);
+    else if (kind.id === STEPS) showStep(model, row as unknown as StepRow);
+    else if (kind.folded) {
+      model.setSearch(`${row.name}`);
+      model.findNext();
+    } else if (row.name) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);
   };
   return (
     <Loaded reply={reply}>
@@ -95,11 +105,20 @@ function Rows({ kind, model, sources, range, filter }: RowsProps): JSX.Element {
             {called && (
               <FrameListing route={model.route} frame={Number(called.frame)} range={range} />
             )}
+            {kind.id === STEPS && summary.steps && rows.length > 0 && (
+              <StepPlot
+                steps={rows as unknown as StepRow[]}
+                typical={summary.steps.typical}
+                divided={summary.gpus.length > 0}
+                chosen={chosen as StepRow | undefined}
+                onChoose={step => choose(step as unknown as TableRow)}
+              />
+            )}
             {line && (
               <Listing
                 chosen={line as unknown as HotLine}
                 rows={rows as unknown as HotLine[]}
-                sources={sources}
+                sources={summary.sources}
               />
             )}
           </>
@@ -170,7 +189,7 @@ export function Tables({ summary, model, name, tab, onTab }: TablesProps): JSX.E
           key={kind.id}
           kind={kind}
           model={model}
-          sources={summary.sources}
+          summary={summary}
           range={range}
           filter={filter}
         />

@@ -8,13 +8,13 @@ import { Notice } from '../common/states';
 import { useServices } from '../services';
 import { TimelineModel } from '../timeline/model';
 import { Timeline } from '../timeline/timeline';
-import { FLAME } from './columns';
+import { FLAME, STEPS } from './columns';
 import { Details } from './details';
 import { Overview } from './overview';
 import { Tables } from './tables';
 
 const TABLES_PERCENT = 36;
-const FLAME_PERCENT = 70;
+const TALLER_PERCENT: Partial<Record<string, number>> = { [FLAME]: 70, [STEPS]: 50 };
 
 export function NsysView({
   report,
@@ -28,7 +28,7 @@ export function NsysView({
   const [model] = useState(() => new TimelineModel(`reports/${report.id}`, summary, layout));
   const [tab, setTab] = useState('');
   const [dragged, setDragged] = useState<number>();
-  const percent = dragged ?? (tab === FLAME ? FLAME_PERCENT : TABLES_PERCENT);
+  const percent = dragged ?? TALLER_PERCENT[tab] ?? TABLES_PERCENT;
   const { wishes } = useServices();
   const grantWish = (): void => {
     const view = wishes.take(report.id);
