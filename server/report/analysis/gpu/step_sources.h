@@ -2,7 +2,7 @@
  * overlap, and says which GPU they use. */
 #pragma once
 
-#include "report/analysis/gpu/steps.h"
+#include "report/analysis/gpu/step.h"
 
 /* Fewer repeats make no pattern. */
 #define STEPS_MIN 3
