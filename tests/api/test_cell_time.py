@@ -228,7 +228,8 @@ def test_huge_messages_stay_out_of_an_idle_daemon_and_cost_no_other_output(serve
     Path(f"/proc/{daemon.pid}/clear_refs").write_text("5")
     before = peak_mb(daemon)
     traced.run(
-        "publish('stream', b'stream.stdout'); publish('error', get_ipython().kernel._topic('error'))"
+        "publish('stream', b'stream.stdout')\n"
+        "publish('error', get_ipython().kernel._topic('error'))"
     )
     traced.post("start")
     assert peak_mb(daemon) < before + 32

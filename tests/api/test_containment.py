@@ -56,7 +56,11 @@ def read_everything(server, report_id, kernel_id="1"):
     query = {"lane": 0, "q": "", "base": report_id, "new": report_id}
     routes = {
         path[1:].format(
-            id=kernel_id if path.startswith("/kernels") else report_id, name=name, event=0, launch=0
+            id=kernel_id if path.startswith("/kernels") else report_id,
+            name=name,
+            event=0,
+            launch=0,
+            frame=0,
         )
         for method, path in operations()
         for name in TABLES

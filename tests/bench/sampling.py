@@ -55,8 +55,8 @@ def main():
             for seconds in (0.2, 5):
                 runs = zip(*(capture(server, kernel, seconds) for _ in range(RUNS)))
                 slowdown, wait, error = (statistics.median(each) for each in runs)
-                label = f"{rate} Hz, {seconds} s cell: summary after {wait:.2f} s, share off by {error:.1f}"
-                show(f"{label}; slowdown", slowdown)
+                label = f"{rate} Hz, {seconds} s cell: summary after {wait:.2f} s"
+                show(f"{label}, share off by {error:.1f}; slowdown", slowdown)
     return True
 
 

@@ -101,7 +101,7 @@ class Magics:
         return [first, *blank, *code.splitlines(keepends=True)]
 
     def _use_repeater(self, *, wanted: bool) -> None:
-        """Only for the cell that needs it: with any transformer, IPython walks every cell's tree."""
+        """Only where it is needed: with any transformer, IPython walks every cell's tree."""
         others = [each for each in self._shell.ast_transformers if each is not self._repeater]
         self._shell.ast_transformers[:] = [*others, self._repeater] if wanted else others
 

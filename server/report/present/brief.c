@@ -109,13 +109,13 @@ static void add_closing(Page *page, const Brief *brief)
     if (manifest != NULL && manifest->synced == SYNCED_NO && brief->summary->gpus->len > 0) {
         page_note(page, "The capture did not wait for the GPU, so its last work may be missing.");
     }
-    if (brief->id != NULL) {
-        page_button(page, "Open report", "cellsight:open-report",
-                    json_pack("{s:s}", "id", brief->id));
-    }
     if (brief->id != NULL && has_table(brief->summary, "functions")) {
         page_button(page, "Flame graph", "cellsight:open-report",
                     json_pack("{s:s, s:s}", "id", brief->id, "view", "flame"));
+    }
+    if (brief->id != NULL) {
+        page_button(page, "Open report", "cellsight:open-report",
+                    json_pack("{s:s}", "id", brief->id));
     }
     brief_add_baseline_buttons(page, brief);
 }

@@ -147,7 +147,7 @@ static void names_stay_text_on_a_page(void **state G_GNUC_UNUSED)
     page_callout(&page, TONE_BAD, name, name, name);
     page_note(&page, "%s", name);
     PageTable *table = page_table_create((PageRow){.name = "Ranges", .values = {"Time"}});
-    page_table_add(table, (PageRow){name, name, 7, {name}});
+    page_table_add(table, (PageRow){.name = name, .full_name = name, .share = 7, .values = {name}});
     page_table(&page, table, 0);
     page_button(&page, "Open", "command", json_pack("{s:s}", "id", "\"><img>"));
 
