@@ -81,9 +81,11 @@ static void test_samples_count_for_the_innermost_line_of_a_cell(void **state G_G
     assert_string_equal(
         table,
         "[{\"file\":\"Earlier cell\",\"line\":2,\"function\":\"slow\",\"source\":\"return 'é'\","
-        "\"samples\":5,\"share\":0.625,\"total_ns\":5000000,\"waiting_ns\":0},"
+        "\"samples\":5,\"share\":0.625,\"total_ns\":5000000,\"waiting_ns\":0,\"gpu_ns\":0,\"gpu_"
+        "estimated\":false},"
         "{\"file\":\"Cell [3]\",\"line\":2,\"function\":\"<module>\",\"source\":\"x = slow()\","
-        "\"samples\":3,\"share\":0.375,\"total_ns\":3000000,\"waiting_ns\":0}]");
+        "\"samples\":3,\"share\":0.375,\"total_ns\":3000000,\"waiting_ns\":0,\"gpu_ns\":0,\"gpu_"
+        "estimated\":false}]");
     g_autoptr(json_t) used = json_array();
     for (size_t i = 0; i < index_count(index, SECTION_SOURCES); i++) {
         const Source *source = index_source(index, i);
