@@ -24,5 +24,5 @@ typedef struct {
 int64_t frame_line(const Subject *subject, const Frame *frame);
 
 /* The subject must be a Nsight Systems report. Fails with "unknown_frame". */
-FrameSource *frame_source(Pool *pool, const Subject *subject, int64_t frame, ReportWindow window,
+FrameSource *frame_source(Pool *pool, const Subject *subject, int64_t id, ReportWindow window,
                           Error **error);

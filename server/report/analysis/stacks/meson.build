@@ -1,6 +1,1 @@
-sources += files(
-  'call_tree.c',
-  'frame_source.c',
-  'stack_map.c',
-  'timed_stacks.c',
-)
+sources += files('call_tree.c', 'frame_source.c', 'stack_map.c', 'timed_stacks.c', )

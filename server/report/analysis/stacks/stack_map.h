@@ -33,7 +33,7 @@ typedef struct {
     const char *kind; /* "user", "library" or "native". */
 } FunctionName;
 
-FunctionName function_name(Pool *pool, const NsysIndex *index, uint32_t frame);
+FunctionName function_name(Pool *pool, const NsysIndex *index, uint32_t id);
 
 static inline bool frame_is_native(const Frame *frame)
 {

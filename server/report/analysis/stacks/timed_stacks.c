@@ -43,7 +43,7 @@ static int64_t advance_over(const NsysIndex *index, Run *intervals, ReportWindow
     int64_t covered_ns = 0;
     for (; intervals->count > 0; intervals->first++, intervals->count--) {
         ReportWindow interval = event_window(index, intervals->first);
-        covered_ns = sum_capped(covered_ns, window_overlap(span, interval));
+        covered_ns = sum_capped(covered_ns, window_overlap(interval, span));
         if (interval.end_ns > span.end_ns) {
             break;
         }
