@@ -207,16 +207,23 @@ def test_an_index_with_a_damaged_launch_is_rebuilt(terminal, sample):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [(b'"message"', b'"massage"'), (b'"Duration"', b'"Derision"'), (b'"stalls"', b'"stills"')],
+    [
+        (b"addConstDouble", b"addConstTreble"),
+        (b"Duration", b"Derision"),
+        (b"blockIdx", b"clockIdx"),
+    ],
     ids=["summary", "details", "source"],
 )
-def test_damage_that_leaves_valid_json_is_noticed(terminal, sample, old, new):
+def test_damage_that_leaves_the_shape_whole_is_noticed(terminal, sample, old, new):
     def read():
         return terminal.run("report", sample), terminal.json("report", sample, "--launch=0")
 
     expected = read()
-    [entry] = (entry for entry in terminal.stored() if old in entry.read_bytes())
-    overwrite_unnoticed(entry, entry.read_bytes().replace(old, new))
+    entries = [entry for entry in terminal.stored() if old in entry.read_bytes()]
+    assert entries
+    assert old.decode() in str(expected)
+    for entry in entries:
+        overwrite_unnoticed(entry, entry.read_bytes().replace(old, new))
     assert read() == expected
 
 
