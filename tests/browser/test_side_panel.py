@@ -178,7 +178,7 @@ def test_doctor_from_the_palette(lab):
 def test_dialogs_fit_a_narrow_window(new_lab, server):
     lab = new_lab(server, viewport={"width": 480, "height": 900})
     lab.open_notebook("")
-    for command, content in ("doctor", "table"), ("enable", "input"):
+    for command, content in ("doctor", "table"), ("enable", "input[type=text]"):
         lab.command(f"cellsight:{command}")
         box = lab.dialog.locator(content).bounding_box()
         assert 0 < box["x"] < box["x"] + box["width"] < 480
