@@ -10,6 +10,7 @@ from support import ncu_stand_in
 from support.jupyter import Server
 from support.reports import ncu_sample
 from support.tool_crash import ToolCrashError, crashes, revive_kernels
+from support.waiting import wait_for
 
 CHECKOUT = Path(__file__).parents[1]
 KNOWN_CRASHES = deque(maxlen=2)
@@ -43,7 +44,8 @@ def start_server(tmp_path):
 def kernel(server):
     fresh = server.start_kernel()
     yield fresh
-    fresh.shutdown()
+    # Jupyter itself answers 500 while it restarts a kernel that the test has killed.
+    wait_for(lambda: server.jupyter("DELETE", f"api/kernels/{fresh.id}").status_code in (204, 404))
 
 
 @pytest.fixture(scope="session")
