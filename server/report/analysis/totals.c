@@ -10,6 +10,9 @@
 #define ONE_TIME_DOUBT 0.2
 /* No bound of a time is taken to be less than this share of it. */
 #define BOUND_SHARE_MIN 0.01
+/* The wait for a core is counted over a whole capture, so this much of it may belong to the
+ * kernel's own work before and after the cell. */
+#define QUEUED_OUTSIDE_NS (10 * NS_PER_MS)
 
 /* The range always holds the ratio that was measured, so a verdict never points against it. */
 static void set_range(Total *total, double low, double high)
@@ -45,7 +48,10 @@ static Bounds bounds_of(int64_t time_ns, const Measurement *measurement, WallKin
     if (kind == WALL_STEADY) {
         slack_ns += ONE_TIME_DOUBT * (double)measurement->one_time_ns;
     }
-    return (Bounds){fmax(own_ns - slack_ns, BOUND_SHARE_MIN * own_ns), own_ns + slack_ns};
+    double outside_ns =
+        fmin((double)time_ns - own_ns, (double)QUEUED_OUTSIDE_NS / (double)measurement->runs);
+    return (Bounds){fmax(own_ns - slack_ns, BOUND_SHARE_MIN * own_ns),
+                    own_ns + slack_ns + (kind == WALL_STEP ? 0 : outside_ns)};
 }
 
 Total total_of_wall(const char *id, const char *label, WallTimes times, const Measurement *base,
