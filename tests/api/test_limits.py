@@ -27,6 +27,8 @@ KIB, MIB = 2**10, 2**20
 UNITS = {"KIB": KIB, "MIB": MIB, "GIB": 2**30}
 # ThreadSanitizer keeps several bytes for each of ours, and megabytes for each thread.
 GROWTH_MAX = (1024 if "TSAN_OPTIONS" in os.environ else 96) * MIB
+# Twice what may be kept without that sanitizer.
+FLOOD_MIB = 192
 CPU_SECONDS_MAX = 30
 
 
@@ -113,7 +115,7 @@ def test_a_bodys_size_and_shape(server, both_capped):
     size, depth = LIMITS["BODY_BYTES"], LIMITS["JSON_DEPTH"]
     assert patch("{}".rjust(size)) == 200
     assert patch("{}".rjust(size + 1)) == (413, "body_too_large")
-    assert patch(b" " * MIB for _ in range(2 * GROWTH_MAX // MIB)) == (413, "body_too_large")
+    assert patch(b" " * MIB for _ in range(FLOOD_MIB)) == (413, "body_too_large")
     assert patch(nested(depth)) == (400, "invalid_setting")
     assert patch(nested(depth + 1)) == (400, "json_too_deep")
     assert patch("[" * size) == (400, "json_too_deep")
@@ -173,7 +175,7 @@ def test_a_captures_fields(server, traced, both_capped):
 
 
 def test_a_flood_of_output(traced, daemon_capped):
-    count = 2 * GROWTH_MAX // MIB
+    count = FLOOD_MIB
     code = f"for _ in range({count}): display({{'text/plain': 'a' * {MIB}}}, raw=True)"
     reply = traced.post("profile", code=code)
     assert reply["status"] == "ok"
