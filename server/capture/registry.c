@@ -103,9 +103,10 @@ json_t *registry_describe(const Kernel *kernel)
     /* That a tool died is less than what its backend says of that. */
     bool fell_back = kernel->error != NULL && kernel->wanted == TOOL_NONE;
     json_t *error = fell_back || kernel->last_words == NULL ? kernel->error : kernel->last_words;
-    json_t *view =
-        json_pack("{s:s, s:n, s:[], s:[], s:n, s:s, s:n, s:O?}", "id", kernel->id, "tool", "args",
-                  "capture_args", "next", "state", "off", "report_id", "error", error);
+    /* A copy, since the view is written out after the lock is let go. */
+    json_t *view = json_pack("{s:s, s:n, s:[], s:[], s:n, s:s, s:n, s:o?}", "id", kernel->id,
+                             "tool", "args", "capture_args", "next", "state", "off", "report_id",
+                             "error", json_deep_copy(error));
     Session *session = kernel->session;
     if (session != NULL) {
         json_object_update_new(view, capture_describe(session));
