@@ -5,6 +5,7 @@
 
 #include "app/cli_doctor.h"
 #include "app/cli_report.h"
+#include "app/python.h"
 #include "app/serve.h"
 #include "tools/gpu_probe.h"
 
@@ -14,13 +15,14 @@ static const struct {
     const char *word;
     int (*run)(int argc, char **argv);
     const char *summary; /* NULL for one that only we run. */
+    const char *module;  /* In place of `run`: the Python module that does the work. */
 } commands[] = {
-    {"report", cli_report, "Say where the time went in a report"},
-    {"compare", cli_compare, "Say what changed between two reports"},
-    {"doctor", cli_doctor, "Check that this machine can profile"},
-    {"serve", cli_serve, "The daemon; Jupyter starts it"},
-    {"import", cli_import, NULL},
-    {GPU_PROBE_COMMAND, gpu_probe_main, NULL},
+    {"report", cli_report, "Say where the time went in a report", NULL},
+    {"compare", cli_compare, "Say what changed between two reports", NULL},
+    {"doctor", cli_doctor, "Check that this machine can profile", NULL},
+    {"serve", cli_serve, "The daemon; Jupyter starts it", NULL},
+    {"import", cli_import, NULL, NULL},
+    {GPU_PROBE_COMMAND, gpu_probe_main, NULL, NULL},
 };
 
 static void print_usage(FILE *stream)
@@ -46,7 +48,8 @@ int main(int argc, char **argv)
     const char *word = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(word, commands[i].word)) {
-            return commands[i].run(argc - 1, argv + 1);
+            return commands[i].run != NULL ? commands[i].run(argc - 1, argv + 1)
+                                           : python_exec(commands[i].module, argc - 1, argv + 1);
         }
     }
     if (g_str_equal(word, "--version")) {

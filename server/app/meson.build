@@ -8,7 +8,15 @@ handover = executable(
 
 cellsight = executable(
   'cellsight',
-  files('channel.c', 'cli_doctor.c', 'cli_report.c', 'main.c', 'scratch.c', 'serve.c'),
+  files(
+    'channel.c',
+    'cli_doctor.c',
+    'cli_report.c',
+    'main.c',
+    'python.c',
+    'scratch.c',
+    'serve.c',
+  ),
   dependencies: core,
   link_depends: handover,
   install: true,
