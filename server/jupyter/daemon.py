@@ -9,7 +9,6 @@ import os
 import tempfile
 import time
 from concurrent.futures import Future
-from importlib.metadata import files
 from pathlib import Path
 from subprocess import PIPE
 
@@ -18,6 +17,7 @@ from jupyter_server.services.contents.fileio import FileManagerMixin
 
 from .contents import ManifestKeeper
 from .duties import Duties
+from .executable import find_executable
 from .inherited import read_inherited
 from .link import DaemonDownError, Json, Link
 from .tracked import TrackedKernel
@@ -34,23 +34,15 @@ TOKENS = ("JUPYTER_TOKEN", "JUPYTERHUB_API_TOKEN", "JPY_API_TOKEN", "JUPYTER_GAT
 LOG_LEVELS = {"D": logging.DEBUG, "I": logging.INFO, "W": logging.WARNING}
 
 
-def find_executable() -> str:
-    """Ours, even if the environment's bin folder is not on PATH."""
-    installed = (
-        str(Path(file.locate()).resolve())
-        for file in files("cellsight") or []
-        if file.parts[-2:] == ("bin", "cellsight")
-    )
-    return os.environ.get("CELLSIGHT_EXECUTABLE") or next(installed, "cellsight")
-
-
 def absolute(path: str) -> str | None:
     return str(Path(path).absolute()) if path else None
 
 
 class Daemon:
-    def __init__(self, app: ServerApp) -> None:
+    def __init__(self, app: ServerApp, inherited: list[Json] | None = None) -> None:
+        """`inherited` takes the place of the settings that are read from JupyterLab's files."""
         self.app = app
+        self._inherited = inherited
         self.loop: asyncio.AbstractEventLoop | None = None
         self.provisioners: dict[str, TrackedKernel] = {}
         self.sockets: dict[str, str] = {}
@@ -193,6 +185,6 @@ class Daemon:
             "base_url": app.base_url,
             "certfile": absolute(app.certfile),
             "keyfile": absolute(app.keyfile),
-            "inherited": read_inherited(app),
+            "inherited": self._inherited or read_inherited(app),
             "kernels": [each.describe() for each in self.provisioners.values()],
         }
