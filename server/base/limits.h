@@ -64,6 +64,8 @@
 #define LIMIT_TIMELINE_WIDTH_PX 16384
 /* The frames of one stack that count, from the innermost. A deep model has about a hundred. */
 #define LIMIT_STACK_DEPTH 256
+/* An exported page: small enough for any mail. */
+#define LIMIT_SHARED_PAGE_BYTES (4 * MIB)
 /* An import needs about 40 bytes of memory an event. */
 #define LIMIT_REPORT_EVENTS INT64_C(200000000)
 /* All indexes together; the least recently used go first. */

@@ -21,6 +21,7 @@ size_t section_item_size(SectionId id)
         [SECTION_FRAMES] = sizeof(Frame),
         [SECTION_CALL_SITES] = sizeof(CallSite),
         [SECTION_COUNTERS] = sizeof(Counter),
+        [SECTION_ENVIRONMENT] = sizeof(EnvironmentDigest),
     };
     if (id < SECTION_PACKS) {
         return sizes[id];

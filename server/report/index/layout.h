@@ -12,7 +12,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 10
+#define INDEX_VERSION 11
 
 #define NO_ID UINT32_MAX
 #define NO_DEVICE (-1)
@@ -258,6 +258,13 @@ typedef struct {
     uint32_t unused;
 } Source;
 
+/* Of a value in the recorded environment, or a piece of one; see environment.h. */
+typedef struct {
+    uint32_t head; /* A few bits of a hash of its first bytes. */
+    uint32_t length;
+    uint64_t digest;
+} EnvironmentDigest;
+
 /* What an import drops or clamps. */
 typedef enum {
     LOSS_BAD_TIME,
@@ -317,6 +324,7 @@ typedef enum {
     SECTION_FRAMES,
     SECTION_CALL_SITES,
     SECTION_COUNTERS,
+    SECTION_ENVIRONMENT,
     SECTION_ROWS, /* The whole report's, the largest total first: one section for each Measure. */
     SECTION_PACKS = SECTION_ROWS + MEASURE_COUNT, /* One for each column, like the next. */
     SECTION_WORDS = SECTION_PACKS + COLUMN_ID_COUNT,

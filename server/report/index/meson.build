@@ -3,6 +3,7 @@ subdir('ncu')
 sources += files(
   'column.c',
   'counters.c',
+  'environment.c',
   'hash.c',
   'index.c',
   'index_file.c',

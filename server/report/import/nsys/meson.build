@@ -20,6 +20,7 @@ sources += files(
   'read_cells.c',
   'read_counters.c',
   'read_devices.c',
+  'read_environment.c',
   'read_gpu.c',
   'read_libraries.c',
   'read_nvtx.c',
