@@ -73,6 +73,12 @@ static bool is_boolean(json_t *value)
     return json_is_boolean(value);
 }
 
+static bool is_count(json_t *value)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0 &&
+           json_integer_value(value) <= INT32_MAX;
+}
+
 static bool is_tool(json_t *value)
 {
     return tool_from_name(json_string_value(value)) != TOOL_NONE;
@@ -145,7 +151,8 @@ static bool check_document(const json_t *document, Error **error)
         {"tool", is_tool},       {"fingerprint", is_text},  {"created", is_time},
         {"host", is_text},       {"synced", is_boolean},    {"args", is_text_list},
         {"cells", is_cell_list}, {"sources", is_text_list}, {"files", is_text_by_name},
-        {"history", is_history}, {"scheduling", is_object},
+        {"history", is_history}, {"scheduling", is_object}, {"world_size", is_count},
+        {"job", is_text},        {"launcher", is_text},
     };
     int64_t version = json_get_int(document, "version");
     if (version > VERSION) {
@@ -160,7 +167,10 @@ static bool check_document(const json_t *document, Error **error)
             return refuse_field(error, fields[i].name);
         }
     }
-    return true;
+    int64_t world_size = json_get_int(document, "world_size");
+    json_t *rank = member(document, "rank");
+    return world_size == 0 || (is_count(rank) && json_integer_value(rank) < world_size) ||
+           refuse_field(error, "rank");
 }
 
 static void fill_in_cell(json_t *cell)
@@ -193,8 +203,12 @@ static Manifest *adopt(json_t *document, Error **error)
         .files = member(document, "files"),
         .history = member(document, "history"),
         .scheduling = member(document, "scheduling"),
+        .world_size = json_get_int(document, "world_size"),
+        .job = json_get_text(document, "job"),
+        .launcher = json_get_text(document, "launcher"),
         .document = json_incref(document),
     };
+    manifest->rank = manifest->world_size > 0 ? json_get_int(document, "rank") : -1;
     if (member(document, "synced") != NULL) {
         manifest->synced = json_get_bool(document, "synced") ? SYNCED_YES : SYNCED_NO;
     }

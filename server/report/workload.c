@@ -23,6 +23,11 @@ const char *ending_phrase(Ending ending)
     return endings[ending].phrase;
 }
 
+bool cell_is_program(const json_t *cell)
+{
+    return json_get_bool(cell, "program");
+}
+
 static Ending ending_of(const json_t *cell)
 {
     for (Ending ending = ENDING_WHOLE; ending <= ENDING_ERROR; ending++) {
@@ -117,7 +122,8 @@ GArray *workload_times(Pool *pool, const Workload *workload)
 
 Workload workload_read(Pool *pool, const json_t *cells)
 {
-    Workload workload = {.passes = pool_list(pool, sizeof(Pass))};
+    Workload workload = {.is_program = cell_is_program(json_array_get(cells, 0)),
+                         .passes = pool_list(pool, sizeof(Pass))};
     read_passes(&workload, cells);
     read_code(pool, &workload, cells);
     workload.warm_up = workload.passes->len > 1;

@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     Ending ending;
+    bool is_program;    /* Its cells are the runs of a command. */
     GArray *passes;     /* Of Pass; none if there are no cells. */
     guint warm_up;      /* How many of the first are set aside: one, if there are several. */
     int64_t typical_ns; /* The median of the others; 0 with none. */
@@ -41,6 +42,9 @@ static inline guint workload_counted(const Workload *workload)
 
 /* The times of the passes that count, the shortest first: an array of double. */
 GArray *workload_times(Pool *pool, const Workload *workload);
+
+/* Whether one of a manifest's cells stands for a run of a command. */
+bool cell_is_program(const json_t *cell);
 
 /* "raised an error", and so on; NULL for ENDING_WHOLE. */
 const char *ending_phrase(Ending ending);
