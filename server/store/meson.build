@@ -1,1 +1,1 @@
-sources += files('catalog.c', 'database.c', 'setting_rules.c', 'settings.c')
+sources += files('catalog.c', 'data_folder.c', 'database.c', 'setting_rules.c', 'settings.c')
