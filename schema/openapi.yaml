@@ -273,6 +273,8 @@ paths:
   /reports/{id}/events/{event}: {$ref: 'api/analysis.yaml#/paths/event'}
   /reports/{id}/event: {$ref: 'api/analysis.yaml#/paths/eventAt'}
   /reports/{id}/search: {$ref: 'api/analysis.yaml#/paths/search'}
+  /reports/{id}/matches: {$ref: 'api/excerpts.yaml#/paths/matches'}
+  /reports/{id}/source: {$ref: 'api/excerpts.yaml#/paths/source'}
   /reports/{id}/stacks: {$ref: 'api/stacks.yaml#/paths/stacks'}
   /reports/{id}/frames/{frame}/source: {$ref: 'api/stacks.yaml#/paths/source'}
   /reports/{id}/launches/{launch}: {$ref: 'api/ncu.yaml#/paths/launch'}

@@ -12,6 +12,7 @@ paths:
         - $ref: '#/components/parameters/Report'
         - $ref: '#/components/parameters/Start'
         - $ref: '#/components/parameters/End'
+        - $ref: '#/components/parameters/MaxRows'
       responses:
         '200':
           description: The summary.
@@ -27,6 +28,9 @@ paths:
         - $ref: '#/components/parameters/Report'
         - $ref: '#/components/parameters/Format'
         - {name: longer, in: query, description: 'More findings, rows and tables, as `cellsight report` prints.', schema: {type: boolean, default: false}}
+        - $ref: '#/components/parameters/Start'
+        - $ref: '#/components/parameters/End'
+        - $ref: '#/components/parameters/MaxRows'
       responses:
         '200':
           description: Static HTML and plain text, with the change since the cell's last capture.
@@ -52,6 +56,8 @@ paths:
         - $ref: '#/components/parameters/Start'
         - $ref: '#/components/parameters/End'
         - {name: limit, in: query, schema: {type: integer, minimum: 0}}
+        - $ref: '#/components/parameters/MaxRows'
+        - {name: q, in: query, description: 'Only the rows in which a column of text holds this, in any case.', schema: {type: string}}
         - {name: format, in: query, schema: {enum: [json, csv], default: json}}
       responses:
         '200':
@@ -63,6 +69,7 @@ paths:
                 required: [rows]
                 additionalProperties: false
                 properties:
+                  left_out: {$ref: 'excerpts.yaml#/components/schemas/LeftOut'}
                   rows:
                     type: array
                     items:
@@ -166,6 +173,7 @@ paths:
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
 components:
   parameters:
+    MaxRows: {name: max_rows, in: query, description: 'Cuts every list of the reply to this length. JSON then says what is missing in `left_out`.', schema: {type: integer, minimum: 1, maximum: 10000}}
     Report: {name: id, in: path, required: true, schema: {type: string}}
     Format: {name: format, in: query, description: '`text` is what the command line prints.', schema: {enum: [json, text], default: json}}
     Start: {name: start_ns, in: query, description: The window's start; open if absent., schema: {type: integer}}

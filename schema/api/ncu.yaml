@@ -6,7 +6,7 @@ paths:
       summary: A launch's sections, ranked advice and roofline
       tags: [analysis]
       x-needs: R
-      parameters: [$ref: 'analysis.yaml#/components/parameters/Report', $ref: '#/components/parameters/Launch']
+      parameters: [$ref: 'analysis.yaml#/components/parameters/Report', $ref: '#/components/parameters/Launch', $ref: 'analysis.yaml#/components/parameters/MaxRows']
       responses:
         '200':
           description: The launch.
@@ -19,7 +19,7 @@ paths:
       description: The first call for a launch runs ncu, which takes a second or two.
       tags: [analysis]
       x-needs: R
-      parameters: [$ref: 'analysis.yaml#/components/parameters/Report', $ref: '#/components/parameters/Launch']
+      parameters: [$ref: 'analysis.yaml#/components/parameters/Report', $ref: '#/components/parameters/Launch', $ref: 'analysis.yaml#/components/parameters/MaxRows']
       responses:
         '200':
           description: The source.
@@ -59,6 +59,7 @@ components:
       required: [bound, advice, sections, roofline]
       unevaluatedProperties: false
       properties:
+        left_out: {$ref: 'excerpts.yaml#/components/schemas/LeftOut'}
         bound: {type: string, description: A sentence that says what bounds it.}
         advice:
           description: By estimated speed-up, then warnings without one, then notes. Rules that failed come last.
@@ -121,6 +122,7 @@ components:
       required: [kind, note, samples, files]
       additionalProperties: false
       properties:
+        left_out: {$ref: 'excerpts.yaml#/components/schemas/LeftOut'}
         kind: {enum: [cuda, sass, none], description: SASS is given when the kernel was built without line information.}
         note: {type: [string, 'null'], description: 'What is missing, and how to record it.'}
         samples: {type: integer, description: Stall samples of all lines; 0 if none were recorded.}
@@ -160,6 +162,7 @@ components:
       additionalProperties: false
       properties:
         tool: {const: ncu}
+        left_out: {$ref: 'excerpts.yaml#/components/schemas/LeftOut'}
         unfinished: {type: [string, 'null'], description: 'If a cell failed, was interrupted or was cut off: a sentence that says so.'}
         duration_ns: {type: [integer, 'null'], description: Of all launches together; null if none was timed.}
         start_ns: {type: 'null'}

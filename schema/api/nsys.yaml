@@ -7,6 +7,7 @@ components:
       additionalProperties: false
       properties:
         tool: {const: nsys}
+        left_out: {$ref: 'excerpts.yaml#/components/schemas/LeftOut'}
         unfinished: {type: [string, 'null'], description: 'If a cell failed, was interrupted or was cut off: a sentence that says so.'}
         repeats:
           description: Of a whole capture with `--repeat`; else null. The first run is the warm-up, and the last three fields leave it aside.

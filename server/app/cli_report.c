@@ -1,18 +1,20 @@
 #include "app/cli_report.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <math.h>
+#include <stdlib.h>
 
-#include "base/json.h"
+#include "app/cli_call.h"
 #include "base/limits.h"
-#include "operations/operations.h"
 #include "report/import/child.h"
 
-#define EXIT_SLOWER 1
-#define EXIT_TROUBLE 2
-#define PERCENT 100
-#define CLEAR_LINE "\r\033[K"
+/* Far beyond any report, and within an integer. */
+#define TIME_NS_MAX 9e18L
+
+typedef enum {
+    OPTION_TEXT,
+    OPTION_TIME,   /* A number with a unit, for a parameter in nanoseconds. */
+    OPTION_CHOICE, /* Has no value or parameter: it chooses the operation. */
+} OptionType;
 
 /* An option that sets a parameter of the command's operation. */
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     const char *placeholder;
     const char *takes; /* What to say of a value that is refused. */
     const char *help;
+    OptionType type;
 } Option;
 
 #define OPTIONS_MAX 8
@@ -29,7 +32,7 @@ typedef struct {
     const char *name;
     const char *operands;
     const char *summary;
-    const char *files[3]; /* The parameter that each file sets; NULL-terminated. */
+    const char *files[3]; /* The parameter that each file sets. A lone one takes them all. */
     Option options[OPTIONS_MAX + 1];
 } Usage;
 
@@ -37,10 +40,10 @@ typedef struct {
     const Usage *usage;
     gboolean json;
     char *values[OPTIONS_MAX]; /* Of the usage's options. */
-    char *nsys;
-    char *ncu;
-    GStrv files;
-    ReportCache *cache;
+    gboolean choices[OPTIONS_MAX];
+    GStrv paths;
+    NamedFiles files;
+    const char *references[2];
 } Command;
 
 static void command_finish(Command *command)
@@ -48,17 +51,32 @@ static void command_finish(Command *command)
     for (size_t i = 0; i < OPTIONS_MAX; i++) {
         g_free(command->values[i]);
     }
-    g_free(command->nsys);
-    g_free(command->ncu);
-    g_strfreev(command->files);
-    report_cache_destroy(command->cache);
+    g_strfreev(command->paths);
+    named_files_finish(&command->files);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Command, command_finish)
 
-static bool fail_usage(const char *name, const char *problem, Error **error)
+static bool command_name_files(Command *command, Error **error)
 {
-    g_autofree char *hint = g_strdup_printf("See `cellsight %s --help`.", name);
-    return error_set(error, ERROR_INVALID, "invalid_usage", hint, "%s.", problem);
+    const Usage *usage = command->usage;
+    const char *const *paths = (const char *const *)command->paths;
+    guint count = paths != NULL ? g_strv_length(command->paths) : 0;
+    if (usage->files[1] == NULL) {
+        command->references[0] = count > 0 ? named_files_add(&command->files, paths) : NULL;
+        return count > 0 ||
+               cli_fail_usage(usage->name, "Name one report, or those of one job's ranks", error);
+    }
+    if (count != 2) {
+        return cli_fail_usage(usage->name,
+                              count < 2 ? "Name two reports"
+                                        : "Name two reports. For the ranks of two jobs, name two "
+                                          "folders, or two patterns in quotes",
+                              error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        command->references[i] = named_files_add(&command->files, (const char *[]){paths[i], NULL});
+    }
+    return true;
 }
 
 static bool command_parse(Command *command, int argc, char **argv, Error **error)
@@ -67,24 +85,25 @@ static bool command_parse(Command *command, int argc, char **argv, Error **error
     /* Every text is taken as a file name, which GLib leaves in its own encoding. */
     const GOptionEntry shared[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &command->json, "Print JSON, as the REST API does", NULL},
-        {"nsys", 0, 0, G_OPTION_ARG_FILENAME, (void *)&command->nsys,
+        {"nsys", 0, 0, G_OPTION_ARG_FILENAME, (void *)&command->files.nsys,
          "Where Nsight Systems is installed", "PATH"},
-        {"ncu", 0, 0, G_OPTION_ARG_FILENAME, (void *)&command->ncu,
+        {"ncu", 0, 0, G_OPTION_ARG_FILENAME, (void *)&command->files.ncu,
          "Where Nsight Compute is installed", "PATH"},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&command->files, NULL,
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&command->paths, NULL,
          usage->operands},
         {0},
     };
     GOptionEntry own[OPTIONS_MAX + 1] = {0};
     for (size_t i = 0; usage->options[i].name != NULL; i++) {
         const Option *option = &usage->options[i];
-        own[i] = (GOptionEntry){option->name,
-                                0,
-                                0,
-                                G_OPTION_ARG_FILENAME,
-                                (void *)&command->values[i],
-                                option->help,
-                                option->placeholder};
+        bool is_choice = option->type == OPTION_CHOICE;
+        own[i] = (GOptionEntry){
+            .long_name = option->name,
+            .arg = is_choice ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME,
+            .arg_data = is_choice ? (void *)&command->choices[i] : (void *)&command->values[i],
+            .description = option->help,
+            .arg_description = option->placeholder,
+        };
     }
     g_autofree char *program = g_strconcat("cellsight ", usage->name, NULL);
     g_set_prgname(program);
@@ -94,76 +113,58 @@ static bool command_parse(Command *command, int argc, char **argv, Error **error
     g_option_context_add_main_entries(context, shared, NULL);
     g_autoptr(GError) refusal = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &refusal)) {
-        return fail_usage(usage->name, refusal->message, error);
+        return cli_fail_usage(usage->name, refusal->message, error);
     }
-    guint file_count = g_strv_length((char **)usage->files);
-    if (command->files == NULL || g_strv_length(command->files) != file_count) {
-        return fail_usage(usage->name, file_count == 1 ? "Name one report" : "Name two reports",
-                          error);
-    }
-    command->cache = report_cache_create(NULL);
-    return true;
-}
-
-static void show_progress(void *data G_GNUC_UNUSED, const char *stage, double fraction)
-{
-    (void)fprintf(stderr, CLEAR_LINE "%3.0f%% %s", fraction * PERCENT, stage);
-}
-
-static Report *open_file(void *data, const char *path, Error **error)
-{
-    const Command *command = data;
-    g_autofree char *real = realpath(path, NULL);
-    g_autofree char *file = g_canonicalize_filename(real ? real : path, NULL);
-    const ReportSource source = {
-        .file = file,
-        .tools = {.nsys = command->nsys, .ncu = command->ncu},
-        .on_progress = isatty(STDERR_FILENO) ? show_progress : NULL,
-    };
-    Report *report = report_open(command->cache, &source, error);
-    if (source.on_progress != NULL) {
-        (void)fputs(CLEAR_LINE, stderr);
-    }
-    return report;
-}
-
-static bool print_text(const char *text, size_t size, Error **error)
-{
-    bool printed = fwrite(text, 1, size, stdout) == size && fflush(stdout) == 0;
-    return printed || error_set_errno(error, errno, "Cannot write the output");
-}
-
-static bool print_reply(const Call *call, Error **error)
-{
-    g_autoptr(GString) piece = g_string_new(NULL);
-    do {
-        document_read(call->reply, g_string_truncate(piece, 0));
-        if (!print_text(piece->str, piece->len, error)) {
-            return false;
-        }
-    } while (piece->len > 0);
-    return !g_str_equal(call->content_type, CONTENT_JSON) || print_text("\n", 1, error);
-}
-
-static int print_error(const Command *command, const Error *error)
-{
-    (void)fprintf(stderr, "cellsight: %s\n%s\n", error->message, error->hint);
-    if (command->json) {
-        g_autoptr(json_t) object = error_to_json(error);
-        g_autofree char *text = json_to_text(object);
-        (void)puts(text);
-    }
-    return EXIT_TROUBLE;
+    return command_name_files(command, error);
 }
 
 static bool command_has(const Command *command, const char *option)
 {
     for (size_t i = 0; command->usage->options[i].name != NULL; i++) {
         if (g_str_equal(command->usage->options[i].name, option)) {
-            return command->values[i] != NULL;
+            return command->values[i] != NULL || command->choices[i];
         }
     }
     return false;
+}
+
+/* A time such as "1.5 s" in whole nanoseconds, or NULL. Only zero may lack its unit, since the text
+ * shows seconds and JSON nanoseconds. */
+static char *time_in_ns(const char *text)
+{
+    static const struct {
+        const char *name;
+        long double ns;
+    } units[] = {{"ns", 1},    {"us", 1e3L}, {"\u00b5s", 1e3L}, {"\u03bcs", 1e3L},
+                 {"ms", 1e6L}, {"s", 1e9L},  {"min", 6e10L}};
+    char *end = NULL;
+    long double number = strtold(text, &end);
+    g_autofree char *unit = g_strstrip(g_strdup(end));
+    for (size_t i = 0; end != text && i < G_N_ELEMENTS(units); i++) {
+        long double ns = number * units[i].ns;
+        bool has_unit = g_str_equal(unit, units[i].name) || (number == 0 && *unit == '\0');
+        if (has_unit && fabsl(ns) < TIME_NS_MAX) {
+            return g_strdup_printf("%lld", llroundl(ns));
+        }
+    }
+    return NULL;
+}
+
+static bool set_option(const Command *command, Call *call, size_t position, Error **error)
+{
+    const Option *option = &command->usage->options[position];
+    const char *value = command->values[position];
+    g_autofree char *text = option->type == OPTION_TIME ? time_in_ns(value) : g_strdup(value);
+    g_autoptr(Error) refusal = NULL;
+    if (text != NULL && call_set(call, option->parameter, text, &refusal)) {
+        return true;
+    }
+    g_autofree char *problem =
+        refusal != NULL && g_str_equal(refusal->reason, "unknown_field")
+            ? g_strdup_printf("--%s does not go with the other options or these files",
+                              option->name)
+            : g_strdup_printf("--%s takes %s", option->name, option->takes);
+    return cli_fail_usage(command->usage->name, problem, error);
 }
 
 /* A call of an operation with the command's files and options. `format` is the reply's unless the
@@ -172,21 +173,18 @@ static Call *command_call(Command *command, const char *operation, const char *f
                           Error **error)
 {
     const Usage *usage = command->usage;
-    g_autoptr(Call) call =
-        call_create(operations_find(operation), (Finder){.open = open_file, .data = command});
+    g_autoptr(Call) call = named_files_call(&command->files, operation, error);
+    if (call == NULL) {
+        return NULL;
+    }
     for (size_t i = 0; usage->files[i] != NULL; i++) {
-        call_set(call, usage->files[i], command->files[i], NULL);
+        call_set(call, usage->files[i], command->references[i], NULL);
     }
     if (format != NULL && !command->json) {
         call_set(call, "format", format, NULL);
     }
     for (size_t i = 0; usage->options[i].name != NULL; i++) {
-        const Option *option = &usage->options[i];
-        const char *value = command->values[i];
-        if (value != NULL && !call_set(call, option->parameter, value, NULL)) {
-            g_autofree char *problem =
-                g_strdup_printf("--%s takes %s", option->name, option->takes);
-            fail_usage(usage->name, problem, error);
+        if (command->values[i] != NULL && !set_option(command, call, i, error)) {
             return NULL;
         }
     }
@@ -201,27 +199,26 @@ static int run_command(const Usage *usage, Call *(*choose)(Command *, Error **),
     g_autoptr(Error) error = NULL;
     g_autoptr(Call) call =
         command_parse(&command, argc, argv, &error) ? choose(&command, &error) : NULL;
-    if (call == NULL || !call_run(call, &error) || !print_reply(call, &error)) {
-        return print_error(&command, error);
-    }
-    if (call->objection != NULL) {
-        (void)fprintf(stderr, "cellsight: %s\n", call->objection);
-        return EXIT_SLOWER;
-    }
-    return EXIT_SUCCESS;
+    return cli_answer(call, command.json, &error);
 }
 
 static Call *choose_report(Command *command, Error **error)
 {
     if (command_has(command, "table") && command_has(command, "launch")) {
-        fail_usage("report", "Choose one of --table and --launch", error);
+        cli_fail_usage("report", "Choose one of --table and --launch", error);
         return NULL;
+    }
+    if (command_has(command, "source")) {
+        return command_call(command, "source", "text", error);
     }
     if (command_has(command, "table")) {
         return command_call(command, "table", "csv", error);
     }
     if (command_has(command, "launch")) {
         return command_call(command, "launch_with_source", NULL, error);
+    }
+    if (command_has(command, "search")) {
+        return command_call(command, "matches", "text", error);
     }
     if (command->json) {
         return command_call(command, "summary_with_tables", NULL, error);
@@ -233,19 +230,34 @@ static Call *choose_report(Command *command, Error **error)
     return call;
 }
 
+#define TAKES_TIME "a time with its unit, such as 1.5s, 200ms, 40us or 1200ns"
+
 int cli_report(int argc, char **argv)
 {
     static const Usage usage = {
         .name = "report",
-        .operands = "FILE",
+        .operands = "FILE...",
         .summary =
-            "Says where the time went in a .nsys-rep, .qdrep, .qdstrm, .sqlite or .ncu-rep file.",
+            "Says where the time went in a .nsys-rep, .qdrep, .qdstrm, .sqlite or .ncu-rep file.\n"
+            "Several files, or a folder, are the ranks of one job.",
         .files = {"id"},
         .options =
             {
-                {"table", "name", "NAME", "a table's name", "Print all of one table, as CSV"},
+                {"table", "name", "NAME", "a table's name", "Print one table, as CSV", OPTION_TEXT},
                 {"launch", "launch", "ID", "a launch's id, such as 0",
-                 "Print an ncu launch's sections, advice, roofline and source, as JSON"},
+                 "Print an ncu launch's sections, advice, roofline and source, as JSON",
+                 OPTION_TEXT},
+                {"source", .type = OPTION_CHOICE,
+                 .help = "Print the costliest lines of Python, or of an ncu launch"},
+                {"search", "q", "TEXT", "a part of a name",
+                 "List the longest events of that name; with --table, only its rows", OPTION_TEXT},
+                {"start", "start_ns", "TIME", TAKES_TIME,
+                 "Leave out what lies before this time, such as 1.5s", OPTION_TIME},
+                {"end", "end_ns", "TIME", TAKES_TIME, "Leave out what lies after this time",
+                 OPTION_TIME},
+                {"limit", "max_rows", "ROWS",
+                 "a number of rows from 1 to " G_STRINGIFY(LIMIT_PAGE_CHANGES),
+                 "Cut every list to this length, and say what was left out", OPTION_TEXT},
             },
     };
     return run_command(&usage, choose_report, argc, argv);
@@ -262,19 +274,21 @@ int cli_compare(int argc, char **argv)
     static const Usage usage = {
         .name = "compare",
         .operands = "BASE NEW",
-        .summary = "Says what got faster or slower between two reports of one tool.",
+        .summary = "Says what got faster or slower between two reports of one tool.\n"
+                   "A folder, or a pattern in quotes, is the ranks of one job.",
         .files = {"base", "new"},
         .options =
             {
                 {"fail-if-slower", "fail_if_slower", "PERCENT", "a percentage, such as 10",
-                 "Exit with 1 if NEW is slower by more than this, and by more than noise"},
+                 "Exit with 1 if NEW is slower by more than this, and by more than noise",
+                 OPTION_TEXT},
                 {"kind", "kind", "KIND", "kernel, graph, memory, nvtx, cuda_api or line",
-                 "List only one kind: kernel, graph, memory, nvtx, cuda_api or line"},
+                 "List only one kind: kernel, graph, memory, nvtx, cuda_api or line", OPTION_TEXT},
                 {"limit", "limit", "ROWS",
                  "a number of rows up to " G_STRINGIFY(LIMIT_PAGE_CHANGES),
-                 "List at most this many changes"},
+                 "List at most this many changes", OPTION_TEXT},
                 {"offset", "offset", "ROWS", "a number of rows",
-                 "Skip this many of the largest changes"},
+                 "Skip this many of the largest changes", OPTION_TEXT},
             },
     };
     return run_command(&usage, choose_compare, argc, argv);

@@ -1,7 +1,7 @@
 /* The subcommands that read reports without Jupyter. `argv[0]` is the subcommand's own word. */
 #pragma once
 
-/* `cellsight report FILE`. */
+/* `cellsight report FILE...`. */
 int cli_report(int argc, char **argv);
 
 /* `cellsight compare BASE NEW`. Like diff, it exits with 1 for "slower" and 2 for trouble. */

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "app/cli_ask.h"
 #include "app/cli_doctor.h"
 #include "app/cli_report.h"
 #include "app/python.h"
@@ -21,6 +22,7 @@ static const struct {
     {"compare", cli_compare, "Say what changed between two reports", NULL},
     {"doctor", cli_doctor, "Check that this machine can profile", NULL},
     {"serve", cli_serve, "The daemon; Jupyter starts it", NULL},
+    {"ask", cli_ask, NULL, NULL},
     {"import", cli_import, NULL, NULL},
     {GPU_PROBE_COMMAND, gpu_probe_main, NULL, NULL},
 };

@@ -10,6 +10,8 @@ cellsight = executable(
   'cellsight',
   files(
     'channel.c',
+    'cli_ask.c',
+    'cli_call.c',
     'cli_doctor.c',
     'cli_report.c',
     'main.c',

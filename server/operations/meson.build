@@ -1,1 +1,1 @@
-sources += files('operation.c', 'operations.c')
+sources += files('operation.c', 'operations.c', 'source_operations.c')

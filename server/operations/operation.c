@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "report/present/json_writer.h"
 
 #define DECIMAL 10
@@ -154,7 +155,16 @@ bool call_run(Call *call, Error **error)
         }
         *operand = call_adopt(call, operand->reference, report);
     }
-    return call->operation->run(call, &call->arguments, error);
+    if (call->arguments.max_rows > 0) {
+        document_bound(call->reply, (size_t)call->arguments.max_rows);
+    }
+    if (!call->operation->run(call, &call->arguments, error)) {
+        return false;
+    }
+    if (g_str_equal(call->content_type, CONTENT_JSON)) {
+        json_write_left_out(call->reply);
+    }
+    return true;
 }
 
 bool call_look_up(Call *call, const Operand *operand, Listing *listing, Error **error)
@@ -198,4 +208,17 @@ bool call_reply(Call *call, const Shape *shape, const void *value)
         json_write(call->reply, shape, value);
     }
     return value != NULL;
+}
+
+bool call_wants(const Call *call, const char *format)
+{
+    return g_strcmp0(call->arguments.format, format) == 0;
+}
+
+bool call_reply_text(Call *call, json_t *bundle)
+{
+    call->content_type = "text/plain; charset=utf-8";
+    document_add(call->reply, json_get_text(bundle, "text/plain"));
+    json_decref(bundle);
+    return true;
 }

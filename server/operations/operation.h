@@ -29,6 +29,7 @@ typedef struct {
     const char *text;
     int64_t offset;
     int64_t limit;
+    int64_t max_rows; /* Of every list in the reply; zero for no bound. */
     int64_t width_px;
     int64_t lane;
     int64_t event;
@@ -138,3 +139,9 @@ const Summary *operand_summary(const Operand *operand);
 /* Replies with a struct as JSON. False for NULL, so that an operation can end with
  * `return call_reply(call, &shape, analyse(..., error));`. */
 bool call_reply(Call *call, const Shape *shape, const void *value);
+
+/* Whether the call's `format` is this one. */
+bool call_wants(const Call *call, const char *format);
+
+/* Replies with the plain text of a MIME bundle, which it takes. Always true. */
+bool call_reply_text(Call *call, json_t *bundle);

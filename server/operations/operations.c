@@ -1,53 +1,59 @@
 #include "operations/operations.h"
 
-#include "base/json.h"
 #include "base/limits.h"
+#include "operations/source_operations.h"
 #include "report/analysis/ncu/launch_details.h"
-#include "report/analysis/ncu/launch_source.h"
 #include "report/analysis/search.h"
 #include "report/analysis/stacks/call_tree.h"
 #include "report/analysis/stacks/frame_source.h"
-#include "report/analysis/tables/tables.h"
+#include "report/analysis/tables/row_search.h"
 #include "report/present/brief.h"
 #include "report/present/csv.h"
+#include "report/present/excerpts.h"
 #include "report/present/json_writer.h"
 #include "report/present/reply_shapes.h"
 #include "report/present/timeline_json.h"
 
 #define DEFAULT_WIDTH_PX 1000
 #define DEFAULT_CHANGES 1000
+#define DEFAULT_MATCHES 20
+#define DEFAULT_SOURCE_LINES 60
 #define PERCENT 100
 
-static bool wants(const Arguments *arguments, const char *format)
+static const Summary *summarize(Call *call, const Arguments *arguments, Error **error)
 {
-    return g_strcmp0(arguments->format, format) == 0;
+    const Operand *report = &arguments->report;
+    return window_is_open(arguments->window)
+               ? operand_summary(report)
+               : summary_compute(call->pool, &report->subject, arguments->window, error);
 }
 
 static bool run_summary(Call *call, const Arguments *arguments, Error **error)
 {
-    const Operand *report = &arguments->report;
-    const Summary *summary =
-        window_is_open(arguments->window)
-            ? operand_summary(report)
-            : summary_compute(call->pool, &report->subject, arguments->window, error);
+    const Summary *summary = summarize(call, arguments, error);
     return summary != NULL && call_reply(call, summary_shape(summary), summary);
 }
 
 /* The summary, in which `tables` maps each name to its rows. */
-static bool run_summary_with_tables(Call *call, const Arguments *arguments,
-                                    Error **error G_GNUC_UNUSED)
+static bool run_summary_with_tables(Call *call, const Arguments *arguments, Error **error)
 {
     const Subject *subject = &arguments->report.subject;
-    const Summary *summary = operand_summary(&arguments->report);
+    const Summary *summary = summarize(call, arguments, error);
+    if (summary == NULL) {
+        return false;
+    }
     document_add(call->reply, "{");
     json_write_members(call->reply, summary_shape_without_tables(summary), summary);
     document_add(call->reply, ",\"tables\":{");
     for (size_t i = 0; table_name(subject, i) != NULL; i++) {
         const Table *table = table_compute(call->pool, subject, table_name(subject, i),
-                                           REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
+                                           arguments->window, REPORT_ALL_ROWS, NULL);
         document_add(call->reply,
                      pool_printf(call->pool, "%s\"%s\":", i > 0 ? "," : "", table->name));
+        size_t entered =
+            document_enter(call->reply, pool_printf(call->pool, "tables.%s", table->name));
         json_write_list(call->reply, table->columns, table->rows);
+        document_leave(call->reply, entered);
     }
     document_add(call->reply, "}}");
     return true;
@@ -55,12 +61,17 @@ static bool run_summary_with_tables(Call *call, const Arguments *arguments,
 
 static bool run_table(Call *call, const Arguments *arguments, Error **error)
 {
-    const Table *table = table_compute(call->pool, &arguments->report.subject, arguments->table,
-                                       arguments->window, arguments->limit, error);
+    const char *search = arguments->text;
+    Table *table =
+        table_compute(call->pool, &arguments->report.subject, arguments->table, arguments->window,
+                      search ? REPORT_ALL_ROWS : arguments->limit, error);
+    if (table != NULL && search != NULL) {
+        table_keep_matches(table, search, arguments->limit);
+    }
     if (table == NULL) {
         return false;
     }
-    if (wants(arguments, "csv")) {
+    if (call_wants(call, "csv")) {
         call->content_type = "text/csv; charset=utf-8";
         call->file_name = pool_printf(call->pool, "%s.csv", table->name);
         csv_write(call->reply, table->columns, table->rows);
@@ -80,42 +91,37 @@ static Comparison *compare_operands(Call *call, const Operand *base, const Opera
                            error);
 }
 
-/* Takes `bundle`. */
-static bool reply_with_text(Call *call, json_t *bundle)
-{
-    call->content_type = "text/plain; charset=utf-8";
-    document_add(call->reply, json_get_text(bundle, "text/plain"));
-    json_decref(bundle);
-    return true;
-}
-
 static bool run_brief(Call *call, const Arguments *arguments, Error **error)
 {
     const Operand *report = &arguments->report;
     Listing listing;
-    if (!call_look_up(call, report, &listing, error)) {
+    const Summary *summary = summarize(call, arguments, error);
+    if (summary == NULL || !call_look_up(call, report, &listing, error)) {
         return false;
     }
+    bool is_whole = window_is_open(arguments->window);
     Brief brief = {
         .subject = &report->subject,
-        .summary = operand_summary(report),
+        .summary = summary,
         .name = listing.name,
         .id = listing.id,
         .baseline_id = listing.baseline_id,
         .baseline_is_pinned = listing.baseline_is_pinned,
         .can_be_pinned = listing.can_be_pinned,
         .is_longer = arguments->longer,
+        .window = is_whole ? NULL : &arguments->window,
+        .rows_max = (size_t)arguments->max_rows,
     };
     /* A last capture that is not imported, or can no longer be read, only costs the comparison. */
-    Report *previous = listing.baseline_id
+    Report *previous = listing.baseline_id && is_whole
                            ? call->finder.open_if_ready(call->finder.data, listing.baseline_id)
                            : NULL;
     if (previous != NULL) {
         const Operand base = call_adopt(call, listing.baseline_id, previous);
         brief.comparison = compare_operands(call, &base, report, NULL);
     }
-    if (wants(arguments, "text")) {
-        return reply_with_text(call, brief_of_report(&brief));
+    if (call_wants(call, "text")) {
+        return call_reply_text(call, brief_of_report(&brief));
     }
     json_write_tree(call->reply, brief_of_report(&brief));
     return true;
@@ -125,7 +131,7 @@ static bool reply_with_comparison(Call *call, const Arguments *arguments, Compar
                                   Error **error)
 {
     bool has_limit = arguments->limit != NO_NUMBER;
-    if (!wants(arguments, "text")) {
+    if (!call_wants(call, "text")) {
         comparison_keep_page(comparison, arguments->offset,
                              has_limit ? arguments->limit : DEFAULT_CHANGES);
         return call_reply(call, &comparison_shape, comparison);
@@ -137,7 +143,7 @@ static bool reply_with_comparison(Call *call, const Arguments *arguments, Compar
     Listing new;
     return call_look_up(call, &arguments->base, &base, error) &&
            call_look_up(call, &arguments->new, &new, error) &&
-           reply_with_text(call, brief_of_comparison(comparison, base.name, new.name, rows_max));
+           call_reply_text(call, brief_of_comparison(comparison, base.name, new.name, rows_max));
 }
 
 static bool run_compare(Call *call, const Arguments *arguments, Error **error)
@@ -232,6 +238,25 @@ static bool run_search(Call *call, const Arguments *arguments, Error **error)
     return call_reply(call, &search_result_shape, &result);
 }
 
+static bool run_matches(Call *call, const Arguments *arguments, Error **error)
+{
+    const NsysIndex *index = timeline_of(arguments, error);
+    Listing listing;
+    if (index == NULL ||
+        !subject_check_window(&arguments->report.subject, arguments->window, error) ||
+        !call_look_up(call, &arguments->report, &listing, error)) {
+        return false;
+    }
+    const Search search = {.text = arguments->text, .exact = arguments->exact};
+    Matches matches =
+        search_longest(call->pool, index, &search, arguments->window, (size_t)arguments->max_rows);
+    if (call_wants(call, "text")) {
+        return call_reply_text(call, excerpt_of_matches(&matches, listing.name, search.text));
+    }
+    document_leave_out(call->reply, "events", (size_t)matches.count - matches.events->len);
+    return call_reply(call, &matches_shape, &matches);
+}
+
 static bool check_stacks(const Arguments *arguments, Error **error)
 {
     const Subject *subject = &arguments->report.subject;
@@ -264,23 +289,6 @@ static LaunchDetails *find_launch(Call *call, const Arguments *arguments, Error 
                : NULL;
 }
 
-/* The first call for a launch imports its code from the report's file, which takes seconds. */
-static LaunchSource *find_launch_source(Call *call, const Arguments *arguments, Error **error)
-{
-    const Operand *report = &arguments->report;
-    if (!subject_require_tool(&report->subject, TOOL_NCU, "source of launches", error)) {
-        return NULL;
-    }
-    int64_t position = launch_position(report->subject.ncu, arguments->gpu_launch, error);
-    g_autoptr(GBytes) imported =
-        position >= 0 ? report_import_source(report->report, position, error) : NULL;
-    const LaunchCode *code = imported ? ncu_code(call->pool, imported) : NULL;
-    if (imported != NULL && code == NULL) {
-        launch_fail_damaged(error);
-    }
-    return code ? launch_source(call->pool, code) : NULL;
-}
-
 static bool run_launch(Call *call, const Arguments *arguments, Error **error)
 {
     return call_reply(call, &launch_details_shape, find_launch(call, arguments, error));
@@ -301,7 +309,9 @@ static bool run_launch_with_source(Call *call, const Arguments *arguments, Error
     document_add(call->reply, "{");
     json_write_members(call->reply, &launch_details_shape, details);
     document_add(call->reply, ",\"source\":");
+    size_t entered = document_enter(call->reply, "source");
     json_write(call->reply, &launch_source_shape, source);
+    document_leave(call->reply, entered);
     document_add(call->reply, "}");
     return true;
 }
@@ -323,6 +333,8 @@ static bool run_launch_with_source(Call *call, const Arguments *arguments, Error
 #define WINDOW                                                                                     \
     NUMBER("start_ns", window.start_ns, INT64_MIN, INT64_MAX, INT64_MIN),                          \
     NUMBER("end_ns", window.end_ns, INT64_MIN, INT64_MAX, INT64_MAX)
+#define ROWS_OR(otherwise) NUMBER("max_rows", max_rows, 1, LIMIT_PAGE_CHANGES, otherwise)
+#define MAX_ROWS ROWS_OR(0)
 #define COMPARISON                                                                                 \
     REQUIRED("base", PARAMETER_REPORT, base), REQUIRED("new", PARAMETER_REPORT, new),              \
     FORMAT("text"), PARAMETER("kind", PARAMETER_TEXT, kind, .choices = change_kind_words),         \
@@ -333,14 +345,16 @@ static bool run_launch_with_source(Call *call, const Arguments *arguments, Error
 #define READERS_AND_KERNELS NEEDS_READ_CONTENTS, true
 
 const Operation operations[] = {
-    {"summary", "reports/{id}/summary", {REPORT, WINDOW}, READERS_AND_KERNELS, run_summary},
-    {"summary_with_tables", NULL, {REPORT}, READERS, run_summary_with_tables},
+    {"summary", "reports/{id}/summary", {REPORT, WINDOW, MAX_ROWS},
+     READERS_AND_KERNELS, run_summary},
+    {"summary_with_tables", NULL, {REPORT, WINDOW, MAX_ROWS}, READERS, run_summary_with_tables},
     {"brief", "reports/{id}/brief",
-     {REPORT, FORMAT("text"), OPTIONAL("longer", PARAMETER_FLAG, longer)},
+     {REPORT, FORMAT("text"), OPTIONAL("longer", PARAMETER_FLAG, longer), WINDOW, MAX_ROWS},
      READERS_AND_KERNELS, run_brief},
     {"table", "reports/{id}/tables/{name}",
      {REPORT, REQUIRED("name", PARAMETER_TEXT, table), FORMAT("csv"), WINDOW,
-      NUMBER("limit", limit, 0, INT64_MAX, REPORT_ALL_ROWS)},
+      NUMBER("limit", limit, 0, INT64_MAX, REPORT_ALL_ROWS), MAX_ROWS,
+      OPTIONAL("q", PARAMETER_TEXT, text)},
      READERS_AND_KERNELS, run_table},
     {"lanes", "reports/{id}/lanes", {REPORT}, READERS, run_lanes},
     {"timeline", "reports/{id}/timeline",
@@ -359,6 +373,14 @@ const Operation operations[] = {
       NUMBER("from_event", from_event, 0, INT64_MAX, -1),
       NUMBER("from_ns", from_ns, INT64_MIN, INT64_MAX, INT64_MIN)},
      READERS, run_search},
+    {"matches", "reports/{id}/matches",
+     {REPORT, REQUIRED("q", PARAMETER_TEXT, text), OPTIONAL("exact", PARAMETER_FLAG, exact), WINDOW,
+      ROWS_OR(DEFAULT_MATCHES), FORMAT("text")},
+     READERS, run_matches},
+    {"source", "reports/{id}/source",
+     {REPORT, NUMBER("launch", gpu_launch, 0, INT64_MAX, NO_NUMBER), WINDOW,
+      ROWS_OR(DEFAULT_SOURCE_LINES), FORMAT("text")},
+     READERS, run_annotated_source},
     {"stacks", "reports/{id}/stacks",
      {REPORT, WINDOW, NUMBER("width", width_px, 1, LIMIT_TIMELINE_WIDTH_PX, DEFAULT_WIDTH_PX),
       OPTIONAL("bottom_up", PARAMETER_FLAG, bottom_up), OPTIONAL("native", PARAMETER_FLAG, native),
@@ -366,11 +388,11 @@ const Operation operations[] = {
      READERS, run_stacks},
     {"frame_source", "reports/{id}/frames/{frame}/source",
      {REPORT, REQUIRED("frame", PARAMETER_ID, frame), WINDOW}, READERS, run_frame_source},
-    {"launch", "reports/{id}/launches/{launch}", {REPORT, GPU_LAUNCH},
+    {"launch", "reports/{id}/launches/{launch}", {REPORT, GPU_LAUNCH, MAX_ROWS},
      READERS_AND_KERNELS, run_launch},
-    {"launch_source", "reports/{id}/launches/{launch}/source", {REPORT, GPU_LAUNCH},
+    {"launch_source", "reports/{id}/launches/{launch}/source", {REPORT, GPU_LAUNCH, MAX_ROWS},
      READERS_AND_KERNELS, run_launch_source},
-    {"launch_with_source", NULL, {REPORT, GPU_LAUNCH}, READERS, run_launch_with_source},
+    {"launch_with_source", NULL, {REPORT, GPU_LAUNCH, MAX_ROWS}, READERS, run_launch_with_source},
     {"compare", "compare", {COMPARISON}, READERS, run_compare},
     {"gate", NULL, {COMPARISON, REQUIRED("fail_if_slower", PARAMETER_PERCENT, slower_percent)},
      READERS, run_gate},

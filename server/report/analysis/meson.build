@@ -6,6 +6,7 @@ subdir('stacks')
 subdir('tables')
 
 sources += files(
+  'annotated_source.c',
   'changes.c',
   'compare.c',
   'event_details.c',

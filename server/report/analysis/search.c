@@ -89,3 +89,49 @@ SearchResult search_events(Pool *pool, const NsysIndex *index, const Search *sea
     *event = event_ref(index, (uint32_t)found.event);
     return (SearchResult){count, position, event};
 }
+
+static int compare_longest_first(const void *left, const void *right, void *index)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    int order = compare_numbers(event_duration(index, b), event_duration(index, a));
+    return order != 0 ? order : compare_numbers(event_start(index, a), event_start(index, b));
+}
+
+static void keep_longest(const NsysIndex *index, GArray *events, size_t limit)
+{
+    g_array_sort_with_data(events, compare_longest_first, (void *)index);
+    g_array_set_size(events, (guint)MIN(events->len, limit));
+}
+
+/* An instant counts where it lies. */
+static bool is_within(ReportWindow window, ReportWindow span)
+{
+    return window_overlap(window, span) > 0 ||
+           (span.start_ns >= window.start_ns && span.start_ns < window.end_ns);
+}
+
+Matches search_longest(Pool *pool, const NsysIndex *index, const Search *search,
+                       ReportWindow window, size_t limit)
+{
+    size_t events = index_event_count(index);
+    size_t labels = index_count(index, SECTION_LABELS);
+    g_autofree bool *is_match = match_labels(index, search);
+    g_autoptr(GArray) longest = g_array_new(false, false, sizeof(uint32_t));
+    Matches matches = {.events = pool_list(pool, sizeof(EventRef))};
+    for (uint32_t event = 0; event < events; event++) {
+        uint32_t label = event_label(index, event);
+        if (is_match[MIN(label, labels)] && is_within(window, event_window(index, event))) {
+            matches.count++;
+            if (g_array_append_val(longest, event)->len > 2 * limit) {
+                keep_longest(index, longest, limit);
+            }
+        }
+    }
+    keep_longest(index, longest, limit);
+    for (guint i = 0; i < longest->len; i++) {
+        EventRef event = event_ref(index, g_array_index(longest, uint32_t, i));
+        g_array_append_val(matches.events, event);
+    }
+    return matches;
+}

@@ -19,3 +19,13 @@ typedef struct {
 
 /* Matches are ordered by start, then id, and the search wraps around. */
 SearchResult search_events(Pool *pool, const NsysIndex *index, const Search *search);
+
+typedef struct {
+    int64_t count;
+    GArray *events; /* Of EventRef: the longest of them first. */
+} Matches;
+
+/* The matches that overlap `window`, of which it lists up to `limit`. Only the search's `text` and
+ * `exact` count. */
+Matches search_longest(Pool *pool, const NsysIndex *index, const Search *search,
+                       ReportWindow window, size_t limit);

@@ -25,10 +25,10 @@ bool subject_require_tool(const Subject *subject, ToolKind tool, const char *wha
 bool subject_check_window(const Subject *subject, ReportWindow window, Error **error)
 {
     if (window.start_ns > window.end_ns) {
-        return error_set(error, ERROR_INVALID, "invalid_window", "Swap start_ns and end_ns.",
+        return error_set(error, ERROR_INVALID, "invalid_window", "Swap its start and its end.",
                          "The window ends before it starts.");
     }
     return subject->nsys != NULL || window_is_open(window) ||
-           error_set(error, ERROR_INVALID, "invalid_window", "Leave out start_ns and end_ns.",
+           error_set(error, ERROR_INVALID, "invalid_window", "Leave out the start and the end.",
                      "Nsight Compute replays launches one by one, so its reports have no windows.");
 }

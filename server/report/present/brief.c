@@ -120,29 +120,77 @@ static void add_closing(Page *page, const Brief *brief)
     brief_add_baseline_buttons(page, brief);
 }
 
+static void add_window(Page *page, ReportWindow window)
+{
+    Formatted start = format_ns(window.start_ns);
+    Formatted end = format_ns(window.end_ns);
+    const char *from = window.start_ns == REPORT_WHOLE.start_ns ? "the start" : start.text;
+    const char *to = window.end_ns == REPORT_WHOLE.end_ns ? "the end" : end.text;
+    g_autofree char *span = g_strdup_printf("from %s to %s", from, to);
+    page_figures(page, &(Figure){"Window", span, NULL}, 1);
+}
+
+/* Tables and notes say this themselves. */
+static void add_left_out(Page *page, const Summary *summary, size_t rows_max)
+{
+    size_t findings = 0;
+    for (size_t i = rows_max; i < summary->findings->len; i++) {
+        findings += !g_array_index(summary->findings, Finding, i).is_quiet;
+    }
+    size_t kernels = summary->kernels != NULL ? summary->kernels->len : 0;
+    size_t gpus = summary->kernels == NULL ? summary->gpus->len : 0;
+    const struct {
+        const char *word;
+        size_t count;
+    } lists[] = {{"finding", findings},
+                 {"kernel", kernels - MIN(kernels, rows_max)},
+                 {"GPU", gpus - MIN(gpus, rows_max)}};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (lists[i].count > 0) {
+            page_note(page, "The report has %zu more %s%s.", lists[i].count, lists[i].word,
+                      lists[i].count == 1 ? "" : "s");
+        }
+    }
+}
+
 json_t *brief_of_report(const Brief *brief)
 {
-    const Lengths *lengths = brief->is_longer ? &long_lengths : &short_lengths;
+    size_t most = brief->rows_max;
+    const Lengths asked = {most, most, most, most, most};
+    const Lengths *usual = brief->is_longer ? &long_lengths : &short_lengths;
+    const Lengths *lengths = most > 0 ? &asked : usual;
     const Summary *summary = brief->summary;
     ToolKind tool = subject_tool(brief->subject);
     g_auto(Page) page = {0};
     page_init(&page, brief->name, tool_title(tool));
-    brief_add_runs(&page, summary);
+    if (brief->window != NULL) {
+        add_window(&page, *brief->window);
+    }
+    if (brief->window == NULL || summary->unfinished != NULL) {
+        brief_add_runs(&page, summary);
+    }
     if (tool == TOOL_NCU) {
         add_ncu_figures(&page, summary);
     } else {
         add_nsys_figures(&page, summary, lengths);
     }
-    brief_add_progress(&page, brief, lengths->changes);
+    if (brief->window == NULL) {
+        brief_add_progress(&page, brief, lengths->changes);
+    }
     brief_add_kernels(&page, summary, lengths->findings);
     add_findings(&page, summary, lengths);
+    if (most > 0) {
+        add_left_out(&page, summary, most);
+    }
     if (summary->steps != NULL) {
         page_callout(&page, TONE_PLAIN, "Steps:", summary->steps->message, NULL);
     }
-    bool has_all_lines = brief_add_source(&page, brief->subject, summary);
-    brief_add_tables(&page, brief->subject, summary, lengths->rows, brief->is_longer,
-                     has_all_lines);
-    brief_add_counters(&page, brief->subject, summary, lengths->rows);
+    /* A listing is of whole cells. The table of lines says the same of a part. */
+    bool has_all_lines =
+        most == 0 && brief->window == NULL && brief_add_source(&page, brief->subject, summary);
+    brief_add_tables(&page, brief->subject, summary, brief_window(brief), lengths->rows,
+                     brief->is_longer, has_all_lines);
+    brief_add_counters(&page, brief->subject, summary, brief_window(brief), lengths->rows);
     add_quiet_findings(&page, summary);
     add_notes(&page, summary->warnings, 0, lengths);
     add_notes(&page, summary->dropped, offsetof(Dropped, message), lengths);

@@ -12,5 +12,12 @@ typedef struct {
     const char *baseline_id;      /* which is this one. */
     bool baseline_is_pinned;
     bool can_be_pinned;
-    bool is_longer; /* For a terminal: more findings, rows and tables. */
+    bool is_longer;             /* For a terminal: more findings, rows and tables. */
+    const ReportWindow *window; /* Optional: the part of the report that `summary` is of. */
+    size_t rows_max;            /* Optional: the length of every list. */
 } Brief;
+
+static inline ReportWindow brief_window(const Brief *brief)
+{
+    return brief->window != NULL ? *brief->window : REPORT_WHOLE;
+}

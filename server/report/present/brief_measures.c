@@ -13,10 +13,11 @@ void brief_add_kernels(Page *page, const Summary *summary, size_t count_max)
     }
 }
 
-void brief_add_counters(Page *page, const Subject *subject, const Summary *summary, size_t rows_max)
+void brief_add_counters(Page *page, const Subject *subject, const Summary *summary,
+                        ReportWindow window, size_t rows_max)
 {
     g_autoptr(Pool) pool = pool_create();
-    ReportWindow window = summary->cell_time_ns > 0 ? *summary->focus : REPORT_WHOLE;
+    window = summary->cell_time_ns > 0 ? *summary->focus : window;
     const Table *counters = table_compute(pool, subject, "counters", window, REPORT_ALL_ROWS, NULL);
     if (counters == NULL) {
         return;

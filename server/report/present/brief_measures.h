@@ -10,4 +10,4 @@ void brief_add_kernels(Page *page, const Summary *summary, size_t count_max);
 
 /* Of a Nsight Systems report: the main counters, during its cells if it has any. */
 void brief_add_counters(Page *page, const Subject *subject, const Summary *summary,
-                        size_t rows_max);
+                        ReportWindow window, size_t rows_max);

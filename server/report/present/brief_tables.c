@@ -166,8 +166,8 @@ static void add_top_rows(Page *page, const BriefTable *shown, const GArray *rows
     page_table(page, table, rows->len - count);
 }
 
-void brief_add_tables(Page *page, const Subject *subject, const Summary *summary, size_t rows_max,
-                      bool all, bool has_all_lines)
+void brief_add_tables(Page *page, const Subject *subject, const Summary *summary,
+                      ReportWindow window, size_t rows_max, bool all, bool has_all_lines)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(brief_tables); i++) {
         const BriefTable *shown = &brief_tables[i];
@@ -184,7 +184,7 @@ void brief_add_tables(Page *page, const Subject *subject, const Summary *summary
         }
         g_autoptr(Pool) pool = pool_create();
         const Table *table =
-            table_compute(pool, subject, shown->table, REPORT_WHOLE, REPORT_ALL_ROWS, NULL);
+            table_compute(pool, subject, shown->table, window, REPORT_ALL_ROWS, NULL);
         if (table != NULL) {
             add_top_rows(page, shown, table->rows, summary, rows_max);
         }

@@ -36,7 +36,8 @@ static json_t *reading_to_json(const Reading *reading)
 static void write_texts(Document *document, const GArray *texts)
 {
     json_t *array = json_array();
-    for (guint i = 0; i < texts->len; i++) {
+    size_t count = document_admit(document, texts->len);
+    for (size_t i = 0; i < count; i++) {
         json_array_append_new(array, json_text(g_array_index(texts, const char *, i)));
     }
     json_write_tree(document, array);
@@ -97,12 +98,16 @@ void json_write_members(Document *document, const Shape *shape, const void *valu
 {
     for (const Field *field = shape->fields; field->name != NULL; field++) {
         document_add(document, field != shape->fields ? "," : "");
-        if (field->type != FIELD_INLINE) {
-            document_add(document, "\"");
-            document_add(document, field->name);
-            document_add(document, "\":");
+        if (field->type == FIELD_INLINE) {
+            json_write_field(document, field, value);
+            continue;
         }
+        document_add(document, "\"");
+        document_add(document, field->name);
+        document_add(document, "\":");
+        size_t entered = document_enter(document, field->name);
         json_write_field(document, field, value);
+        document_leave(document, entered);
     }
 }
 
@@ -117,3 +122,13 @@ void json_write(Document *document, const Shape *shape, const void *value)
     document_add(document, "}");
 }
 /* NOLINTEND(misc-no-recursion) */
+
+void json_write_left_out(Document *document)
+{
+    const json_t *left_out = document_left_out(document);
+    if (left_out != NULL) {
+        g_autofree char *text = json_to_text(left_out);
+        GString *end = document_end(document);
+        g_string_append_printf(g_string_truncate(end, end->len - 1), ",\"left_out\":%s}", text);
+    }
+}

@@ -19,3 +19,6 @@ void json_write_field(Document *document, const Field *field, const void *value)
 
 /* Takes `value`. */
 void json_write_tree(Document *document, json_t *value);
+
+/* If a list was cut, gives the object that the document ends with a last member, `left_out`. */
+void json_write_left_out(Document *document);

@@ -6,6 +6,7 @@ sources += files(
   'brief_verdict.c',
   'csv.c',
   'document.c',
+  'excerpts.c',
   'json_writer.c',
   'page.c',
   'reply_shapes.c',

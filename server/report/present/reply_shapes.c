@@ -194,7 +194,7 @@ const Shape lane_layout_shape = SHAPE(LaneLayout,
     FIELD_OF(FIELD_LIST, LaneLayout, groups, group_shape),
     FIELD_OF(FIELD_LIST, LaneLayout, lanes, lane_shape));
 
-static const Shape event_ref_shape = SHAPE(EventRef,
+const Shape event_ref_shape = SHAPE(EventRef,
     FIELD(EventRef, id),
     FIELD(EventRef, lane),
     FIELD(EventRef, kind),

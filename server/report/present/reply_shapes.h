@@ -9,6 +9,7 @@ const Shape *summary_shape_without_tables(const Summary *summary);
 
 extern const Shape comparison_shape;
 extern const Shape lane_layout_shape;
+extern const Shape event_ref_shape;
 extern const Shape event_details_shape;
 extern const Shape search_result_shape;
 extern const Shape call_tree_shape;
