@@ -68,5 +68,11 @@
 #define LIMIT_SHARED_PAGE_BYTES (4 * MIB)
 /* An import needs about 40 bytes of memory an event. */
 #define LIMIT_REPORT_EVENTS INT64_C(200000000)
+/* The files of one job. Each is mapped into memory while the job is open. */
+#define LIMIT_SET_FILES 1024
+/* Calls of collectives in all the files of a job. Each takes about 200 bytes of memory. */
+#define LIMIT_JOB_COLLECTIVE_CALLS 4000000
+/* Sets that the daemon remembers; the least recently used go first. */
+#define LIMIT_SETS 64
 /* All indexes together; the least recently used go first. */
 #define LIMIT_CACHE_BYTES (10 * GIB)

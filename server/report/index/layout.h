@@ -12,7 +12,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 11
+#define INDEX_VERSION 12
 
 #define NO_ID UINT32_MAX
 #define NO_DEVICE (-1)
@@ -127,6 +127,8 @@ typedef struct {
     uint32_t parent;
     TextId label;
     uint32_t idle;
+    uint32_t pid;  /* Of a stream, a process or a thread; else NO_ID. */
+    uint32_t rank; /* That process's in MPI_COMM_WORLD, or NO_ID. */
 } Group;
 
 typedef struct {
@@ -291,6 +293,10 @@ typedef struct {
     uint32_t machine_has_gpu;
     TextId unknown_schema; /* The export's version, unless it is one that we know; else NO_ID. */
     TextId unread_tables;  /* Those with rows, separated by spaces; or NO_ID. */
+    /* What a launcher told the program. All are zero if it was not started as a rank. */
+    uint32_t rank;
+    uint32_t world_size;
+    uint64_t job; /* A hash of the job's id, or zero. */
 } Recording;
 
 typedef enum {

@@ -233,7 +233,7 @@ uint32_t draft_process(Draft *draft, int64_t global_id)
     uint64_t key = (uint64_t)global_id >> ID_FIELD_BITS;
     uint32_t *position = memo_slot(draft->process_ids, &key, sizeof key);
     if (*position == NO_ID) {
-        DraftProcess process = {key & ID_FIELD_MASK, NO_ID};
+        DraftProcess process = {key & ID_FIELD_MASK, NO_ID, NO_ID};
         *position = draft->processes->len;
         g_array_append_val(draft->processes, process);
     }

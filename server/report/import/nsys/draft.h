@@ -49,6 +49,7 @@ static inline void span_set_site(Span *span, uint32_t site)
 typedef struct {
     uint32_t pid;
     TextId name;
+    uint32_t rank; /* As in Group. */
 } DraftProcess;
 
 typedef struct {

@@ -27,6 +27,7 @@ sources += files(
   'read_overhead.c',
   'read_owners.c',
   'read_page_faults.c',
+  'read_ranks.c',
   'read_recording.c',
   'read_samples.c',
   'read_switches.c',

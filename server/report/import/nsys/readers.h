@@ -36,6 +36,7 @@ extern const Reader switches_reader;
 extern const Reader samples_reader;
 extern const Reader counters_reader;
 extern const Reader owner_names_reader;
+extern const Reader ranks_reader;
 
 /* The tables that the readers name: all of them, or only those of events. */
 GStrv readers_tables(bool only_events);

@@ -13,6 +13,8 @@ typedef struct {
 uint32_t draft_add_group(Draft *draft, Group group, const char *label, uint32_t process)
 {
     group.label = draft_text(draft, label);
+    group.pid = process != NO_ID ? draft_process_at(draft, process)->pid : NO_ID;
+    group.rank = process != NO_ID ? draft_process_at(draft, process)->rank : NO_ID;
     g_array_append_val(draft->sections[SECTION_GROUPS], group);
     g_array_append_val(draft->group_owners, process);
     return draft->group_owners->len - 1;
