@@ -28,14 +28,14 @@ static bool look_up(void *library, const char *id, Pool *pool, Listing *listing,
 
 static bool read_reply(void *call, GString *piece, Error **error G_GNUC_UNUSED)
 {
-    document_read(((Call *)call)->reply, piece);
+    call_read(call, piece);
     return true;
 }
 
 /* Takes `call`. */
 static bool send_reply(Request *request, Call *call, Error **error)
 {
-    GBytes *whole = document_take_written(call->reply);
+    GBytes *whole = call->read_stream == NULL ? document_take_written(call->reply) : NULL;
     if (whole == NULL) {
         const Producer producer = {read_reply, (GDestroyNotify)call_destroy, call};
         return request_reply_stream(request, call->content_type, call->file_name, producer, error);

@@ -280,6 +280,9 @@ paths:
   /reports/{id}/launches/{launch}: {$ref: 'api/ncu.yaml#/paths/launch'}
   /reports/{id}/launches/{launch}/source: {$ref: 'api/ncu.yaml#/paths/source'}
   /compare: {$ref: 'api/analysis.yaml#/paths/compare'}
+  /reports/{id}/export/html: {$ref: 'api/exports.yaml#/paths/html'}
+  /reports/{id}/export/perfetto: {$ref: 'api/exports.yaml#/paths/perfetto'}
+  /compare/export/html: {$ref: 'api/exports.yaml#/paths/comparison'}
   /streamers: {$ref: 'api/streamers.yaml#/paths/streamers'}
   /streamers/{id}: {$ref: 'api/streamers.yaml#/paths/streamer'}
 

@@ -98,7 +98,7 @@ static bool print_reply(const Call *call, Error **error)
 {
     g_autoptr(GString) piece = g_string_new(NULL);
     do {
-        document_read(call->reply, g_string_truncate(piece, 0));
+        call_read(call, g_string_truncate(piece, 0));
         if (!cli_print(piece->str, piece->len, error)) {
             return false;
         }

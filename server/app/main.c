@@ -5,6 +5,7 @@
 
 #include "app/cli_ask.h"
 #include "app/cli_doctor.h"
+#include "app/cli_export.h"
 #include "app/cli_report.h"
 #include "app/python.h"
 #include "app/serve.h"
@@ -20,6 +21,7 @@ static const struct {
 } commands[] = {
     {"report", cli_report, "Say where the time went in a report", NULL},
     {"compare", cli_compare, "Say what changed between two reports", NULL},
+    {"export", cli_export, "Write a page or a trace that is safe to share", NULL},
     {"doctor", cli_doctor, "Check that this machine can profile", NULL},
     {"serve", cli_serve, "The daemon; Jupyter starts it", NULL},
     {"ask", cli_ask, NULL, NULL},

@@ -1,1 +1,1 @@
-sources += files('operation.c', 'operations.c', 'source_operations.c')
+sources += files('export_operations.c', 'operation.c', 'operations.c', 'source_operations.c')

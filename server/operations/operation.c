@@ -167,6 +167,15 @@ bool call_run(Call *call, Error **error)
     return true;
 }
 
+void call_read(const Call *call, GString *piece)
+{
+    if (call->read_stream != NULL) {
+        call->read_stream(call->stream, piece);
+    } else {
+        document_read(call->reply, piece);
+    }
+}
+
 bool call_look_up(Call *call, const Operand *operand, Listing *listing, Error **error)
 {
     const Finder *finder = &call->finder;

@@ -43,6 +43,7 @@ typedef struct {
     bool bottom_up;
     bool native;
     bool longer;
+    bool no_source;
 } Arguments;
 
 typedef enum {
@@ -107,6 +108,9 @@ struct Call {
     Pool *pool; /* Holds the reports open, and all that the reply is made from. */
 
     Document *reply;
+    /* Optional, in place of `reply`: makes its bytes as they are read, as document_read does. */
+    void (*read_stream)(void *stream, GString *piece);
+    void *stream;
     const char *content_type; /* JSON, unless the operation sets another constant. */
     const char *file_name;    /* To save the reply under, or NULL. */
     const char *objection;    /* From a check that was carried out and not passed, or NULL. */
@@ -124,6 +128,9 @@ bool call_set(Call *call, const char *name, const char *text, Error **error);
 
 /* Opens the reports, which may wait for their imports, and runs the operation. */
 bool call_run(Call *call, Error **error);
+
+/* Appends the reply's next bytes to `piece`, which is empty. It stays so at the end. */
+void call_read(const Call *call, GString *piece);
 
 /* For operations. */
 

@@ -1,6 +1,7 @@
 #include "operations/operations.h"
 
 #include "base/limits.h"
+#include "operations/export_operations.h"
 #include "operations/source_operations.h"
 #include "report/analysis/ncu/launch_details.h"
 #include "report/analysis/search.h"
@@ -334,6 +335,7 @@ static bool run_launch_with_source(Call *call, const Arguments *arguments, Error
     NUMBER("start_ns", window.start_ns, INT64_MIN, INT64_MAX, INT64_MIN),                          \
     NUMBER("end_ns", window.end_ns, INT64_MIN, INT64_MAX, INT64_MAX)
 #define ROWS_OR(otherwise) NUMBER("max_rows", max_rows, 1, LIMIT_PAGE_CHANGES, otherwise)
+#define NO_SOURCE OPTIONAL("no_source", PARAMETER_FLAG, no_source)
 #define MAX_ROWS ROWS_OR(0)
 #define COMPARISON                                                                                 \
     REQUIRED("base", PARAMETER_REPORT, base), REQUIRED("new", PARAMETER_REPORT, new),              \
@@ -396,6 +398,12 @@ const Operation operations[] = {
     {"compare", "compare", {COMPARISON}, READERS, run_compare},
     {"gate", NULL, {COMPARISON, REQUIRED("fail_if_slower", PARAMETER_PERCENT, slower_percent)},
      READERS, run_gate},
+    {"export_html", "reports/{id}/export/html", {REPORT, NO_SOURCE}, READERS, run_export_html},
+    {"export_perfetto", "reports/{id}/export/perfetto", {REPORT, NO_SOURCE},
+     READERS, run_export_perfetto},
+    {"export_comparison", "compare/export/html",
+     {REQUIRED("base", PARAMETER_REPORT, base), REQUIRED("new", PARAMETER_REPORT, new), NO_SOURCE},
+     READERS, run_export_comparison},
     {0},
 };
 /* clang-format on */

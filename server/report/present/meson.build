@@ -1,3 +1,5 @@
+subdir('share')
+
 sources += files(
   'brief.c',
   'brief_measures.c',

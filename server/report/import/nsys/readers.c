@@ -3,12 +3,17 @@
 #define LIST_READER(name, word, timed, reader, ...) &(reader),
 
 /* Within a stage they run in this order. One that reads several kinds is listed for each. */
-static const Reader *const readers[] = {
-    &recording_reader,     &own_threads_reader,
-    &native_stacks_reader, &devices_reader,
-    &switches_reader,      &samples_reader,
-    &counters_reader,      &owner_names_reader,
-    &ranks_reader,         FOR_EACH_EVENT_KIND(LIST_READER, LIST_READER)};
+static const Reader *const readers[] = {&recording_reader,
+                                        &environment_reader,
+                                        &own_threads_reader,
+                                        &native_stacks_reader,
+                                        &devices_reader,
+                                        &switches_reader,
+                                        &samples_reader,
+                                        &counters_reader,
+                                        &owner_names_reader,
+                                        &ranks_reader,
+                                        FOR_EACH_EVENT_KIND(LIST_READER, LIST_READER)};
 
 static bool is_listed_earlier(size_t position)
 {

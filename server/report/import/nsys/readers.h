@@ -29,6 +29,7 @@ FOR_EACH_EVENT_KIND(DECLARE_READER, DECLARE_READER)
 // NOLINTEND(bugprone-macro-parentheses,readability-redundant-declaration)
 
 extern const Reader recording_reader;
+extern const Reader environment_reader;
 extern const Reader own_threads_reader;
 extern const Reader native_stacks_reader;
 extern const Reader devices_reader;
