@@ -385,7 +385,7 @@ components:
         state: {enum: [working, ready, failed], description: Of the file.}
         index_state: {enum: [none, working, ready, failed], description: Of our reading of it.}
         error: *error
-        origin: {enum: [api, magic, file]}
+        origin: {enum: [api, magic, run, file]}
         kernel_id: *text
         notebook: *text
         cell_id: *text

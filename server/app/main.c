@@ -7,6 +7,7 @@
 #include "app/cli_doctor.h"
 #include "app/cli_export.h"
 #include "app/cli_report.h"
+#include "app/cli_run.h"
 #include "app/python.h"
 #include "app/serve.h"
 #include "tools/gpu_probe.h"
@@ -19,6 +20,7 @@ static const struct {
     const char *summary; /* NULL for one that only we run. */
     const char *module;  /* In place of `run`: the Python module that does the work. */
 } commands[] = {
+    {"run", cli_run, "Profile a command or a notebook", NULL},
     {"report", cli_report, "Say where the time went in a report", NULL},
     {"compare", cli_compare, "Say what changed between two reports", NULL},
     {"export", cli_export, "Write a page or a trace that is safe to share", NULL},

@@ -1,7 +1,14 @@
-# It runs under the tools, whose preloaded libraries a sanitizer cannot live with.
+# These run under the tools, whose preloaded libraries a sanitizer cannot live with.
 handover = executable(
   'cellsight-handover',
   'handover.c',
+  override_options: ['b_sanitize=none'],
+  install: true,
+)
+runner = executable(
+  'cellsight-runner',
+  'runner.c',
+  include_directories: includes,
   override_options: ['b_sanitize=none'],
   install: true,
 )
@@ -15,6 +22,9 @@ cellsight = executable(
     'cli_doctor.c',
     'cli_export.c',
     'cli_report.c',
+    'cli_run.c',
+    'cli_run_line.c',
+    'cli_run_result.c',
     'export_file.c',
     'main.c',
     'python.c',
@@ -22,6 +32,6 @@ cellsight = executable(
     'serve.c',
   ),
   dependencies: core,
-  link_depends: handover,
+  link_depends: [handover, runner],
   install: true,
 )

@@ -78,9 +78,11 @@ static bool destination_init(Destination *destination, Library *library,
         return false;
     }
     const char *configured = settings_text(settings, NULL, "outputDirectory");
-    g_autofree char *named = configured == NULL && reservation->kernel_folder != NULL
-                                 ? g_strdup(reservation->kernel_folder)
-                                 : library_output_folder(library, configured, error);
+    const char *chosen = reservation->folder != NULL || configured != NULL
+                             ? reservation->folder
+                             : reservation->kernel_folder;
+    g_autofree char *named =
+        chosen != NULL ? g_strdup(chosen) : library_output_folder(library, configured, error);
     if (named == NULL) {
         return false;
     }
@@ -125,6 +127,7 @@ static char *choose_file(Library *library, const char *folder, const char *stem,
 static char *cell_key(const Reservation *reservation)
 {
     const char *cell = reservation->cell_id ? reservation->cell_id : reservation->source;
+    cell = reservation->key != NULL ? reservation->key : cell;
     if (cell == NULL) {
         return NULL;
     }
@@ -148,7 +151,7 @@ static json_t *describe(Library *library, const Reservation *reservation)
     g_autofree char *key = cell_key(reservation);
     g_autofree char *previous_id = baselines_last(library, key, INT64_MAX);
     json_t *fields = json_pack(
-        "{s:s, s:s, s:s, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:o}", "tool",
+        "{s:s, s:s, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:s?, s:o}", "tool",
         tool_name(reservation->tool), "created", now, "state", "working", "origin",
         reservation->origin, "owner", library->config.owner, "kernel_id", reservation->kernel_id,
         "notebook", reservation->notebook, "cell_id", reservation->cell_id, "cell_key", key,

@@ -6,7 +6,7 @@
 
 typedef struct {
     ToolKind tool;
-    const char *kernel_id;
+    const char *kernel_id;     /* NULL for a program. */
     const char *kernel_folder; /* Its current directory, or NULL. */
     const char *origin;
     char *const *args;
@@ -15,6 +15,8 @@ typedef struct {
     const char *notebook;
     const char *cell_id;
     const char *source;
+    const char *folder; /* Absolute. The report goes there, whatever the settings say. */
+    const char *key;    /* Equal for captures of the same work, where that is no cell. */
 } Reservation;
 
 /* Chooses a free name in the output folder and lists the report as `working`. Returns its entry,

@@ -75,15 +75,22 @@ static bool refuse(const char *name, const Rule *rule, Error **error)
                      name, rule->why);
 }
 
-/* `name` is "--trace", an abbreviation, or "-t". */
-static const Option *look_up(const Help *help, const char *name, Error **error)
+static const Rule *find_rule(const Sorter *sorter, const char *name)
 {
+    return (sorter->use == FLAGS_FOR_PROGRAM ? rule_for_program : rule_for)(sorter->help->kind,
+                                                                            name);
+}
+
+/* `name` is "--trace", an abbreviation, or "-t". */
+static const Option *look_up(const Sorter *sorter, const char *name, Error **error)
+{
+    const Help *help = sorter->help;
     bool is_long = name[1] == '-';
     const Option *option = is_long ? help_find(help, name) : help_find_letter(help, name[1]);
     if (option != NULL) {
         return option;
     }
-    const Rule *rule = rule_for(help->kind, name);
+    const Rule *rule = find_rule(sorter, name);
     if (rule->kind == RULE_REFUSED) {
         refuse(name, rule, error);
         return NULL;
@@ -104,7 +111,7 @@ static bool read_flag(Sorter *sorter, Given *given, Error **error)
     }
     size_t length = is_long ? strcspn(word, "=") : 2;
     g_autofree char *name = g_strndup(word, length);
-    given->option = look_up(sorter->help, name, error);
+    given->option = look_up(sorter, name, error);
     if (given->option == NULL) {
         return false;
     }
@@ -182,7 +189,8 @@ static bool keep(Sorter *sorter, const Given *given, const Rule *rule, Error **e
     }
     bool captures = rule->kind == RULE_CAPTURE_ONLY || option->place == PLACE_CAPTURE ||
                     (rule->kind == RULE_FILTER && sorter->use == FLAGS_FOR_CAPTURE);
-    if (captures && given->value && rule_takes_path(option->name) && *given->value != '/') {
+    if (captures && sorter->use != FLAGS_FOR_PROGRAM && given->value &&
+        rule_takes_path(option->name) && *given->value != '/') {
         return error_set(error, ERROR_INVALID, "invalid_flag_value", "Give an absolute path.",
                          "%s is read outside the kernel, where a relative path has no meaning.",
                          option->name);
@@ -199,7 +207,7 @@ static bool sort_flag(Sorter *sorter, Error **error)
         return false;
     }
     const Option *option = given.option;
-    const Rule *rule = rule_for(sorter->help->kind, option->name);
+    const Rule *rule = find_rule(sorter, option->name);
     if (rule->kind == RULE_REFUSED) {
         return (rule->harmless && g_strcmp0(given.value, rule->harmless) == 0) ||
                refuse(option->name, rule, error);

@@ -6,6 +6,7 @@
 typedef enum {
     FLAGS_FOR_ENABLE,
     FLAGS_FOR_CAPTURE,
+    FLAGS_FOR_PROGRAM, /* Both at once. */
 } FlagUse;
 
 /* In both lists each flag is one word in its full spelling, "--name" or "--name=value". */

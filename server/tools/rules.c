@@ -3,6 +3,9 @@
 #define LEAVE_OUT "Leave it out."
 #define IN_TERMINAL "Run the tool with this flag in a terminal."
 #define BY_CELLS "Choose what is captured with the cell magic, or with start and stop."
+#define BY_TIME                                                                                    \
+    "Choose what is captured with the options --delay and --duration of `cellsight run`."
+#define STARTS_PROGRAM "Cellsight decides how the program is started, signalled and ended"
 #define NEW_NAME "Leave it out: a name that is taken gets a suffix."
 #define NO_OVERWRITE "a report never overwrites another"
 #define OWN_FLAGS "Give the flags themselves, or put them in the tool's `args` setting."
@@ -82,6 +85,46 @@ static const Rule ncu_rules[] = {
     {0},
 };
 
+/* For a program, these come before the rules above. */
+static const Rule nsys_program_rules[] = {
+    {RULE_REFUSED, "--session --session-new --stop-on-exit --run-as", STARTS_PROGRAM, LEAVE_OUT,
+     NULL},
+    {RULE_REFUSED, "--kill", STARTS_PROGRAM, LEAVE_OUT, "none"},
+    {RULE_REFUSED, "--wait", "a run ends with the command's own process",
+     "Have the command wait for its children.", "primary"},
+    {RULE_REFUSED, "--inherit-environment", STARTS_PROGRAM, "Put `env -i` in front of the command.",
+     "true"},
+    {RULE_REFUSED, "--capture-range", "it starts and stops collection behind Cellsight's back",
+     BY_TIME, "none"},
+    {RULE_REFUSED,
+     "--capture-range-end --nvtx-capture --hotkey-capture --duration -d --delay -y --start-later "
+     "-Y --duration-frames --start-frame-index",
+     "it starts or stops collection behind Cellsight's back", BY_TIME, NULL},
+    {0},
+};
+
+static const Rule ncu_program_rules[] = {
+    {.kind = RULE_FILTER, .names = "--nvtx-include"},
+    {.kind = RULE_PASS,
+     .names = "--profile-from-start --range-filter --disable-profiler-start-stop"},
+    {RULE_REFUSED,
+     "--replay-mode --app-replay-buffer --app-replay-match --app-replay-mode "
+     "--range-replay-options",
+     "Cellsight runs the program once, and replays single GPU kernels",
+     "Run ncu itself, and read its report with `cellsight report`.", "kernel"},
+    {RULE_REFUSED,
+     "--mode --hostname --mps --mps-num-clients --mps-timeout --check-exit-code --kill "
+     "--null-stdin --forward-signals",
+     STARTS_PROGRAM, LEAVE_OUT, NULL},
+    {RULE_REFUSED, "--target-processes", "the program is a child of the process that ncu starts",
+     "Choose processes with --target-processes-filter.", "all"},
+    {0},
+};
+
+static const Rule prints = {.kind = RULE_REFUSED,
+                            .why = "it acts when ncu prints a report",
+                            .instead = "Give it to `ncu --import` afterwards."};
+
 static const char path_flags[] =
     "--python-functions-trace --debug-symbols --ib-net-info-files --ib-net-info-output "
     "--section-folder --section-folder-recursive --source-folders --preload-library "
@@ -93,14 +136,26 @@ static bool lists(const char *names, const char *name)
     return g_strv_contains((const char *const *)each, name);
 }
 
-const Rule *rule_for(ToolKind kind, const char *name)
+static const Rule *find(const Rule *rules, const char *name, const Rule *otherwise)
 {
-    for (const Rule *rule = kind == TOOL_NSYS ? nsys_rules : ncu_rules; rule->names; rule++) {
+    for (const Rule *rule = rules; rule->names; rule++) {
         if (lists(rule->names, name)) {
             return rule;
         }
     }
-    return &pass;
+    return otherwise;
+}
+
+const Rule *rule_for(ToolKind kind, const char *name)
+{
+    return find(kind == TOOL_NSYS ? nsys_rules : ncu_rules, name, &pass);
+}
+
+const Rule *rule_for_program(ToolKind kind, const char *name)
+{
+    const Rule *usual = rule_for(kind, name);
+    return find(kind == TOOL_NSYS ? nsys_program_rules : ncu_program_rules, name,
+                usual->kind == RULE_CAPTURE_ONLY ? &prints : usual);
 }
 
 bool rule_takes_path(const char *name)

@@ -25,5 +25,8 @@ typedef struct {
  * Never NULL. */
 const Rule *rule_for(ToolKind kind, const char *name);
 
+/* Likewise for `cellsight run`, which profiles a program whole. */
+const Rule *rule_for_program(ToolKind kind, const char *name);
+
 /* Whether the flag's value is a path, whose meaning may depend on the current directory. */
 bool rule_takes_path(const char *name);
