@@ -6,6 +6,7 @@
 #include "app/cli_ask.h"
 #include "app/cli_doctor.h"
 #include "app/cli_export.h"
+#include "app/cli_list.h"
 #include "app/cli_report.h"
 #include "app/cli_run.h"
 #include "app/python.h"
@@ -24,6 +25,8 @@ static const struct {
     {"report", cli_report, "Say where the time went in a report", NULL},
     {"compare", cli_compare, "Say what changed between two reports", NULL},
     {"export", cli_export, "Write a page or a trace that is safe to share", NULL},
+    {"list", cli_list, "List your reports", NULL},
+    {"mcp", NULL, "Serve a coding agent over the Model Context Protocol", "agent"},
     {"doctor", cli_doctor, "Check that this machine can profile", NULL},
     {"serve", cli_serve, "The daemon; Jupyter starts it", NULL},
     {"ask", cli_ask, NULL, NULL},

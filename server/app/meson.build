@@ -21,6 +21,7 @@ cellsight = executable(
     'cli_call.c',
     'cli_doctor.c',
     'cli_export.c',
+    'cli_list.c',
     'cli_report.c',
     'cli_run.c',
     'cli_run_line.c',

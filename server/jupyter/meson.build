@@ -2,6 +2,7 @@ python = import('python').find_installation(pure: true)
 
 python.install_sources(
   '__init__.py',
+  'asking.py',
   'contents.py',
   'daemon.py',
   'duties.py',
@@ -13,11 +14,19 @@ python.install_sources(
   'link.py',
   'mount.py',
   'provisioner.py',
+  'py.typed',
+  'records.py',
+  'reports.py',
   'tracked.py',
   subdir: 'cellsight',
 )
 install_subdir(
   'kernel',
+  install_dir: python.get_install_dir() / 'cellsight',
+  exclude_directories: '__pycache__',
+)
+install_subdir(
+  'agent',
   install_dir: python.get_install_dir() / 'cellsight',
   exclude_directories: '__pycache__',
 )
