@@ -126,8 +126,8 @@ static bool check_report_of(Services *services, const char *kernel_id, const cha
     g_autoptr(json_t) report = library_get(services->library, report_id, error);
     return report != NULL && (g_strcmp0(json_get_text(report, "kernel_id"), kernel_id) == 0 ||
                               error_set(error, ERROR_NOT_FOUND, "report_not_found",
-                                        "Give the report_id that `start` returned for this kernel.",
-                                        "Report %s is not a capture of this kernel.", report_id));
+                                        "Stop the capture from the kernel that started it.",
+                                        "That report is not a capture of this kernel."));
 }
 
 /* How the cell of a magic went. Leaves `*status` as it is if the body does not say. */

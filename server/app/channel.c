@@ -29,16 +29,29 @@ typedef struct {
     json_t *call;
 } Job;
 
-Channel *channel_create(void)
+Channel *channel_connect(int input, int output)
 {
     Channel *channel = g_new0(Channel, 1);
-    channel->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    channel->output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    channel->input = input;
+    channel->output = output;
     channel->unread = g_string_new(NULL);
     channel->workers = workers_create();
     channel->answers = json_object();
     return channel;
+}
+
+Channel *channel_create(void)
+{
+    Channel *channel = channel_connect(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
+                                       fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return channel;
+}
+
+void channel_hang_up(Channel *channel)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->writing);
+    fd_close(&channel->output);
 }
 
 json_t *channel_read(Channel *channel)

@@ -12,6 +12,12 @@ typedef json_t *(*ChannelHandler)(void *data, const char *method, const json_t *
 /* Takes over standard input and output, so that nothing else can write into the channel. */
 Channel *channel_create(void);
 
+/* The other end, for a supervisor that stands where the mount would. Takes both descriptors. */
+Channel *channel_connect(int input, int output);
+
+/* Tells the other end that we have gone. What it still writes can be read. */
+void channel_hang_up(Channel *channel);
+
 /* The next line; NULL once the mount has gone. */
 json_t *channel_read(Channel *channel);
 

@@ -118,6 +118,11 @@ static void save(const char *log_file)
         dup2(log, STDOUT_FILENO);
         dup2(log, STDERR_FILENO);
     }
+    /* The input is the program's alone, which a tool that read it too would rob. */
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing > STDIN_FILENO) {
+        dup2(nothing, STDIN_FILENO);
+    }
 }
 
 static void restore(void)

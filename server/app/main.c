@@ -11,6 +11,7 @@
 #include "app/cli_run.h"
 #include "app/python.h"
 #include "app/serve.h"
+#include "app/supervisor.h"
 #include "tools/gpu_probe.h"
 
 #define EXIT_USAGE 2
@@ -27,9 +28,11 @@ static const struct {
     {"export", cli_export, "Write a page or a trace that is safe to share", NULL},
     {"list", cli_list, "List your reports", NULL},
     {"mcp", NULL, "Serve a coding agent over the Model Context Protocol", "agent"},
+    {"kernel", NULL, "Install a kernel that starts under a tool", "own.install"},
     {"doctor", cli_doctor, "Check that this machine can profile", NULL},
     {"serve", cli_serve, "The daemon; Jupyter starts it", NULL},
     {"ask", cli_ask, NULL, NULL},
+    {"supervise", cli_supervise, NULL, NULL},
     {"import", cli_import, NULL, NULL},
     {GPU_PROBE_COMMAND, gpu_probe_main, NULL, NULL},
 };

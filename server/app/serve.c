@@ -60,10 +60,9 @@ static json_t *answer_mount(void *data, const char *method, const json_t *params
         const char *method;
         json_t *(*answer)(Kernels *kernels, const json_t *params);
     } calls[] = {
-        {"prepare", lifecycle_prepare},
-        {"launched", lifecycle_launched},
-        {"ended", lifecycle_ended},
-        {"tool_ended", lifecycle_tool_ended},
+        {"prepare", lifecycle_prepare},   {"launched", lifecycle_launched},
+        {"ended", lifecycle_ended},       {"tool_ended", lifecycle_tool_ended},
+        {"describe", lifecycle_describe},
     };
     const Daemon *daemon = data;
     if (g_str_equal(method, "moved")) {
@@ -209,6 +208,10 @@ int cli_serve(int argc, char **argv G_GNUC_UNUSED)
         channel_write(daemon.channel,
                       json_pack("{s:I}", "body_bytes_max", (json_int_t)LIMIT_BODY_BYTES));
         channel_serve(daemon.channel, answer_mount, &daemon);
+        /* To its client, a kernel has died with its supervisor, and the next needs its ports. */
+        if (json_get_bool(daemon.config, "supervised")) {
+            lifecycle_kill_all(daemon.services.kernels);
+        }
         daemon_stop(&daemon);
         status = EXIT_SUCCESS;
     } else {

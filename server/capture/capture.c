@@ -70,13 +70,8 @@ static bool check_free(const Session *session, Error **error)
                      "This kernel is already being profiled.");
 }
 
-bool capture_check(Session *session, const CaptureOrder *order, int *repeat, Error **error)
+bool capture_check(Session *session, Error **error)
 {
-    g_auto(OrderFlags) read = {0};
-    if (!order_flags_init(&read, order, session->tool, error)) {
-        return false;
-    }
-    *repeat = read.repeat;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     return check_free(session, error);
 }
@@ -153,7 +148,9 @@ static bool run_step(const Session *session, char *step, bool *done, Error **err
 {
     g_autofree char *expression = step;
     bool needed = backend_of(session->tool->kind)->needs_steps;
-    *done = session->python && wire_evaluate(session->wire, expression, needed ? error : NULL);
+    Error **failure = needed ? error : NULL;
+    *done = session->python && session_check_wire(session, failure) &&
+            wire_evaluate(session->wire, expression, failure);
     return *done || !needed;
 }
 
@@ -189,10 +186,15 @@ static void watch_room(Session *session, const char *report_id)
 char *capture_start(Session *session, const CaptureOrder *order, Error **error)
 {
     g_auto(OrderFlags) read = {0};
-    if (!order_flags_init(&read, order, session->tool, error)) {
-        return NULL;
-    }
-    Capture *capture = claim(session, &read, error);
+    return order_flags_init(&read, order, session->tool, error)
+               ? capture_start_with(session, order, &read, error)
+               : NULL;
+}
+
+char *capture_start_with(Session *session, const CaptureOrder *order, const OrderFlags *read,
+                         Error **error)
+{
+    Capture *capture = claim(session, read, error);
     if (capture == NULL) {
         return NULL;
     }
@@ -200,7 +202,7 @@ char *capture_start(Session *session, const CaptureOrder *order, Error **error)
     const Backend *backend = backend_of(session->tool->kind);
     bool opened = false;
     if (room_check(session->folder, error) &&
-        reserve(session, capture, order, order->name ? order->name : read.flags.name, error) &&
+        reserve(session, capture, order, order->name ? order->name : read->flags.name, error) &&
         (order->from_kernel ||
          run_step(session, backend->opening_step(session, capture->id), &opened, error)) &&
         backend->start(session, capture, error)) {
@@ -233,8 +235,7 @@ static void finish_job(void *data)
     g_autoptr(Error) ending =
         proc_is_alive(session->kernel) ? NULL : backend_explain_end(session, false);
     if (ending != NULL && file != NULL) {
-        g_autofree char *words = g_strjoin("\n", ending->message, ending->hint, NULL);
-        capture_tell(capture, words);
+        capture_tell_error(capture, ending);
     }
     g_autoptr(json_t) fields = outcome_describe(session, capture);
     Library *library = session->context->library;

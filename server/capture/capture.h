@@ -4,12 +4,15 @@
 #include "capture/capture_order.h"
 #include "capture/session.h"
 
-/* Refuses a capture that could not start for its flags, or because another is collecting. Else
- * says how many times its code is to run. */
-bool capture_check(Session *session, const CaptureOrder *order, int *repeat, Error **error);
+/* Fails if no capture could start now, as when another is collecting. */
+bool capture_check(Session *session, Error **error);
 
 /* Starts collecting, once the last report is written. Returns the new report's id. */
 char *capture_start(Session *session, const CaptureOrder *order, Error **error);
+
+/* The same, for a caller that has read the order's flags. */
+char *capture_start_with(Session *session, const CaptureOrder *order, const OrderFlags *read,
+                         Error **error);
 
 /* For a cell magic: whether the capture that is collecting was started for the cell in `order`, as
  * by the button. The magic then has nothing to do. */

@@ -106,8 +106,9 @@ static Kernel *require(Kernels *kernels, const char *id, Error **error)
 {
     Kernel *kernel = registry_find(kernels, id);
     if (kernel == NULL) {
-        error_set(error, ERROR_NOT_FOUND, "kernel_not_found", "GET kernels lists them.",
-                  "There is no kernel with the id %.100s.", id);
+        error_set(error, ERROR_NOT_FOUND, "kernel_not_found",
+                  "Start a kernel, or choose one that is running.",
+                  "That kernel is not running on this server.");
     }
     return kernel;
 }

@@ -41,10 +41,21 @@ static Session *plan_session(Kernels *kernels, const json_t *spec, ToolKind tool
                : NULL;
 }
 
+/* With the lock held. */
+static void follow_choice(Kernels *kernels, Kernel *kernel, const json_t *choice)
+{
+    const json_t *given = json_object_get(choice, "args");
+    g_auto(GStrv) args = flags_split(given, NULL);
+    registry_want(kernels, kernel, tool_from_name(json_get_text(choice, "tool")), args,
+                  given == NULL || json_is_null(given));
+}
+
 json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
 {
     json_t *spec = json_object_get(params, "kernel");
-    ToolKind on_start = json_get_bool(params, "first") ? tool_on_start(kernels) : TOOL_NONE;
+    const json_t *choice = json_object_get(params, "choice");
+    bool is_unchosen = json_get_bool(params, "first") && !json_is_object(choice);
+    ToolKind on_start = is_unchosen ? tool_on_start(kernels) : TOOL_NONE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
     if (kernels->stopping) {
         return json_object();
@@ -52,6 +63,9 @@ json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
     Kernel *kernel = registry_add(kernels, spec);
     registry_retire(kernel, false);
     g_clear_pointer(&kernel->error, json_decref);
+    if (json_is_object(choice)) {
+        follow_choice(kernels, kernel, choice);
+    }
     ToolKind tool = on_start != TOOL_NONE ? on_start : kernel->wanted;
     bool follows_settings = on_start != TOOL_NONE || kernel->follows_settings;
     g_auto(GStrv) args = follows_settings ? NULL : g_strdupv(kernel->wanted_args);
@@ -89,16 +103,18 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
     Kernel *kernel = registry_find(kernels, id);
     g_autoptr(Session) session = kernel != NULL ? g_steal_pointer(&kernel->pending) : NULL;
-    g_clear_pointer(&locker, g_mutex_locker_free);
     if (session == NULL) {
         return json_object();
     }
+    kernel->attaching = session;
+    g_clear_pointer(&locker, g_mutex_locker_free);
     g_autoptr(Error) error = NULL;
     bool attached = session_attach(session, (pid_t)json_get_int(params, "pid"), &error);
 
     locker = g_mutex_locker_new(&kernels->lock);
     kernel = registry_find(kernels, id);
     if (kernel != NULL) {
+        kernel->attaching = NULL;
         kernel->restarting_until = 0;
         if (attached) {
             kernel->session = session_ref(session);
@@ -179,6 +195,26 @@ json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params)
     return json_object();
 }
 
+json_t *lifecycle_describe(Kernels *kernels, const json_t *params)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    const Kernel *kernel = registry_find(kernels, json_get_text(params, "id"));
+    return kernel != NULL ? registry_describe(kernel) : json_object();
+}
+
+void lifecycle_kill_all(Kernels *kernels)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernels->lock);
+    for (unsigned i = 0; i < kernels->order->len; i++) {
+        const Kernel *kernel = kernels->order->pdata[i];
+        if (kernel->session != NULL) {
+            proc_kill(kernel->session->kernel);
+        } else if (kernel->attaching != NULL) {
+            proc_kill(session_find_kernel(kernel->attaching));
+        }
+    }
+}
+
 /* With the lock held. */
 static void resume_session(Kernels *kernels, const char *folder)
 {
@@ -194,7 +230,9 @@ static void resume_session(Kernels *kernels, const char *folder)
     Kernel *kernel = registry_find(kernels, session->kernel_id);
     bool current =
         kernel != NULL && g_strcmp0(json_get_text(kernel->spec, "session"), session->id) == 0;
-    if (!current || session->wire == NULL) {
+    bool is_reachable =
+        session->connection_file != NULL ? session->wire != NULL : proc_is_alive(session->kernel);
+    if (!current || !is_reachable) {
         registry_end_later(session, current);
         return;
     }

@@ -4,8 +4,9 @@
 
 #include "capture/kernels.h"
 
-/* A kernel is about to start: {kernel, first}. Returns session_describe's object, or `{}` for a
- * plain start. */
+/* A kernel is about to start: {kernel, first} and, to start it under a tool of the caller's own
+ * choosing, `choice`: {tool, args}. Returns session_describe's object, or `{}` for a plain start.
+ */
 json_t *lifecycle_prepare(Kernels *kernels, const json_t *params);
 
 /* The tool's process has started: {id, pid}. Returns `{pid}` of the kernel once it answers, or `{}`
@@ -17,6 +18,12 @@ json_t *lifecycle_ended(Kernels *kernels, const json_t *params);
 
 /* The tool has ended, but its kernel runs on: {id, session}. */
 json_t *lifecycle_tool_ended(Kernels *kernels, const json_t *params);
+
+/* The kernel {id} as the API shows it. */
+json_t *lifecycle_describe(Kernels *kernels, const json_t *params);
+
+/* Kills the kernels that are under a tool at once, without waiting for their captures to end. */
+void lifecycle_kill_all(Kernels *kernels);
 
 /* Picks up the kernels that the mount lists, with the sessions that earlier daemons left. Those in
  * the scratch folders of dead servers are ended, and their reports delivered. */

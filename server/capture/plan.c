@@ -4,15 +4,17 @@
 #include "capture/backends.h"
 #include "capture/room.h"
 
+#define ON_ITS_OWN                                                                                 \
+    "Install Cellsight where the kernel runs. Then run `%load_ext cellsight` and `%nsys enable` "  \
+    "(or `%ncu enable`) in a cell, and the kernel does it itself."
+
 static bool check_wrappable(const json_t *kernel, Error **error)
 {
     static const char *const elsewhere[] = {"docker", "kubectl", "podman", "srun", "ssh", NULL};
     const char *obstacle = json_get_text(kernel, "obstacle");
     if (obstacle != NULL) {
-        return error_set(error, ERROR_UNPROCESSABLE, "kernel_not_wrappable",
-                         "Choose a kernel that this Jupyter server starts itself, or run Jupyter "
-                         "with Cellsight where the kernel runs.",
-                         "This kernel cannot be profiled: %s.", obstacle);
+        return error_set(error, ERROR_UNPROCESSABLE, "kernel_not_wrappable", ON_ITS_OWN,
+                         "This server cannot put the kernel under a tool: %s.", obstacle);
     }
     const char *first = json_string_value(json_array_get(json_object_get(kernel, "argv"), 0));
     g_autofree char *program = g_path_get_basename(first != NULL ? first : "");
@@ -22,8 +24,7 @@ static bool check_wrappable(const json_t *kernel, Error **error)
                          "This kernel's own command already runs it under %s.", program);
     }
     return !g_strv_contains(elsewhere, program) ||
-           error_set(error, ERROR_UNPROCESSABLE, "kernel_not_wrappable",
-                     "Run Jupyter with Cellsight where the kernel runs.",
+           error_set(error, ERROR_UNPROCESSABLE, "kernel_not_wrappable", ON_ITS_OWN,
                      "This kernel is started through %s, so a profiler here would not see it.",
                      program);
 }

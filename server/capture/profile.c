@@ -15,12 +15,13 @@ static bool should_try_again(Session *session, Error **failure)
     return true;
 }
 
-static char *start_in_turn(Session *session, const CaptureOrder *order, Error **error)
+static char *start_in_turn(Session *session, const CaptureOrder *order, const OrderFlags *read,
+                           Error **error)
 {
     g_autoptr(Error) failure = NULL;
     char *id = NULL;
     do {
-        id = capture_start(session, order, &failure);
+        id = capture_start_with(session, order, read, &failure);
     } while (should_try_again(session, &failure));
     if (id == NULL) {
         error_propagate(error, failure);
@@ -56,8 +57,9 @@ static json_t *run_repeatedly(Session *session, Channel *iopub, const char *code
 json_t *profile_run(Session *session, const CaptureOrder *order, char **report_id, Error **error)
 {
     g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&session->turn);
-    int repeat = 1;
-    if (!capture_check(session, order, &repeat, error)) {
+    g_auto(OrderFlags) read = {0};
+    if (!session_check_wire(session, error) ||
+        !order_flags_init(&read, order, session->tool, error) || !capture_check(session, error)) {
         return NULL;
     }
     /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. Nor
@@ -65,11 +67,11 @@ json_t *profile_run(Session *session, const CaptureOrder *order, char **report_i
     capture_await_report(session, NULL);
     wire_wait_turn(session->wire);
     g_autoptr(Channel) iopub = wire_listen(session->wire, error);
-    *report_id = iopub != NULL ? start_in_turn(session, order, error) : NULL;
+    *report_id = iopub != NULL ? start_in_turn(session, order, &read, error) : NULL;
     if (*report_id == NULL) {
         return NULL;
     }
-    json_t *result = run_repeatedly(session, iopub, order->source, *report_id, repeat, error);
+    json_t *result = run_repeatedly(session, iopub, order->source, *report_id, read.repeat, error);
     g_clear_pointer(&iopub, channel_close);
     /* Any other failure means that it has been stopped already. */
     g_autoptr(Error) failure = NULL;

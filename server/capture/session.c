@@ -63,15 +63,15 @@ static Proc proc_from_json(const json_t *object)
 
 void session_save(const Session *session)
 {
-    g_autoptr(json_t) state =
-        json_pack("{s:s, s:s, s:s, s:o, s:s, s:o, s:o, s:o, s:b, s:o, s:o, s:o?}", "kernel_id",
-                  session->kernel_id, "connection_file", session->connection_file, "tool",
-                  tool_name(session->tool->kind), "path", json_text(session->tool->path), "version",
-                  session->tool->version, "flags", json_from_strv(session->flags), "args",
-                  json_from_strv(session->args), "capture_flags",
-                  json_from_strv(session->capture_flags), "python", session->python, "launcher",
-                  proc_to_json(session->launcher), "kernel", proc_to_json(session->kernel),
-                  "capture", session->capture != NULL ? capture_to_json(session->capture) : NULL);
+    g_autoptr(json_t) state = json_pack(
+        "{s:s, s:s?, s:s, s:o, s:s, s:o, s:o, s:o, s:b, s:b, s:o, s:o, s:o?}", "kernel_id",
+        session->kernel_id, "connection_file", session->connection_file, "tool",
+        tool_name(session->tool->kind), "path", json_text(session->tool->path), "version",
+        session->tool->version, "flags", json_from_strv(session->flags), "args",
+        json_from_strv(session->args), "capture_flags", json_from_strv(session->capture_flags),
+        "python", session->python, "hooks", session->has_hooks, "launcher",
+        proc_to_json(session->launcher), "kernel", proc_to_json(session->kernel), "capture",
+        session->capture != NULL ? capture_to_json(session->capture) : NULL);
     g_autofree char *path = g_build_filename(session->folder, STATE_FILE, NULL);
     g_autofree char *text = json_to_text(state);
     g_autoptr(Error) error = NULL;
@@ -80,14 +80,20 @@ void session_save(const Session *session)
     }
 }
 
-static void note_cell(void *journal, const CellNews *news)
+static void note_cell(void *data, const CellNews *news)
 {
-    journal_note(journal, news);
+    const Session *session = data;
+    if (!session->has_hooks) {
+        journal_note(session->journal, news);
+    }
 }
 
 bool session_connect(Session *session, Error **error)
 {
-    CellListener listener = {.hear = note_cell, .data = session->journal};
+    if (session->connection_file == NULL) {
+        return true;
+    }
+    CellListener listener = {.hear = note_cell, .data = session};
     session->wire = wire_create(session->connection_file, session->kernel, listener, error);
     return session->wire != NULL;
 }
@@ -110,6 +116,7 @@ Session *session_restore(const SessionContext *context, const char *folder, json
     session->args = json_to_strv(json_object_get(state, "args"));
     session->capture_flags = json_to_strv(json_object_get(state, "capture_flags"));
     session->python = json_get_bool(state, "python");
+    session->has_hooks = json_get_bool(state, "hooks");
     session->launcher = proc_from_json(json_object_get(state, "launcher"));
     session->kernel = proc_from_json(json_object_get(state, "kernel"));
     if (proc_is_alive(session->kernel)) {
@@ -138,8 +145,16 @@ Session *session_create(const SessionContext *context, const json_t *kernel, con
         .kind = tool->kind, .path = g_strdup(tool->path), .version = g_strdup(tool->version)};
     session->flags = g_strdupv(flags->launch);
     session->python = language != NULL && g_ascii_strcasecmp(language, "python") == 0;
+    session->has_hooks = json_get_bool(kernel, "hooks");
     session_set_args(session, args, flags);
     return session;
+}
+
+bool session_check_wire(const Session *session, Error **error)
+{
+    return session->wire != NULL ||
+           error_set(error, ERROR_UNPROCESSABLE, "kernel_unreachable", "Use the magics in it.",
+                     "This is no Jupyter kernel, so no code can be sent to it.");
 }
 
 void session_set_args(Session *session, char *const *args, const Flags *flags)

@@ -30,10 +30,11 @@ typedef struct {
     /* Exists while a capture collects. The kernel then waits for the GPU after each cell, and adds
      * a line here if it could not. */
     char *capture_file;
-    char *connection_file;
+    char *connection_file; /* NULL for a process that is no Jupyter kernel. It has no wire. */
     Tool *tool;
     GStrv flags; /* Flags.launch. */
     bool python;
+    bool has_hooks; /* The kernel writes its journal itself. */
 
     /* Set once, by session_attach. */
     Proc launcher; /* The tool's process, which Jupyter started. */
@@ -51,7 +52,8 @@ typedef struct {
     bool ended;
 } Session;
 
-/* `kernel` is the mount's description: {id, name, language, argv, env, cwd, connection_file}. */
+/* `kernel` is the mount's description: {id, language, argv, env, cwd, connection_file, hooks}. The
+ * last two are optional. */
 Session *session_create(const SessionContext *context, const json_t *kernel, const Tool *tool,
                         char *const *args, const Flags *flags, Error **error);
 
@@ -63,8 +65,12 @@ Session *session_ref(Session *session);
 void session_unref(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
 
-/* Makes its `wire`, once its kernel is known. From then on, cells go into its journal. */
+/* Makes its `wire`, if it has one, once its kernel is known. From then on, cells go into its
+ * journal. */
 bool session_connect(Session *session, Error **error);
+
+/* Fails if it has no wire. */
+bool session_check_wire(const Session *session, Error **error);
 
 /* Replaces the flags that need no restart. */
 void session_set_args(Session *session, char *const *args, const Flags *flags);

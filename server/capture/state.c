@@ -44,12 +44,17 @@ void capture_tell(Capture *capture, const char *text)
     }
 }
 
+void capture_tell_error(Capture *capture, const Error *error)
+{
+    g_autofree char *text = g_strjoin("\n", error->message, error->hint, NULL);
+    capture_tell(capture, text);
+}
+
 void capture_tell_warning(Capture *capture, const char *output)
 {
     g_autoptr(Error) warning = NULL;
     if (failure_recognise(output, &warning)) {
-        g_autofree char *text = g_strjoin("\n", warning->message, warning->hint, NULL);
-        capture_tell(capture, text);
+        capture_tell_error(capture, warning);
     }
 }
 

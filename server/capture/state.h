@@ -47,6 +47,9 @@ void capture_destroy(Capture *capture);
 /* Adds a paragraph to `tool_output`. */
 void capture_tell(Capture *capture, const char *text);
 
+/* Tells its message and its hint. */
+void capture_tell_error(Capture *capture, const Error *error);
+
 /* If a tool's output warns of something that we know, tells its cause and fix. */
 void capture_tell_warning(Capture *capture, const char *output);
 

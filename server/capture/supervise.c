@@ -28,7 +28,7 @@ static GArray *find_processes(const Session *session)
     return proc_find(marker);
 }
 
-static Proc find_kernel(const Session *session)
+Proc session_find_kernel(const Session *session)
 {
     const Backend *backend = backend_of(session->tool->kind);
     g_autoptr(GArray) found = find_processes(session);
@@ -69,6 +69,9 @@ json_t *session_describe(const Session *session, const json_t *kernel)
         json_pack("[o, s, o]", json_text(handover), "save", json_text(session->log_file));
     json_t *env = json_pack("{s:s, s:o}", MARKER, session->id, "CELLSIGHT_CAPTURE_FILE",
                             json_text(session->capture_file));
+    if (session->has_hooks) {
+        json_object_set_new(env, "CELLSIGHT_JOURNAL", json_text(session->journal));
+    }
     backend_of(session->tool->kind)->wrap(session, kernel, argv, env);
     json_array_append_new(argv, json_text(as_kernel));
     json_array_append_new(argv, json_string("restore"));
@@ -82,9 +85,22 @@ static Proc await_kernel(const Session *session)
     Proc kernel = {0};
     while (kernel.pid == 0 && proc_is_alive(session->launcher) && deadline_left_ms(deadline) > 0) {
         g_usleep(SEARCH_STEP_US);
-        kernel = find_kernel(session);
+        kernel = session_find_kernel(session);
     }
     return kernel;
+}
+
+/* A kernel with hooks begins its journal as it loads them. Its first cell may be waiting for us. */
+static void await_answer(const Session *session)
+{
+    int64_t deadline = deadline_after_ms(ANSWER_MS);
+    while (session->has_hooks && file_size(session->journal) < 0 &&
+           proc_is_alive(session->kernel) && deadline_left_ms(deadline) > 0) {
+        g_usleep(SEARCH_STEP_US);
+    }
+    if (!session->has_hooks && session->wire != NULL) {
+        wire_wait_alive(session->wire, ANSWER_MS);
+    }
 }
 
 bool session_attach(Session *session, pid_t launcher, Error **error)
@@ -98,9 +114,11 @@ bool session_attach(Session *session, pid_t launcher, Error **error)
         if (!session_connect(session, error)) {
             return false;
         }
-        wire_wait_alive(session->wire, ANSWER_MS);
+        await_answer(session);
     }
-    if (proc_is_alive(session->kernel) && proc_is_alive(session->launcher)) {
+    /* One that has begun its journal has started, even if its work is over already. */
+    if ((proc_is_alive(session->kernel) && proc_is_alive(session->launcher)) ||
+        (session->has_hooks && file_size(session->journal) >= 0)) {
         return true;
     }
     if (!proc_wait(session->launcher, LAST_WORDS_MS) && session->kernel.pid == 0) {
@@ -134,7 +152,7 @@ void session_end(Session *session, bool keep_kernel)
 {
     capture_close_all(session);
     if (!keep_kernel) {
-        proc_kill(session->kernel.pid != 0 ? session->kernel : find_kernel(session));
+        proc_kill(session->kernel.pid != 0 ? session->kernel : session_find_kernel(session));
     }
     /* A tool that leaves its kernel behind did not end by choice. */
     bool killed = end_tool(session) || keep_kernel;

@@ -6,6 +6,9 @@
 /* `{session, argv, env}`: what the provisioner starts in place of the kernel's own command. */
 json_t *session_describe(const Session *session, const json_t *kernel);
 
+/* The kernel's process, or none if the tool has yet to start it. */
+Proc session_find_kernel(const Session *session);
+
 /* Waits until the kernel that `launcher` starts answers. Fails with the tool's words. */
 bool session_attach(Session *session, pid_t launcher, Error **error);
 

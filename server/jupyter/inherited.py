@@ -10,11 +10,12 @@ import math
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import json5
 from jupyter_core.paths import jupyter_config_dir, jupyter_config_path
-from jupyter_server.serverapp import ServerApp
+
+if TYPE_CHECKING:
+    from jupyter_server.serverapp import ServerApp
 
 PLUGIN = "jupyterlab-nvidia-nsight:plugin"
 USER_FILE = "jupyterlab-nvidia-nsight/plugin.jupyterlab-settings"
@@ -23,8 +24,9 @@ FILE_BYTES_MAX = 1 << 20
 DEPTH_MAX = 32
 
 
-def read_inherited(serverapp: ServerApp) -> list[dict[str, Any]]:
-    """Each file that has such settings, lowest priority first: {file, values} or {file, error}."""
+def read_inherited(serverapp: ServerApp | None) -> list[dict[str, Any]]:
+    """Each file that has such settings, lowest priority first: {file, values} or {file, error}.
+    With no server, they are looked for in JupyterLab's usual folders."""
     entries = [read_file(path, PLUGIN) for path in _override_files(serverapp)]
     entries.append(read_file(_user_settings_dir(serverapp) / USER_FILE, None))
     return [entry for entry in entries if entry.get("values") != {}]
@@ -39,7 +41,7 @@ def read_file(path: Path, plugin: str | None) -> dict[str, Any]:
         _check_sendable(values, DEPTH_MAX)
     except (FileNotFoundError, NotADirectoryError):
         values = {}
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError, RecursionError, ImportError) as error:
         return {"file": str(path), "error": str(error).replace("<string>:", "line ")}
     return {"file": str(path), "values": values}
 
@@ -59,6 +61,8 @@ def _parse(text: str) -> object:
     try:
         return json.loads(text, parse_int=_integer)
     except ValueError:
+        import json5  # Slow to load, and seldom needed.
+
         # Within brackets, a file that is empty or all comments is an empty list.
         documents = json5.loads(f"[{text}\n]", parse_int=_integer)
     if len(documents) > 1:
@@ -91,19 +95,21 @@ def _as_object(value: object) -> dict[str, Any]:
     return value
 
 
-def _lab_folder(serverapp: ServerApp, name: str) -> Path | None:
+def _lab_folder(serverapp: ServerApp | None, name: str) -> Path | None:
     """A folder option of JupyterLab, which may not have loaded yet, or not be installed."""
+    if serverapp is None:
+        return None
     point = serverapp.extension_manager.extension_points.get("lab")
     value = getattr(getattr(point, "app", None), name, None) or serverapp.config.LabApp.get(name)
     return Path(value) if isinstance(value, str) else None
 
 
-def _user_settings_dir(serverapp: ServerApp) -> Path:
+def _user_settings_dir(serverapp: ServerApp | None) -> Path:
     usual = os.environ.get("JUPYTERLAB_SETTINGS_DIR") or f"{jupyter_config_dir()}/lab/user-settings"
     return _lab_folder(serverapp, "user_settings_dir") or Path(usual)
 
 
-def _override_files(serverapp: ServerApp) -> list[Path]:
+def _override_files(serverapp: ServerApp | None) -> list[Path]:
     """In the order in which JupyterLab applies them."""
     app_dir = _lab_folder(serverapp, "app_dir") or Path(
         os.environ.get("JUPYTERLAB_DIR") or f"{sys.prefix}/share/jupyter/lab"

@@ -30,6 +30,11 @@ install_subdir(
   install_dir: python.get_install_dir() / 'cellsight',
   exclude_directories: '__pycache__',
 )
+install_subdir(
+  'own',
+  install_dir: python.get_install_dir() / 'cellsight',
+  exclude_directories: '__pycache__',
+)
 install_data(
   'enable.json',
   rename: 'cellsight.json',

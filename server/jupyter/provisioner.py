@@ -16,7 +16,7 @@ from jupyter_client.connect import KernelConnectionInfo
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
 from .daemon import Daemon
-from .kernel_env import kernel_environment
+from .kernel_env import kernel_environment, without_kernel_variables
 from .link import Json
 
 PREPARE_S = 60.0
@@ -68,7 +68,7 @@ class CellsightProvisioner(LocalProvisioner):
         if self.daemon is None:
             return await super().launch_kernel(cmd, **kwargs)
 
-        env = dict(kwargs.get("env") or os.environ)
+        env = without_kernel_variables(kwargs.get("env") or os.environ)
         env.update(kernel_environment(env))
         env["CELLSIGHT_KERNEL_ID"] = self.kernel_id
         self._spec = {
@@ -80,7 +80,11 @@ class CellsightProvisioner(LocalProvisioner):
             "connection_file": self.parent.connection_file,
         }
         self.daemon.provisioners[self.kernel_id] = self
-        plan = await self._tell("prepare", PREPARE_S, kernel=self.describe(), first=first)
+        # A kernelspec of `cellsight kernel install` names the tool that it starts under.
+        choice = self.kernel_spec.metadata.get("cellsight") if first else None
+        plan = await self._tell(
+            "prepare", PREPARE_S, kernel=self.describe(), first=first, choice=choice
+        )
         self.told = plan is not None
         env["CELLSIGHT_SOCKET"] = self.daemon.sockets.get("kernels", "")
         plain = partial(super().launch_kernel, cmd, **{**kwargs, "env": env})

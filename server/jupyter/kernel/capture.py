@@ -9,11 +9,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from IPython.display import display
-
 from . import steps
-from .client import CellsightError, call, kernel_route
+from .client import CellsightError, call, has_daemon, kernel_route
 from .runs import Runs
+
+
+def running_tool() -> str | None:
+    """The tool that this kernel runs under."""
+    return call("GET", kernel_route())["tool"] if has_daemon() else None
 
 
 def enable(tool: str, args: str) -> None:
@@ -21,10 +24,10 @@ def enable(tool: str, args: str) -> None:
     body = {"tool": tool, "restart": False, **({"args": args} if args else {})}
     kernel = call("POST", kernel_route("enable"), body)
     if kernel["next"] is None:
-        print(f"This kernel already runs under {_command(kernel)}.")
+        print(f"This kernel already runs under {command_of(kernel)}.")
     else:
         print(
-            f"Restart the kernel to run it under {_command(kernel['next'])}. "
+            f"Restart the kernel to run it under {command_of(kernel['next'])}. "
             "A restart loses its variables."
         )
 
@@ -32,7 +35,7 @@ def enable(tool: str, args: str) -> None:
 def disable(tool: str) -> None:
     """Choose no tool for the next restart."""
     kernel = call("GET", kernel_route())
-    _refuse_other(tool, (kernel["next"] or kernel)["tool"], "disable")
+    refuse_other(tool, (kernel["next"] or kernel)["tool"], "disable")
     kernel = call("POST", kernel_route("disable"), {"restart": False})
     if kernel["next"] is None:
         print("Profiling is off.")
@@ -43,8 +46,7 @@ def disable(tool: str) -> None:
 def start(tool: str, args: str, about: dict[str, Any]) -> dict[str, Any]:
     """Start collecting, and return the kernel as the API shows it. `about` names the cell. For a
     cell magic whose cell is being captured already, its `report_id` is None."""
-    running = call("GET", kernel_route())["tool"]
-    if running != tool:
+    if running_tool() != tool:
         raise CellsightError(
             f"This kernel does not run under {tool}.",
             f"Run `%{tool} enable`, then restart the kernel.",
@@ -75,7 +77,7 @@ def stop(
 ) -> None:
     """Stop collecting, wait for the report, and show its summary. `failure` is the cell's own."""
     if report_id is None:
-        _refuse_other(tool, call("GET", kernel_route())["tool"], "stop")
+        refuse_other(tool, running_tool(), "stop")
     wait_failure: BaseException | None = None
     try:
         steps.wait_for_gpu()
@@ -83,7 +85,7 @@ def stop(
         wait_failure = error
     bounds = runs and [*runs.bounds, time.time_ns()]
     steps.close_range()
-    body = {"report_id": report_id, "wait": False, "status": _status(failure or wait_failure)}
+    body = {"report_id": report_id, "wait": False, "status": status_of(failure or wait_failure)}
     report = call("POST", kernel_route("stop"), {**body, "run_bounds": bounds})["report"]
     try:
         _show(call("POST", kernel_route("stop"), {"report_id": report["id"]}))
@@ -93,7 +95,7 @@ def stop(
         raise wait_failure
 
 
-def _status(failure: BaseException | None) -> str:
+def status_of(failure: BaseException | None) -> str:
     if failure is None:
         return "ok"
     return "interrupted" if isinstance(failure, KeyboardInterrupt) else "error"
@@ -107,6 +109,8 @@ def _abandon(starting: Future[Any]) -> None:
 
 
 def _show(reply: dict[str, Any]) -> None:
+    from IPython.display import display  # Processes that have no IPython import this package too.
+
     report = reply["report"]
     if reply["tool_output"]:
         print(reply["tool_output"].rstrip())
@@ -116,12 +120,12 @@ def _show(reply: dict[str, Any]) -> None:
         print(f"Wrote {report['file']}, but cannot summarise it. {error}")
 
 
-def _refuse_other(tool: str, actual: str | None, verb: str) -> None:
+def refuse_other(tool: str, actual: str | None, verb: str) -> None:
     if actual not in (None, tool):
         raise CellsightError(
             f"This kernel's tool is {actual}, not {tool}.", f"Use `%{actual} {verb}`."
         )
 
 
-def _command(launch: dict[str, Any]) -> str:
+def command_of(launch: dict[str, Any]) -> str:
     return shlex.join([launch["tool"], *launch["args"]])

@@ -8,6 +8,11 @@ import socket
 from contextlib import closing
 from typing import Any
 
+KERNEL_VARIABLES = [
+    f"CELLSIGHT_{name}"
+    for name in "KERNEL_ID KERNEL_PID SOCKET SUPERVISED CAPTURE_FILE JOURNAL WHOLE_RUN".split()
+]
+
 
 class CellsightError(Exception):
     """A refusal, which IPython shows without a traceback."""
@@ -19,6 +24,30 @@ class CellsightError(Exception):
         return [f"CellsightError: {self}"]
 
 
+def forget_inherited() -> None:
+    """A kernel that another kernel starts, as through papermill, must not pass for that one."""
+    if os.environ.get("CELLSIGHT_KERNEL_PID", str(os.getpid())) != str(os.getpid()):
+        for name in KERNEL_VARIABLES:
+            os.environ.pop(name, None)
+    if has_daemon():
+        os.environ["CELLSIGHT_KERNEL_PID"] = str(os.getpid())
+
+
+def has_daemon() -> bool:
+    """Whether a Jupyter server of ours, or a supervisor, started this kernel."""
+    return bool(os.environ.get("CELLSIGHT_KERNEL_ID"))
+
+
+def supervisor_folder() -> str | None:
+    """The folder of the supervisor that runs this kernel under a tool, if one does."""
+    return os.environ.get("CELLSIGHT_SUPERVISED")
+
+
+def is_served() -> bool:
+    """Whether a Jupyter server of ours started this kernel. Any other is on its own."""
+    return has_daemon() and not supervisor_folder()
+
+
 def kernel_route(verb: str = "") -> str:
     """The route of this kernel, or of one of its verbs."""
     return f"kernels/{os.environ.get('CELLSIGHT_KERNEL_ID')}/{verb}".rstrip("/")
@@ -26,28 +55,33 @@ def kernel_route(verb: str = "") -> str:
 
 def call(method: str, route: str, body: dict[str, Any] | None = None) -> Any:
     """The daemon's reply. It waits without a deadline, since the user can interrupt."""
-    import http.client
-
     path, kernel_id = os.environ.get("CELLSIGHT_SOCKET"), os.environ.get("CELLSIGHT_KERNEL_ID")
     if not path or not kernel_id:
         raise CellsightError(
-            "This kernel was not started by a Jupyter server that has Cellsight.",
-            "Install cellsight beside Jupyter, restart the server, and connect to it (in VS Code, "
-            "as an Existing Jupyter Server).",
+            "Cellsight's daemon was not running when this kernel started.", "Restart the kernel."
         )
+    return request(path, {"Cellsight-Kernel": kernel_id}, method, route, body)
+
+
+def request(
+    path: str, headers: dict[str, str], method: str, route: str, body: dict[str, Any] | None
+) -> Any:
+    """The reply of the daemon whose socket is at `path`."""
+    import http.client
+
     try:
         with closing(http.client.HTTPConnection("cellsight")) as connection:
             connection.sock = socket.socket(socket.AF_UNIX)
             connection.sock.settimeout(None)
             connection.sock.connect(path)
             content = None if body is None else json.dumps(body).encode()
-            connection.request(method, f"/{route}", content, {"Cellsight-Kernel": kernel_id})
+            connection.request(method, f"/{route}", content, headers)
             response = connection.getresponse()
             reply = json.load(response)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise CellsightError(
             f"Cellsight's daemon does not answer ({error}).",
-            "Jupyter restarts it by itself: try again, and else see Jupyter's log.",
+            "It restarts by itself: try again, and else see Jupyter's log.",
         ) from None
     if response.status >= http.HTTPStatus.BAD_REQUEST:
         raise CellsightError(reply["message"], reply["hint"])

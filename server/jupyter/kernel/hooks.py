@@ -3,12 +3,25 @@ same events, so each hook minds its thread."""
 
 from __future__ import annotations
 
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from typing import Any
 
 from . import steps
 from .client import CellsightError
+
+
+def is_inside(function: str) -> bool:
+    """Whether the caller was reached through a function of that name."""
+    frames = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_name == function for frame, _ in frames)
+
+
+def is_inside_cell() -> bool:
+    """In one of IPython's events: whether it is that of a cell which another cell runs."""
+    return is_inside("run_ast_nodes")
 
 
 def count_gpu_work(shell: Any) -> None:
@@ -17,7 +30,7 @@ def count_gpu_work(shell: Any) -> None:
 
     def wait(result: Any) -> None:
         if threading.get_ident() == own_thread and result is not None and steps.is_capturing():
-            _run_as_part_of_cell(shell, result, steps.wait_for_gpu)
+            run_as_part_of_cell(shell, result, steps.wait_for_gpu)
 
     shell.events.register("post_run_cell", wait)
 
@@ -43,10 +56,10 @@ class CellWatch:
             return
         self._shell.events.unregister("pre_execute", self._enter)
         self._shell.events.unregister("post_execute", self._leave)
-        _run_as_part_of_cell(self._shell, result, lambda: self._finish(result.error_in_exec))
+        run_as_part_of_cell(self._shell, result, lambda: self._finish(result.error_in_exec))
 
 
-def _run_as_part_of_cell(shell: Any, result: Any, action: Callable[[], None]) -> None:
+def run_as_part_of_cell(shell: Any, result: Any, action: Callable[[], None]) -> None:
     """The action's refusal or interrupt fails a cell that has not failed."""
     try:
         action()

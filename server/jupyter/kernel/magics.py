@@ -13,8 +13,9 @@ from functools import partial
 from typing import Any
 
 from . import capture
-from .client import CellsightError
+from .client import CellsightError, forget_inherited, is_served
 from .hooks import CellWatch, count_gpu_work
+from .own import OwnKernel
 from .runs import BEGIN, Repeater, Runs, may_repeat
 
 TOOLS = {
@@ -24,8 +25,8 @@ TOOLS = {
 
 HELP = """Profile cells with {title} (Cellsight).
 
-%{magic} enable [flags]   From the next restart, run the kernel under the tool.
-%{magic} disable          From the next restart, run it plainly.
+%{magic} enable [flags]   Run the kernel under the tool.
+%{magic} disable          Run it plainly.
 %{magic} start [flags]    Start a capture, which may span cells.
 %{magic} stop             End the capture and show its summary.
 %%{magic} [flags]         Profile this cell and show its summary.
@@ -34,12 +35,16 @@ The flags are the tool's own, such as `{enable_flags}` when enabling
 and `{capture_flags}` on a capture. `-o NAME` names a capture's report,
 and `--repeat N` runs the cell N times in one capture, to learn how much its time varies.
 Without flags, enable uses those of the settings.
+
+Under a Jupyter server that has Cellsight, enable and disable apply from the next restart.
+Anywhere else they replace the kernel at once, and need `--force` if that would lose variables.
 """
 
 
 def load_ipython_extension(shell: Any) -> None:
     """Register the magics, but none whose name another package has taken."""
     if not hasattr(shell, "cellsight"):
+        forget_inherited()
         shell.cellsight = Magics(shell)
     shell.cellsight.register()
 
@@ -55,6 +60,7 @@ class Magics:
         shell.events.register("pre_run_cell", self._note_cell)
         self._repeater = Repeater()
         count_gpu_work(shell)
+        self._own = None if is_served() else OwnKernel(shell)
 
     def register(self) -> None:
         manager = self._shell.magics_manager
@@ -65,12 +71,37 @@ class Magics:
                 manager.register_function(_documented(method, name), kind, name)
                 if kind == "cell":
                     self._cell_magics[name] = manager.magics[kind][name]
+                    # What IPython looks for when the cell magic is not on a cell's first line.
+                    if self._own is not None:
+                        late = _documented(self._late_cell_magic, name)
+                        manager.register_function(late, "line", f"%{name}")
+
+    def tool(self) -> str | None:
+        """The tool that this kernel runs under."""
+        return capture.running_tool()
 
     def begin(self, name: str, line: str) -> None:
         """Profile the rest of the running cell. The first line of a transformed cell calls this."""
         self._use_repeater(wanted=False)
-        tool, args = _split_tool(name, self._shell.var_expand(line, depth=1))
-        kernel = capture.start(tool, args, {**self._about(), "is_cell_magic": True})
+        self._profile_rest(*_split_tool(name, self._shell.var_expand(line, depth=1)))
+
+    def _late_cell_magic(self, name: str, line: str) -> None:
+        if "--repeat" in line:
+            raise CellsightError(
+                "Only a whole cell can be repeated.", f"Begin a new cell with %%{name}."
+            )
+        self._profile_rest(*_split_tool(name, line))
+
+    def _stands_aside(self, tool: str) -> bool:
+        return self._own is not None and self._own.stands_aside(tool)
+
+    def _start_for_cell(self, tool: str, args: str, **about: str) -> dict[str, Any]:
+        if self._stands_aside(tool):
+            return {"report_id": None}
+        return capture.start(tool, args, {**self._about(), **about, "is_cell_magic": True})
+
+    def _profile_rest(self, tool: str, args: str) -> None:
+        kernel = self._start_for_cell(tool, args)
         self._running.runs = runs = Runs(kernel.get("repeat", 1))
         if kernel["report_id"] is not None:
             CellWatch(self._shell, partial(capture.stop, tool, kernel["report_id"], runs))
@@ -112,16 +143,23 @@ class Magics:
     def _line_magic(self, name: str, line: str) -> None:
         tool, rest = _split_tool(name, line)
         verb, args = _split_word(rest)
+        args, force = _take_force(args) if verb in ("enable", "disable") else (args, False)
         bare = not args or args.startswith("#")
-        if verb == "enable":
+        if verb == "enable" and self._own is not None:
+            self._own.enable(tool, "" if bare else args, force=force)
+        elif verb == "enable":
             capture.enable(tool, "" if bare else args)
-        elif verb == "start":
-            capture.start(tool, args, self._about())
-            print(f"Collecting until `%{tool} stop`.")
+        elif verb == "disable" and bare and self._own is not None:
+            self._own.disable(tool, force=force)
         elif verb == "disable" and bare:
             capture.disable(tool)
+        elif verb == "start":
+            if not self._stands_aside(tool):
+                capture.start(tool, args, self._about())
+                print(f"Collecting until `%{tool} stop`.")
         elif verb == "stop" and bare:
-            capture.stop(tool)
+            if not self._stands_aside(tool):
+                capture.stop(tool)
         else:
             raise CellsightError(
                 f"%{tool} takes `enable [flags]`, `disable`, `start [flags]` or `stop`.",
@@ -131,7 +169,7 @@ class Magics:
     def _cell_magic(self, name: str, line: str, cell: str) -> None:
         """Reached only through run_cell_magic, as in a notebook that was exported to a script."""
         tool, args = _split_tool(name, line)
-        kernel = capture.start(tool, args, {**self._about(), "source": cell, "is_cell_magic": True})
+        kernel = self._start_for_cell(tool, args, source=cell)
         runs, failure = Runs(kernel.get("repeat", 1)), None
         try:
             more = True
@@ -163,6 +201,13 @@ def _documented(method: Any, name: str) -> Any:
 def _split_word(text: str) -> tuple[str, str]:
     first, rest, *_ = [*text.strip().split(maxsplit=1), "", ""]
     return first, rest
+
+
+def _take_force(args: str) -> tuple[str, bool]:
+    """The flags without our own `--force`, and whether it was there, other than in a comment."""
+    flags, *comment = re.split(r"((?<!\S)#)", args, maxsplit=1)
+    flags, count = re.subn(r"(?<!\S)--force(?!\S)", "", flags)
+    return "".join([flags, *comment]).strip(), count > 0
 
 
 def _split_tool(name: str, line: str) -> tuple[str, str]:
