@@ -53,6 +53,20 @@ void proc_kill(Proc proc)
     }
 }
 
+/* The file begins "rchar: N\nwchar: N". */
+static int64_t thread_io_bytes(const char *folder, const char *tid)
+{
+    g_autofree char *path = g_build_filename(folder, tid, "io", NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL)) {
+        return 0;
+    }
+    g_auto(GStrv) words = g_strsplit_set(text, " \n", 5);
+    return g_strv_length(words) < 4
+               ? 0
+               : g_ascii_strtoll(words[1], NULL, 10) + g_ascii_strtoll(words[3], NULL, 10);
+}
+
 ProcTimes proc_times(Proc proc)
 {
     ProcTimes times = {0};
@@ -70,6 +84,7 @@ ProcTimes proc_times(Proc proc)
         if (g_ascii_strtoll(tid, NULL, 10) == proc.pid) {
             times.running_ns = running_ns;
             times.runnable_ns = runnable_ns;
+            times.io_bytes = thread_io_bytes(folder, tid);
         } else {
             times.others_runnable_ns += runnable_ns;
         }

@@ -24,11 +24,12 @@ bool proc_wait(Proc proc, int64_t timeout_ms);
 /* Kills it, with the process group that it leads, if any. */
 void proc_kill(Proc proc);
 
-/* What Linux's scheduler has counted for a process so far. All zeros where it does not say. */
+/* What Linux has counted for a process so far. All zeros where it does not say. */
 typedef struct {
     int64_t running_ns;         /* Its main thread was on a core, */
     int64_t runnable_ns;        /* or was waiting for one. */
     int64_t others_runnable_ns; /* The same wait of its other living threads, added up. */
+    int64_t io_bytes;           /* Read and written by its main thread. */
 } ProcTimes;
 ProcTimes proc_times(Proc proc);
 

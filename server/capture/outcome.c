@@ -77,10 +77,11 @@ static json_t *describe_scheduling(const Capture *capture)
     if (from->running_ns == 0 || to->running_ns == 0) {
         return NULL;
     }
-    return json_pack("{s:I, s:I, s:I}", "running_ns",
+    return json_pack("{s:I, s:I, s:I, s:I}", "running_ns",
                      (json_int_t)(to->running_ns - from->running_ns), "runnable_ns",
                      (json_int_t)(to->runnable_ns - from->runnable_ns), "others_runnable_ns",
-                     (json_int_t)MAX(to->others_runnable_ns - from->others_runnable_ns, 0));
+                     (json_int_t)MAX(to->others_runnable_ns - from->others_runnable_ns, 0),
+                     "io_bytes", (json_int_t)(to->io_bytes - from->io_bytes));
 }
 
 json_t *outcome_describe(const Session *session, const Capture *capture)

@@ -296,6 +296,25 @@ def test_a_sleep_needs_less_caution_than_a_loop(judge_files):
     assert outcome(judge_files(sleep_of(100), sleep_of(115))) == ("slower", None)
 
 
+def test_a_disk_s_own_speed_is_not_put_down_to_the_edit(judge_files):
+    def writes(count, each_ms, kib=1024):
+        def add(export):
+            for n in range(3 * count):
+                export.os_call("write", n * each_ms * MS, (n + 1) * each_ms * MS)
+
+        counted = {"running_ns": MS, "runnable_ns": 0, "io_bytes": 3 * count * kib * 1024}
+        return cell_of(*[count * each_ms] * 3, events=add, scheduling=counted)
+
+    drifted = judge_files(writes(100, 2), writes(100, 5))
+    assert outcome(drifted) == ("unclear", "noise")
+    assert "of the same size but 2.50x slower each" in drifted["message"]
+    assert outcome(judge_files(writes(100, 6), writes(130, 5))) == ("slower", None)
+    assert outcome(judge_files(writes(100, 6), writes(130, 4))) == ("unclear", "noise")
+    # Fewer and larger writes are other calls, and no disk changes its speed fivefold.
+    assert outcome(judge_files(writes(100, 4), writes(50, 6, kib=2048))) == ("unclear", "noise")
+    assert outcome(judge_files(writes(100, 10), writes(100, 2))) == ("faster", None)
+
+
 def test_time_spent_waiting_for_a_core_is_not_the_code_s(judge_files):
     def run_of(running_ms, runnable_ms):
         counted = {"running_ns": running_ms * MS, "runnable_ns": runnable_ms * MS}

@@ -14,6 +14,7 @@
 #define MARGIN_STEADY 0.035
 #define MARGIN_RUNNING 0.30
 #define MARGIN_WAITING 0.40
+#define MARGIN_IO 0.55
 #define DEVIATIONS 2
 
 /* A machine's speed also drifts more slowly than the runs of one capture can show. That part of the
@@ -131,11 +132,10 @@ typedef struct {
 } Spent;
 
 /* With no word from the scheduler, it is taken to have been running. */
-static Spent read_spent(const Subject *subject, const Summary *summary, double whole_ns)
+static Spent read_spent(const Subject *subject, const Summary *summary, const Thread *thread,
+                        ReportWindow window, double whole_ns)
 {
     const NsysIndex *index = subject->nsys;
-    const Thread *thread = main_thread(index, summary->cell_time_ns > 0);
-    ReportWindow window = summary->cell_time_ns > 0 ? *summary->focus : summary->events;
     const json_t *counted = subject->manifest != NULL ? subject->manifest->scheduling : NULL;
     Spent spent = {.running_ns = whole_ns,
                    .asleep_ns = thread != NULL ? time_asleep(index, thread, window) : 0};
@@ -153,12 +153,22 @@ static Spent read_spent(const Subject *subject, const Summary *summary, double w
     return spent;
 }
 
-/* Sets the shares, and gives the margin that this mix of work has. */
-static double weigh_kinds(Measurement *measurement, const Subject *subject, const Summary *summary)
+/* The margins of a mix of work, where nothing else is known. */
+typedef struct {
+    double io; /* Repeats say nothing of this part: a disk keeps one speed for seconds on end. */
+    double rest;
+} Assumed;
+
+/* Also sets the shares. */
+static Assumed weigh_kinds(Measurement *measurement, const Subject *subject, const Summary *summary,
+                           const Workload *workload)
 {
-    double whole_ns =
-        (double)(summary->cell_time_ns > 0 ? summary->cell_time_ns : measurement->elapsed_ns);
-    Spent spent = read_spent(subject, summary, whole_ns);
+    bool has_cells = summary->cell_time_ns > 0;
+    double whole_ns = (double)(has_cells ? summary->cell_time_ns : measurement->elapsed_ns);
+    const Thread *thread = main_thread(subject->nsys, has_cells);
+    ReportWindow window = has_cells ? *summary->focus : summary->events;
+    Spent spent = read_spent(subject, summary, thread, window, whole_ns);
+    measurement->io = io_use_read(subject, thread, window, whole_ns, MAX(workload->passes->len, 1));
     /* While the GPU works, a thread that waits for a core delays nothing. */
     double gpu = share_of((double)summary->gpu_busy_ns, whole_ns);
     double queued = fmin(share_of(spent.runnable_ns, whole_ns) * (1 - gpu), QUEUED_SHARE_MAX);
@@ -168,8 +178,15 @@ static double weigh_kinds(Measurement *measurement, const Subject *subject, cons
     measurement->queued_share = queued;
     /* It may have waited for another thread, such as one that held the GIL, while that queued. */
     measurement->doubt_share = fmin(share_of(spent.others_runnable_ns, whole_ns), waiting);
-    return (steady * MARGIN_STEADY + running * MARGIN_RUNNING + waiting * MARGIN_WAITING) /
-           (1 - queued);
+    /* Calls on files and the network both wait and run. */
+    double io = fmin(measurement->io.share * (1 - queued), waiting + running);
+    running -= fmax(io - waiting, 0);
+    waiting = fmax(waiting - io, 0);
+    return (Assumed){
+        .io = io * MARGIN_IO / (1 - queued),
+        .rest = (steady * MARGIN_STEADY + running * MARGIN_RUNNING + waiting * MARGIN_WAITING) /
+                (1 - queued),
+    };
 }
 
 /* Sets the pace, and gives the times of the steps after the warm-up. */
@@ -259,17 +276,22 @@ static void take_nsys(Pool *pool, Measurement *measurement, const Subject *subje
 }
 
 static void find_margin(Pool *pool, Measurement *measurement, const Workload *workload,
-                        GArray *step_times, double assumed)
+                        GArray *step_times, Assumed assumed)
 {
     double whole_ns =
         (double)(measurement->cell_ns > 0 ? measurement->cell_ns : measurement->elapsed_ns);
     double in_steps_ns = (double)measurement->steps.count * (double)measurement->steps.each_ns;
-    measurement->margin = assumed;
+    double one_run = assumed.io + assumed.rest;
+    double seen = one_run;
     if (measurement->runs > 1) {
-        measurement->margin = margin_of_repeats(pool, workload_times(pool, workload), assumed);
+        seen = margin_of_repeats(pool, workload_times(pool, workload), assumed.rest);
     } else if (step_times->len >= STEPS_MIN && in_steps_ns >= STEPS_SHARE_MIN * whole_ns) {
-        measurement->margin = margin_of_repeats(pool, step_times, assumed);
+        seen = margin_of_repeats(pool, step_times, assumed.rest);
     }
+    measurement->margin = fmax(seen, fmin(hypot(seen, assumed.io), one_run));
+    const IoUse *io = &measurement->io;
+    measurement->paced_margin = fmin(seen, assumed.rest + io->file_share * MARGIN_STEADY) +
+                                (io->share - io->file_share) * MARGIN_IO;
 }
 
 static bool limits_launches(const Manifest *manifest)
@@ -330,10 +352,14 @@ Measurement measurement_take(Pool *pool, const Subject *subject, const Summary *
         return measurement;
     }
     take_nsys(pool, &measurement, subject, summary, &workload);
-    double assumed = weigh_kinds(&measurement, subject, summary);
+    Assumed assumed = weigh_kinds(&measurement, subject, summary, &workload);
     GArray *step_times = summary->steps != NULL ? read_steps(pool, &measurement, subject)
                                                 : pool_list(pool, sizeof(double));
     find_margin(pool, &measurement, &workload, step_times, assumed);
-    measurement.margin = margin_with_history(measurement.margin, assumed, history, workload.code);
+    double alone = measurement.margin;
+    measurement.margin =
+        margin_with_history(alone, assumed.io + assumed.rest, history, workload.code);
+    /* Earlier captures differ by the disk's speed too, so they speak only for the rest. */
+    measurement.paced_margin *= pow(measurement.margin / alone, 1 - measurement.io.file_share);
     return measurement;
 }

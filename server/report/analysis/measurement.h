@@ -2,6 +2,7 @@
  * docs/verdicts.md gives the figures and their reasons. */
 #pragma once
 
+#include "report/analysis/io_use.h"
 #include "report/analysis/noise.h"
 #include "report/analysis/summary.h"
 #include "report/workload.h"
@@ -31,6 +32,8 @@ typedef struct {
 
     /* Of the cells' time, or without cells of the elapsed time. */
     double margin;       /* The natural logarithm of the factor by which it may be off. */
+    double paced_margin; /* The same, were the disk's speed known. */
+    IoUse io;
     double queued_share; /* Spent waiting for a core, */
     double doubt_share;  /* and how much more may have been. */
 } Measurement;

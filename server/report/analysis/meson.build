@@ -11,6 +11,7 @@ sources += files(
   'compare.c',
   'event_details.c',
   'finding.c',
+  'io_use.c',
   'kernel_filter.c',
   'lanes.c',
   'measurement.c',

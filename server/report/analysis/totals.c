@@ -13,6 +13,8 @@
 /* The wait for a core is counted over a whole capture, so this much of it may belong to the
  * kernel's own work before and after the cell. */
 #define QUEUED_OUTSIDE_NS (10 * NS_PER_MS)
+/* The same calls take up to so many times as long on one disk at another moment. */
+#define DISK_DRIFT_FACTOR 3
 
 /* The range always holds the ratio that was measured, so a verdict never points against it. */
 static void set_range(Total *total, double low, double high)
@@ -54,11 +56,30 @@ static Bounds bounds_of(int64_t time_ns, const Measurement *measurement, WallKin
                     own_ns + slack_ns + (kind == WALL_STEP ? 0 : outside_ns)};
 }
 
+/* How many times as long the new run's calls on files took as the like calls of the baseline. NAN
+ * if they were not alike, or if the change is too large to be the disk's own. */
+static double disk_drift(WallTimes times, const Measurement *base, const Measurement *new)
+{
+    double before_ns = (double)times.base_ns * (1 - base->queued_share) * base->io.file_share;
+    double after_ns = (double)times.new_ns * (1 - new->queued_share) * new->io.file_share;
+    double drift = after_ns / (before_ns * io_use_growth(&base->io, &new->io));
+    return times.kind == WALL_RUN && fabs(log(drift)) <= log(DISK_DRIFT_FACTOR) ? drift : NAN;
+}
+
 Total total_of_wall(const char *id, const char *label, WallTimes times, const Measurement *base,
                     const Measurement *new)
 {
-    Total total = {
-        .id = id, .label = label, .difference = {.base_ns = times.base_ns, .new_ns = times.new_ns}};
+    Total total = {.id = id,
+                   .label = label,
+                   .difference = {.base_ns = times.base_ns, .new_ns = times.new_ns},
+                   .disk_drift = disk_drift(times, base, new)};
+    double factor = exp(hypot(base->margin, new->margin));
+    if (!isnan(total.disk_drift)) {
+        double share = new->io.file_share;
+        times.new_ns = llround(
+            fmin((double)times.new_ns * (1 - share + share / total.disk_drift), TIME_MAX_NS));
+        factor = exp(hypot(base->paced_margin, new->paced_margin));
+    }
     double low = INFINITY;
     double high = 0;
     /* Whether other threads hold this one up is unknown, but the same in both captures. */
@@ -68,7 +89,6 @@ Total total_of_wall(const char *id, const char *label, WallTimes times, const Me
         low = fmin(low, before.least_ns / after.most_ns);
         high = fmax(high, before.most_ns / after.least_ns);
     }
-    double factor = exp(hypot(base->margin, new->margin));
     set_range(&total, low / factor, high * factor);
     return total;
 }
@@ -82,7 +102,10 @@ static double speedup_by(const Total *total, int64_t delta_ns)
 
 Total total_of_gpu(const char *id, const char *label, Timing timing, Cost base, Cost new)
 {
-    Total total = {.id = id, .label = label, .difference = noise_judge(timing, base, new, 0)};
+    Total total = {.id = id,
+                   .label = label,
+                   .difference = noise_judge(timing, base, new, 0),
+                   .disk_drift = NAN};
     const Difference *difference = &total.difference;
     total.speedup_low = speedup_by(&total, difference->delta_ns + difference->noise_ns);
     total.speedup_high =

@@ -10,6 +10,9 @@ typedef struct {
     /* The true speed-up lies between these. It is a change if 1 does not. */
     double speedup_low;
     double speedup_high;
+    /* Unless NAN: like calls on files took so many times as long as before, which the range does
+     * not put down to the edit. */
+    double disk_drift;
 } Total;
 
 typedef enum {

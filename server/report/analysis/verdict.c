@@ -186,6 +186,11 @@ static void conclude(const Trial *trial, const Total *decisive, const char *head
     }
     say_total(trial, decisive);
     say_range(trial, "the new code is", decisive);
+    if (fabs(log(decisive->disk_drift)) > EQUAL_SHARE) {
+        SAY(trial,
+            " Calls on files were of the same size but %s each, which may be the disk's doing.",
+            format_speedup(1 / decisive->disk_drift).text);
+    }
     for (guint i = 0; i < judgement->measures->len; i++) {
         const Total *total = list_item(judgement->measures, i);
         if (!g_str_equal(total->id, decisive->id)) {
