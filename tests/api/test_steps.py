@@ -15,6 +15,11 @@ MS = 1_000_000
 HELPER = PID + 1
 
 
+@pytest.fixture(scope="module")
+def schema(nsys, tmp_path_factory):
+    return nsys_schema(nsys, tmp_path_factory.mktemp("schema"))
+
+
 @pytest.fixture
 def read(cellsight, tmp_path_factory):
     """The summary of the export that `fill` writes, with its findings by id."""
@@ -129,7 +134,7 @@ def test_operators_and_the_callers_of_kernels(read):
     ]
 
 
-def test_a_lines_gpu_time_is_not_given_to_the_line_that_waits(read):
+def test_a_lines_gpu_time_is_not_given_to_the_line_that_waits(read, schema):
     def fill(export):
         export.name_thread("pt_autograd_0", tid=HELPER)
         for at in range(0, 100 * MS, 20 * MS):
@@ -140,11 +145,12 @@ def test_a_lines_gpu_time_is_not_given_to_the_line_that_waits(read):
             export.call("cudaStreamSynchronize", at + 1900 * US, at + 19_500 * US)
             launch(export, "after the wait", at + 19_800 * US, 100 * US)
 
-    lines = {row["line"]: row["gpu_ns"] for row in read(fill)["tables"]["python_lines"]}
+    rows = read(fill, schema=schema)["tables"]["python_lines"]
+    lines = {row["line"]: row["gpu_ns"] for row in rows}
     assert lines == {1: 10 * MS + 400 * US, 2: 25 * MS, 3: 0}
 
 
-def test_backtraces_give_a_line_its_gpu_time_exactly(read):
+def test_backtraces_give_a_line_its_gpu_time_exactly(read, schema):
     def fill(export):
         names = {"Function": export.string("train"), "File": export.string("/project/train.py")}
         stack = json.dumps({"Python Backtrace on CUDA": {"Frames": [{**names, "Line": 9}]}})
@@ -155,7 +161,7 @@ def test_backtraces_give_a_line_its_gpu_time_exactly(read):
             launch(export, "sampled", at + 500 * US, 100 * US)
 
     keys = "line", "samples", "gpu_ns", "gpu_estimated"
-    rows = read(fill)["tables"]["python_lines"]
+    rows = read(fill, schema=schema)["tables"]["python_lines"]
     assert [tuple(row[key] for key in keys) for row in rows] == [
         (1, 10, MS, True),
         (9, 0, 3 * MS, False),
@@ -289,9 +295,7 @@ def test_compiling_in_every_step_is_no_one_time_cost(read):
     assert "every step" in findings["gpu_idle"]["fix"]
 
 
-def test_time_in_mpi(read, nsys, tmp_path):
-    schema = nsys_schema(nsys, tmp_path)
-
+def test_time_in_mpi(read, schema):
     def fill(export, offset):
         for at in range(0, 200 * MS, 10 * MS):
             launch(export, f"stencil_{at // (10 * MS) % 3}", at, 6 * MS if offset else 9900 * US)
@@ -321,6 +325,16 @@ def test_time_outside_the_gpus_work_counts_when_it_is_most(read):
     assert outside["cost_ns"] == pytest.approx(900 * MS, rel=0.01)
     assert '"parse input"' in outside["message"]
     assert "outside_gpu_work" not in read(fill, 50 * MS)["findings"]
+
+
+def test_a_share_of_part_of_the_run_says_so(read):
+    def fill(export):
+        export.range("start-up", 0, 100 * MS)
+        launch(export, "first", 100 * MS, 10 * MS)
+        launch(export, "last", 190 * MS, 10 * MS)
+
+    message = read(fill)["findings"]["gpu_idle"]["message"]
+    assert "(80% of the time from the first GPU work to the last)" in message
 
 
 def test_a_minor_finding_says_so(read):

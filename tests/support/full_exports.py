@@ -1,9 +1,9 @@
-"""Synthetic exports whose rarer tables are made by nsys itself, for what no public report shows."""
+"""Synthetic exports whose tables are made by nsys itself, for what no public report shows."""
 
 import sqlite3
 import subprocess
 
-from support.exports import TABLES, Export
+from support.exports import Export
 
 
 def nsys_schema(nsys, folder):
@@ -26,7 +26,7 @@ class FullExport(Export):
         super().__init__(path, **options)
 
     def insert(self, table, **row):
-        if table not in TABLES:
+        if table in self.schema:
             if table not in self._tables:
                 self._tables.add(table)
                 self.db.execute(self.schema[table])

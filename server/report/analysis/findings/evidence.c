@@ -5,6 +5,8 @@
 
 /* A program's start-up and end are judged when its GPU work spans less than this share of it. */
 #define WORK_SPAN_SHARE (1.0 / 3)
+/* A share of less than this much of the run says what it is a share of. */
+#define WHOLE_RUN_SHARE 0.95
 
 /* The parts of united `spans`, which it takes, in which no interval of `run` lies. */
 static GArray *subtract_run(GArray *spans, const NsysIndex *index, Run run)
@@ -151,8 +153,12 @@ CostText describe_cost(const Evidence *evidence, int64_t cost_ns)
 {
     CostText cost;
     int64_t whole_ns = evidence->judged_ns;
-    g_snprintf(cost.text, sizeof cost.text, "%s (%s of the time)", format_ns(cost_ns).text,
-               format_share((double)MIN(cost_ns, whole_ns), (double)whole_ns).text);
+    int64_t run_ns = window_overlap(evidence->window, index_bounds(evidence->index, false));
+    bool is_part = index_cells(evidence->index).count == 0 &&
+                   (double)whole_ns < WHOLE_RUN_SHARE * (double)run_ns;
+    g_snprintf(cost.text, sizeof cost.text, "%s (%s of the time%s)", format_ns(cost_ns).text,
+               format_share((double)MIN(cost_ns, whole_ns), (double)whole_ns).text,
+               is_part ? " from the first GPU work to the last" : "");
     return cost;
 }
 

@@ -69,7 +69,7 @@ bool is_material(const Evidence *evidence, int64_t cost_ns, double share);
 
 /* "420 ms (3.4% of the time)". */
 typedef struct {
-    char text[3 * FORMATTED_BYTES];
+    char text[5 * FORMATTED_BYTES];
 } CostText;
 CostText describe_cost(const Evidence *evidence, int64_t cost_ns);
 
