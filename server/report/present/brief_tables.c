@@ -191,13 +191,18 @@ void brief_add_tables(Page *page, const Subject *subject, const Summary *summary
     }
 }
 
-static void add_change(PageTable *table, const Change *row, double share)
+const char *change_kind_title(ChangeKind kind)
 {
     static const char *const kinds[CHANGE_KIND_COUNT] = {
         [CHANGE_KERNEL] = "kernel",       [CHANGE_GRAPH] = "graph",
         [CHANGE_MEMORY] = "copy or fill", [CHANGE_NVTX] = "range",
         [CHANGE_CUDA_API] = "CUDA call",  [CHANGE_LINE] = "line",
     };
+    return kinds[kind];
+}
+
+static void add_change(PageTable *table, const Change *row, double share)
+{
     const Difference *difference = &row->difference;
     Formatted before = format_ns_or_blank(difference->base_ns);
     Formatted after = format_ns_or_blank(difference->new_ns);
@@ -211,7 +216,7 @@ static void add_change(PageTable *table, const Change *row, double share)
     shown.values[0] = before.text;
     shown.values[1] = after.text;
     shown.values[2] = isnan(difference->speedup) ? trend_words[difference->change] : ratio.text;
-    shown.values[3] = kinds[row->kind];
+    shown.values[3] = change_kind_title(row->kind);
     page_table_add(table, shown);
 }
 

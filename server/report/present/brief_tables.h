@@ -11,3 +11,6 @@ void brief_add_tables(Page *page, const Subject *subject, const Summary *summary
 
 /* A comparison's largest changes. */
 void brief_add_changes(Page *page, const Comparison *comparison, size_t rows_max);
+
+/* "CUDA call". */
+const char *change_kind_title(ChangeKind kind);

@@ -6,6 +6,9 @@
 /* A function with less than one such part of the time is left out. */
 #define PARTS 300
 #define NODES_MAX 1500
+#define NAMED_SHARE 0.02
+/* Native code is told apart by its library. */
+#define SHADES 4
 #define LEVEL_PX 19
 #define PERCENT 100
 
@@ -28,16 +31,17 @@ static void add_graph(Markup *markup, const CallTree *tree)
         placed[i] = (Placed){parent->next_ns, parent->level + 1};
         parent->next_ns += node->total_ns;
         levels = placed[i].level + 1;
+        const char *file = markup_quote(markup, censor_path(node->name.file));
+        bool has_room = (double)node->total_ns >= NAMED_SHARE * whole_ns;
         markup_add(markup,
-                   "<i class=\"%s-code\" style=\"left:%.2f%%;width:%.2f%%;top:%dpx\" "
+                   "<i class=\"%s-code shade-%u\" style=\"left:%.2f%%;width:%.2f%%;top:%dpx\" "
                    "title=\"%s (%s) · %s, %s\">%s</i>",
-                   node->name.kind, PERCENT * (double)placed[i].next_ns / whole_ns,
+                   node->name.kind, g_str_hash(file) % SHADES,
+                   PERCENT * (double)placed[i].next_ns / whole_ns,
                    PERCENT * (double)node->total_ns / whole_ns, placed[i].level * LEVEL_PX,
-                   markup_quote(markup, node->name.function),
-                   markup_quote(markup, censor_path(node->name.file)),
-                   format_ns(node->total_ns).text,
+                   markup_quote(markup, node->name.function), file, format_ns(node->total_ns).text,
                    format_share((double)node->total_ns, whole_ns).text,
-                   markup_quote(markup, node->name.short_name));
+                   has_room ? markup_quote(markup, node->name.short_name) : "");
     }
     markup_add(markup, "<div style=\"height:%dpx\"></div></div>\n", levels * LEVEL_PX);
     markup_left_out(markup, tree->nodes->len - count, "calls further down");

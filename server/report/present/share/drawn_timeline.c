@@ -9,8 +9,8 @@
 #define PERCENT 100
 /* A narrower item gets no box of its own, and so no name. */
 #define BOX_WIDTH_MIN_PX 5
-#define BOX_TEXT_MIN_PX 24
-#define OPACITIES 3
+#define BOX_TEXT_MIN_PX 30
+#define OPACITIES 4
 #define TICKS_MAX 8
 /* The share of the window below which a lane counts as nearly empty. */
 #define SLIGHT_SHARE 0.005
@@ -120,7 +120,8 @@ void drawn_timeline_levels(Markup *markup, const int64_t *levels, const char *to
 }
 
 /* The class that gives an event its colour. Some kinds have shades, so that neighbours differ. */
-static const char *tone_of(const TimelineNames *names, int64_t name, const char *quoted)
+static const char *tone_of(const TimelineNames *names, int64_t name, const char *quoted,
+                           int64_t depth)
 {
     const char *kind = g_array_index(names->kinds, const char *, name);
     unsigned int shades = g_str_equal(kind, "nvtx")     ? 6
@@ -130,7 +131,8 @@ static const char *tone_of(const TimelineNames *names, int64_t name, const char 
     if (shades == 0) {
         return kind;
     }
-    g_autofree char *tone = g_strdup_printf("%s-%u", kind, g_str_hash(quoted) % shades);
+    g_autofree char *tone =
+        g_strdup_printf("%s-%u", kind, (g_str_hash(quoted) + (unsigned int)depth) % shades);
     return g_intern_string(tone);
 }
 
@@ -142,7 +144,7 @@ typedef struct {
 
 static int opacity_of(const Pixel *pixel)
 {
-    return pixel->tone == NULL ? 0 : (int)CLAMP(ceil(pixel->cover * OPACITIES), 1, OPACITIES);
+    return (int)fmin(fmax(ceil(sqrt(pixel->cover) * OPACITIES), 1), OPACITIES);
 }
 
 /* One path for each colour and opacity. Clears the pixels. */
@@ -195,7 +197,7 @@ static void add_items(Markup *markup, const Drawing *drawing, const PaintedLane 
             end_ns += columns[ITEM_DURATION][++i];
         }
         const char *name = markup_quote(markup, g_array_index(names->names, const char *, id));
-        const char *tone = tone_of(names, id, name);
+        const char *tone = tone_of(names, id, name, painted->lane.depth);
         double left = x_of(drawing, start_ns);
         double right = x_of(drawing, end_ns);
         if (right - left >= BOX_WIDTH_MIN_PX) {

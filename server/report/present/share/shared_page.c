@@ -45,8 +45,9 @@ static void add_measure(Markup *markup, const Total *measure)
 void shared_page_add_verdict(Markup *markup, const Comparison *comparison)
 {
     const Judgement *judgement = &comparison->judgement;
-    markup_add(markup, "<article class=\"card verdict %s\"><p><b>Verdict: %s.</b> ",
-               verdict_words[judgement->verdict], verdict_words[judgement->verdict]);
+    markup_add(markup, "<article class=\"card verdict %s\"><p><b>%s</b> ",
+               verdict_words[judgement->verdict],
+               judgement->verdict == VERDICT_UNCLEAR ? "Verdict: unclear." : "Verdict:");
     markup_prose(markup, judgement->message);
     markup_add(markup, "</p><div class=\"figures\">");
     for (guint i = 0; i < judgement->measures->len; i++) {

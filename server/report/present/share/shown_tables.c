@@ -5,6 +5,7 @@
 #include "report/analysis/tables/counter_means.h"
 #include "report/format.h"
 #include "report/index/counters.h"
+#include "report/present/brief_tables.h"
 
 #define ROWS_MAX 50
 #define CHANGES_MAX 100
@@ -304,7 +305,7 @@ static void add_change(Markup *markup, const Change *change, double largest_ns)
     markup_add(markup, "<tr>");
     add_name(markup, name, is_path ? NULL : change->short_name, "name");
     markup_add(markup, "<td class=\"word\">%s</td><td>%s</td><td>%s</td><td>",
-               change_kind_words[change->kind], format_time(difference->base_ns).text,
+               change_kind_title(change->kind), format_time(difference->base_ns).text,
                format_time(difference->new_ns).text);
     markup_bar(markup, fabs((double)difference->delta_ns) / largest_ns,
                is_same                    ? "same"
