@@ -189,7 +189,7 @@ paths:
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - {name: cursor, in: query, description: "An earlier reply's `next`.", schema: {type: string}}
-        - {name: q, in: query, description: "Text in the name, the notebook or the start of the source.", schema: {type: string}}
+        - {name: q, in: query, description: "Words, in any case and order, of the path, the notebook or the start of the source.", schema: {type: string}}
       responses:
         '200':
           description: The page.
@@ -393,6 +393,13 @@ components:
         args: {type: [array, 'null'], items: {type: string}}
         synced: {type: [boolean, 'null'], description: "Whether the capture waited for the GPU's queued work."}
         previous_id: {type: [string, 'null'], description: The last whole capture of the same cell.}
+        version: {type: [string, 'null'], description: Changes whenever its file or its manifest does; null while it has no file.}
+        baseline:
+          description: "What it is compared with: its cell's pinned report, or else the last whole capture before it. Not in lists or events."
+          type: [object, 'null']
+          required: [id, pinned]
+          additionalProperties: false
+          properties: {id: {type: string}, pinned: {type: boolean}}
         pinned: {type: [boolean, 'null'], description: "Whether it is its cell's baseline; null if it cannot be."}
         recorded: {type: [string, 'null'], format: date-time, description: When it was recorded; null for a file that has yet to be read.}
         tool_output: *text

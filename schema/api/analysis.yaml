@@ -141,10 +141,13 @@ paths:
       x-needs: R
       parameters:
         - $ref: '#/components/parameters/Report'
-        - {name: q, in: query, required: true, schema: {type: string}}
+        - {name: q, in: query, required: true, description: 'A part of a name in any case or, if no name has it, words of one.', schema: {type: string}}
         - {name: from_event, in: query, description: Go on from this match., schema: {type: integer, minimum: 0}}
         - {name: from_ns, in: query, description: Or start at this time., schema: {type: integer}}
         - {name: exact, in: query, description: Match whole names only., schema: {type: boolean, default: false}}
+        - {name: folded, in: query, description: '`q` is the name of a row of `ranges` or `operators`.', schema: {type: boolean, default: false}}
+        - $ref: '#/components/parameters/Start'
+        - $ref: '#/components/parameters/End'
         - {name: backward, in: query, schema: {type: boolean, default: false}}
       responses:
         '200':

@@ -5,6 +5,7 @@ sources += files(
   'files.c',
   'json.c',
   'log.c',
+  'needle.c',
   'pool.c',
   'proc.c',
   'process.c',

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/needle.h"
 #include "library/baselines.h"
 #include "library/copies.h"
 #include "library/library_state.h"
@@ -16,6 +17,8 @@
 #define DETAILS "source, cells, tool_output"
 /* The pages of an open index count as our memory, and opening it again is cheap. */
 #define KEEP_OPEN_MS 60000
+/* How many rows a search reads at a time. */
+#define SEARCH_ROWS 500
 
 Library *library_create(const LibraryConfig *config)
 {
@@ -30,6 +33,7 @@ Library *library_create(const LibraryConfig *config)
     library->captures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     library->readings = g_hash_table_new(g_str_hash, g_str_equal);
     library->importing = g_hash_table_new(g_str_hash, g_str_equal);
+    library->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return library;
 }
 
@@ -52,23 +56,37 @@ void library_destroy(Library *library)
     g_hash_table_unref(library->captures);
     g_hash_table_unref(library->readings);
     g_hash_table_unref(library->importing);
+    g_hash_table_unref(library->versions);
     g_free(library->root.folder);
     g_free(library);
+}
+
+static bool is_found(const Library *library, const CatalogRow *row, const Needle *needle)
+{
+    const char *path = library_jupyter_path(library, row);
+    const char *notebook = json_get_text(row->columns, "notebook");
+    const char *excerpt = json_get_text(row->columns, "excerpt");
+    g_autofree char *text =
+        g_strjoin("\n", json_get_text(row->columns, "name"), path != NULL ? path : row->file,
+                  notebook != NULL ? notebook : "", excerpt != NULL ? excerpt : "", NULL);
+    return needle_match(needle, text) != MATCH_NONE;
 }
 
 json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char *search,
                      Error **error)
 {
     g_autoptr(json_t) reports = json_array();
+    g_autoptr(Needle) needle = search != NULL ? needle_create(search) : NULL;
+    int64_t batch = needle != NULL ? SEARCH_ROWS : limit + 1;
     for (;;) {
-        g_autoptr(GPtrArray) rows =
-            catalog_page(library->config.database, cursor, limit + 1, search, error);
+        g_autoptr(GPtrArray) rows = catalog_page(library->config.database, cursor, batch, error);
         if (rows == NULL) {
             return NULL;
         }
         for (unsigned i = 0; i < rows->len; i++) {
             const CatalogRow *row = rows->pdata[i];
-            if (library_may_show(library, row)) {
+            if (library_may_show(library, row) &&
+                (needle == NULL || is_found(library, row, needle))) {
                 if ((int64_t)json_array_size(reports) == limit) {
                     return json_pack("{s:O, s:o}", "reports", reports, "next",
                                      json_sprintf("%" G_GINT64_FORMAT, cursor));
@@ -77,16 +95,28 @@ json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char
             }
             cursor = row->position;
         }
-        if (rows->len <= limit) {
+        if (rows->len < batch) {
             return json_pack("{s:O, s:n}", "reports", reports, "next");
         }
     }
 }
 
+static json_t *view_in_full(Library *library, const CatalogRow *row)
+{
+    bool is_pinned = false;
+    g_autofree char *baseline = baselines_find(library, row, &is_pinned);
+    json_t *view = library_view(library, row);
+    json_object_set_new(view, "baseline",
+                        baseline != NULL
+                            ? json_pack("{s:s, s:b}", "id", baseline, "pinned", is_pinned)
+                            : json_null());
+    return view;
+}
+
 json_t *library_get(Library *library, const char *id, Error **error)
 {
     g_autoptr(CatalogRow) row = library_await_row(library, id, DETAILS, error);
-    return row != NULL ? library_view(library, row) : NULL;
+    return row != NULL ? view_in_full(library, row) : NULL;
 }
 
 char *library_baseline(Library *library, const char *id, bool *is_pinned)
@@ -103,7 +133,7 @@ json_t *library_pin(Library *library, const char *id, bool pinned, Error **error
 json_t *library_wait(Library *library, const char *id, Error **error)
 {
     g_autoptr(CatalogRow) row = library_row_when_ready(library, id, DETAILS, error);
-    return row != NULL ? library_view(library, row) : NULL;
+    return row != NULL ? view_in_full(library, row) : NULL;
 }
 
 json_t *library_outputs(Library *library, const char *id, Error **error)
@@ -226,7 +256,7 @@ bool library_delete(Library *library, const char *id, bool with_file, Error **er
         return false;
     }
     if (row->state == REPORT_WORKING && library_is_delivering(library, id)) {
-        return library_refuse_unfinished(id, error);
+        return library_refuse_unfinished(error);
     }
     /* A write to the catalogue comes first, so that a locked one costs no file. */
     if (with_file && !(catalog_set_unindexed(library->config.database, id, error) &&
@@ -275,7 +305,7 @@ GBytes *library_manifest_text(Library *library, const char *id, char **name, Err
     }
     if (manifest == NULL) {
         error_set(error, ERROR_NOT_FOUND, "no_manifest", "The report opens without one.",
-                  "Report %s has no manifest that can be used.", id);
+                  "The report has no manifest that can be used.");
         return NULL;
     }
     const char *path = library_jupyter_path(library, row);

@@ -11,7 +11,8 @@ Library *library_create(const LibraryConfig *config);
 void library_stop(Library *library);
 void library_destroy(Library *library);
 
-/* `{reports, next}`, newest first. `cursor` is an earlier `next`, or INT64_MAX. */
+/* `{reports, next}`, newest first. `cursor` is an earlier `next`, or INT64_MAX. Each word of
+ * `search` (or NULL) must be in a report's path, notebook or the start of its source. */
 json_t *library_list(Library *library, int64_t cursor, int64_t limit, const char *search,
                      Error **error);
 

@@ -25,4 +25,5 @@ struct Library {
     GQueue unindexed;      /* The ids of delivered captures. The first is being indexed. */
     GHashTable *readings;  /* By id, of reports that are being opened. */
     GHashTable *importing; /* The ids of those among them that are being imported. */
+    GHashTable *versions; /* By id, the version of its file that clients know; "" if they differ. */
 };

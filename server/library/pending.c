@@ -22,10 +22,10 @@ bool library_is_delivering(Library *library, const char *id)
     return g_hash_table_contains(library->captures, id);
 }
 
-bool library_refuse_unfinished(const char *id, Error **error)
+bool library_refuse_unfinished(Error **error)
 {
     return error_set(error, ERROR_CONFLICT, "report_not_ready",
-                     "Stop the capture, and let it finish.", "Report %s is not written yet.", id);
+                     "Stop the capture, and let it finish.", "The report is not written yet.");
 }
 
 static void await_delivery(Library *library, const char *id)
@@ -50,6 +50,8 @@ CatalogRow *library_await_row(Library *library, const char *id, const char *deta
     }
     if (row == NULL) {
         error_propagate(error, failure);
+    } else {
+        library_notice_file(library, row);
     }
     return row;
 }
@@ -57,7 +59,7 @@ CatalogRow *library_await_row(Library *library, const char *id, const char *deta
 static bool check_ready(const CatalogRow *row, Error **error)
 {
     if (row->state == REPORT_WORKING) {
-        return library_refuse_unfinished(row->id, error);
+        return library_refuse_unfinished(error);
     }
     if (row->state == REPORT_FAILED) {
         return catalog_row_error(row, error);

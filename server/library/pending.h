@@ -22,4 +22,4 @@ CatalogRow *library_row_when_ready(Library *library, const char *id, const char 
                                    Error **error);
 
 /* Fails with "report_not_ready". */
-bool library_refuse_unfinished(const char *id, Error **error);
+bool library_refuse_unfinished(Error **error);

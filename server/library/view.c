@@ -3,6 +3,9 @@
 #include "base/files.h"
 #include "library/library_state.h"
 
+#define VERSION_DIGITS 16
+#define NO_FILE "none"
+
 static const char *const shown_columns[] = {
     "id",        "tool",     "name",    "file", "created", "state",       "index_state", "origin",
     "kernel_id", "notebook", "cell_id", "args", "synced",  "previous_id", "tool_output", "cells",
@@ -38,7 +41,7 @@ CatalogRow *library_row(Library *library, const char *id, const char *details, E
     if (row != NULL && !library_may_show(library, row)) {
         error_set(error, ERROR_NOT_FOUND, "report_not_found",
                   "Open it from a server whose root folder holds it.",
-                  "The file of report %s is hidden or outside this server's root folder.", id);
+                  "The report's file is hidden or outside this server's root folder.");
         return NULL;
     }
     return g_steal_pointer(&row);
@@ -48,6 +51,33 @@ static bool is_importing(Library *library, const char *id)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
     return g_hash_table_contains(library->importing, id);
+}
+
+static char *find_version(const CatalogRow *row)
+{
+    if (row->state != REPORT_READY || !library_check_file(row->file, NULL)) {
+        return g_strdup(NO_FILE);
+    }
+    g_autofree char *state = report_describe_files(row->file);
+    char *version = g_compute_checksum_for_string(G_CHECKSUM_SHA256, state, -1);
+    version[VERSION_DIGITS] = '\0';
+    return version;
+}
+
+/* Notes that one client is shown `version`. Returns whether another may know a different one. */
+static bool note_version(Library *library, const char *id, const char *version)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    const char *known = g_hash_table_lookup(library->versions, id);
+    bool differs = known != NULL && !g_str_equal(known, version);
+    g_hash_table_insert(library->versions, g_strdup(id), g_strdup(differs ? "" : version));
+    return differs;
+}
+
+static void forget_version(Library *library, const char *id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+    g_hash_table_remove(library->versions, id);
 }
 
 json_t *library_view(Library *library, const CatalogRow *row)
@@ -72,6 +102,10 @@ json_t *library_view(Library *library, const CatalogRow *row)
     json_t *failure = json_copy(json_object_get(row->columns, "error"));
     json_object_del(failure, "kind");
     json_object_set_new(view, "error", failure);
+
+    g_autofree char *version = find_version(row);
+    note_version(library, row->id, version);
+    json_object_set_new(view, "version", json_text(g_str_equal(version, NO_FILE) ? NULL : version));
 
     g_autoptr(Error) lost = NULL;
     bool is_there = row->state == REPORT_READY && library_check_file(row->file, &lost);
@@ -110,8 +144,17 @@ void library_announce(Library *library, const char *id)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->announcing);
     g_autoptr(CatalogRow) row = library_row(library, id, NULL, NULL);
     if (row != NULL) {
+        forget_version(library, id);
         publish(library,
                 json_pack("{s:s, s:o}", "type", "report", "report", library_view(library, row)));
+    }
+}
+
+void library_notice_file(Library *library, const CatalogRow *row)
+{
+    g_autofree char *version = find_version(row);
+    if (note_version(library, row->id, version)) {
+        library_announce(library, row->id);
     }
 }
 
@@ -121,6 +164,7 @@ bool library_remove(Library *library, const char *id, Error **error)
         return false;
     }
     shelf_drop(library->shelf, id);
+    forget_version(library, id);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->announcing);
     publish(library, json_pack("{s:s, s:s}", "type", "report_removed", "id", id));
     return true;

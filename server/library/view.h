@@ -23,5 +23,8 @@ bool library_check_file(const char *file, Error **error);
 /* Tells clients how a report is now. */
 void library_announce(Library *library, const char *id);
 
+/* Tells them likewise if its file has changed, gone or come back since they saw it. */
+void library_notice_file(Library *library, const CatalogRow *row);
+
 /* Takes a row off the catalogue, and tells them likewise. */
 bool library_remove(Library *library, const char *id, Error **error);

@@ -39,6 +39,7 @@ typedef struct {
     int64_t from_ns;
     double slower_percent;
     bool exact;
+    bool folded;
     bool backward;
     bool bottom_up;
     bool native;

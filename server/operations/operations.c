@@ -233,9 +233,9 @@ static bool run_search(Call *call, const Arguments *arguments, Error **error)
         return false;
     }
     /* Going backward from before the first event wraps around to the last. */
-    const Search search = {arguments->text, arguments->from_event, arguments->from_ns,
-                           arguments->backward, arguments->exact};
-    SearchResult result = search_events(call->pool, index, &search);
+    const Search search = {arguments->text,     arguments->from_event, arguments->from_ns,
+                           arguments->backward, arguments->exact,      arguments->folded};
+    SearchResult result = search_events(call->pool, index, &search, arguments->window);
     return call_reply(call, &search_result_shape, &result);
 }
 
@@ -371,7 +371,8 @@ const Operation operations[] = {
      READERS, run_event_at},
     {"search", "reports/{id}/search",
      {REPORT, REQUIRED("q", PARAMETER_TEXT, text), OPTIONAL("exact", PARAMETER_FLAG, exact),
-      OPTIONAL("backward", PARAMETER_FLAG, backward),
+      OPTIONAL("folded", PARAMETER_FLAG, folded), OPTIONAL("backward", PARAMETER_FLAG, backward),
+      WINDOW,
       NUMBER("from_event", from_event, 0, INT64_MAX, -1),
       NUMBER("from_ns", from_ns, INT64_MIN, INT64_MAX, INT64_MIN)},
      READERS, run_search},

@@ -90,14 +90,14 @@ static void refine(GPtrArray *all, bool by_number)
     }
 }
 
-GStrv short_names(const char *const *names, size_t count)
+static GStrv label_all(const char *const *names, size_t count, char *(*read)(const char *))
 {
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func(kernel_destroy);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < count; i++) {
         if (!g_hash_table_contains(by_name, names[i])) {
             Kernel *kernel = g_new(Kernel, 1);
-            kernel->full = name_demangle(names[i]);
+            kernel->full = read(names[i]);
             g_autofree char *label = name_shorten(kernel->full);
             kernel->label = g_string_new(label);
             g_ptr_array_add(kernels, kernel);
@@ -112,4 +112,14 @@ GStrv short_names(const char *const *names, size_t count)
         labels[i] = g_strdup(((Kernel *)g_hash_table_lookup(by_name, names[i]))->label->str);
     }
     return labels;
+}
+
+GStrv short_names(const char *const *names, size_t count)
+{
+    return label_all(names, count, name_demangle);
+}
+
+GStrv short_names_as_written(const char *const *names, size_t count)
+{
+    return label_all(names, count, g_strdup);
 }

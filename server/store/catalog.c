@@ -248,8 +248,9 @@ CatalogRow *catalog_get(Database *database, const char *id, const char *details,
         details ? ", " : "", details ? details : "");
     CatalogRow *row = NULL;
     if (select_row(database, sql, id, &row, error) && row == NULL) {
-        error_set(error, ERROR_NOT_FOUND, "report_not_found", "GET reports lists them.",
-                  "There is no report with the id %.100s.", id);
+        error_set(error, ERROR_NOT_FOUND, "report_not_found",
+                  "Open its file again, or choose another report.",
+                  "That report is not in the list. It may have been deleted.");
     }
     return row;
 }
@@ -280,15 +281,11 @@ GPtrArray *catalog_finished(Database *database, const char *cell_key, int64_t be
         json_pack("[o, I, I]", json_text(cell_key), (json_int_t)before, (json_int_t)limit), error);
 }
 
-GPtrArray *catalog_page(Database *database, int64_t before, int64_t limit, const char *search,
-                        Error **error)
+GPtrArray *catalog_page(Database *database, int64_t before, int64_t limit, Error **error)
 {
-    return select_rows(
-        database,
-        "SELECT * FROM reports WHERE position < ?1 AND (?3 IS NULL"
-        " OR instr(lower(name), lower(?3)) OR instr(lower(notebook), lower(?3))"
-        " OR instr(lower(excerpt), lower(?3))) ORDER BY position DESC LIMIT ?2",
-        json_pack("[I, I, o]", (json_int_t)before, (json_int_t)limit, json_text(search)), error);
+    return select_rows(database,
+                       "SELECT * FROM reports WHERE position < ? ORDER BY position DESC LIMIT ?",
+                       json_pack("[I, I]", (json_int_t)before, (json_int_t)limit), error);
 }
 
 GPtrArray *catalog_unfinished(Database *database, Error **error)

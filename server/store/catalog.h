@@ -113,10 +113,8 @@ GPtrArray *catalog_finished(Database *database, const char *cell_key, int64_t be
 
 /* The functions below return arrays of CatalogRow, without details. */
 
-/* Up to `limit` rows before the position `before`, newest first, that contain `search` (or NULL)
- * in their name, notebook or excerpt. */
-GPtrArray *catalog_page(Database *database, int64_t before, int64_t limit, const char *search,
-                        Error **error);
+/* Up to `limit` rows before the position `before`, newest first. */
+GPtrArray *catalog_page(Database *database, int64_t before, int64_t limit, Error **error);
 
 /* The rows that some server is still writing. */
 GPtrArray *catalog_unfinished(Database *database, Error **error);

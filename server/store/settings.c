@@ -88,7 +88,8 @@ static bool check(const Settings *settings, const char *key, const json_t *value
                          "Give an object with the settings to change, or null to reset them all.",
                          "%s is a group of settings.", key);
     }
-    return error_set(error, ERROR_INVALID, "unknown_setting", "GET settings lists them.",
+    return error_set(error, ERROR_INVALID, "unknown_setting",
+                     "Check its spelling in the manual's list of settings.",
                      "There is no setting called %.100s.", key);
 }
 

@@ -6,6 +6,7 @@
 #include "report/analysis/tables/table_rows.h"
 #include "report/names.h"
 #include "report/order.h"
+#include "report/short_names.h"
 
 #define FOLDS_CHUNK_BYTES 4096
 /* Keeps sums and differences of absurd times from overflowing. */
@@ -139,6 +140,34 @@ static void pair_leftovers(GArray *pairs, bool by_short_name)
     }
 }
 
+static bool has_cost(const Pair *pair)
+{
+    return pair->costs[BASE].count > 0 || pair->costs[NEW].count > 0;
+}
+
+/* A short name tells a kernel only from the others of its own report. */
+static void tell_kernels_apart(Pool *pool, GArray *pairs)
+{
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < pairs->len; i++) {
+        Pair *pair = list_item(pairs, i);
+        if (pair->short_name != NULL && has_cost(pair)) {
+            g_ptr_array_add(kernels, pair);
+            g_ptr_array_add(names, (char *)pair->name);
+            g_hash_table_add(labels, (char *)pair->short_name);
+        }
+    }
+    if (g_hash_table_size(labels) == kernels->len) {
+        return;
+    }
+    g_auto(GStrv) distinct = short_names_as_written((const char *const *)names->pdata, names->len);
+    for (guint i = 0; i < kernels->len; i++) {
+        ((Pair *)kernels->pdata[i])->short_name = pool_text(pool, distinct[i]);
+    }
+}
+
 static Cost cost_of_one(Cost cost, int64_t pieces)
 {
     int64_t count = (cost.count + pieces / 2) / pieces;
@@ -176,9 +205,10 @@ void changes_add(Pool *pool, GArray *changes, const Compared *compared, Compared
     if (compared->timing == TIMING_REPLAYED) {
         pair_leftovers(pairs, false);
     }
+    tell_kernels_apart(pool, pairs);
     for (size_t i = 0; i < pairs->len; i++) {
         const Pair *pair = list_item(pairs, i);
-        if (pair->costs[BASE].count > 0 || pair->costs[NEW].count > 0) {
+        if (has_cost(pair)) {
             Change change =
                 judge_pair(pair, compared, (int64_t[]){base.pieces, new.pieces}, cpu_share);
             g_array_append_val(changes, change);

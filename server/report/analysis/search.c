@@ -1,26 +1,54 @@
 #include "report/analysis/search.h"
 
-#include <string.h>
-
+#include "base/needle.h"
+#include "report/analysis/gpu/range_names.h"
 #include "report/shape.h"
+
+/* Marks the names that hold the text as it was typed, or if none does, those with all its words. */
+static void match_typed(const NsysIndex *index, const char *typed, bool *names)
+{
+    g_autoptr(Needle) needle = needle_create(typed);
+    size_t count = index_count(index, SECTION_NAMES);
+    g_autofree uint8_t *matches = g_new(uint8_t, count);
+    Match best = MATCH_WORDS;
+    for (uint32_t id = 0; id < count; id++) {
+        const Name *name = index_name(index, id);
+        Match match = needle_match(needle, index_text(index, name->text));
+        if (name->short_text != name->text) {
+            Match of_short = needle_match(needle, index_text(index, name->short_text));
+            match = MAX(match, of_short);
+        }
+        matches[id] = (uint8_t)match;
+        best = MAX(best, match);
+    }
+    for (uint32_t id = 0; id < count; id++) {
+        names[id] = matches[id] == best;
+    }
+}
+
+static void match_family(const NsysIndex *index, const char *family, bool *names)
+{
+    g_autoptr(Pool) scratch = pool_create();
+    RangeFamilies families = range_families(scratch, index);
+    for (uint32_t id = 0; id < index_count(index, SECTION_NAMES); id++) {
+        names[id] = families.of_name[id] != NO_ID &&
+                    g_str_equal(family_at(&families, families.of_name[id])->name, family);
+    }
+}
 
 /* A flag for each label: whether its name matches. */
 static bool *match_labels(const NsysIndex *index, const Search *search)
 {
-    g_autofree char *valid = g_utf8_make_valid(search->text, -1);
-    g_autofree char *needle = g_utf8_casefold(valid, -1);
     size_t name_count = index_count(index, SECTION_NAMES);
-    g_autofree bool *names = g_new0(bool, name_count);
-    for (uint32_t name = 0; name < name_count; name++) {
-        const char *text = index_text(index, index_name(index, name)->text);
-        if (search->exact) {
-            names[name] = g_str_equal(text, valid);
-        } else if (needle[0] != '\0' && g_str_is_ascii(text)) {
-            names[name] = strcasestr(text, needle) != NULL;
-        } else if (needle[0] != '\0' && g_utf8_validate(text, -1, NULL)) {
-            g_autofree char *folded = g_utf8_casefold(text, -1);
-            names[name] = strstr(folded, needle) != NULL;
+    g_autofree bool *names = g_new0(bool, name_count + 1);
+    if (search->folded) {
+        match_family(index, search->text, names);
+    } else if (search->exact) {
+        for (uint32_t id = 0; id < name_count; id++) {
+            names[id] = g_str_equal(index_text(index, index_name(index, id)->text), search->text);
         }
+    } else if (search->text[0] != '\0') {
+        match_typed(index, search->text, names);
     }
     size_t label_count = index_count(index, SECTION_LABELS);
     bool *labels = g_new0(bool, label_count + 1);
@@ -55,7 +83,15 @@ static void side_add(Side *side, Place place)
     side->count++;
 }
 
-SearchResult search_events(Pool *pool, const NsysIndex *index, const Search *search)
+/* An instant counts where it lies. */
+static bool is_within(ReportWindow window, ReportWindow span)
+{
+    return window_overlap(window, span) > 0 ||
+           (span.start_ns >= window.start_ns && span.start_ns < window.end_ns);
+}
+
+SearchResult search_events(Pool *pool, const NsysIndex *index, const Search *search,
+                           ReportWindow window)
 {
     size_t events = index_event_count(index);
     size_t labels = index_count(index, SECTION_LABELS);
@@ -70,7 +106,7 @@ SearchResult search_events(Pool *pool, const NsysIndex *index, const Search *sea
     Side after = {0};
     for (uint32_t event = 0; event < events; event++) {
         uint32_t label = event_label(index, event);
-        if (matches[MIN(label, labels)]) {
+        if (matches[MIN(label, labels)] && is_within(window, event_window(index, event))) {
             Place place = {event_start(index, event), event};
             side_add(is_before(place, cursor) ? &before : &after, place);
         }
@@ -102,13 +138,6 @@ static void keep_longest(const NsysIndex *index, GArray *events, size_t limit)
 {
     g_array_sort_with_data(events, compare_longest_first, (void *)index);
     g_array_set_size(events, (guint)MIN(events->len, limit));
-}
-
-/* An instant counts where it lies. */
-static bool is_within(ReportWindow window, ReportWindow span)
-{
-    return window_overlap(window, span) > 0 ||
-           (span.start_ns >= window.start_ns && span.start_ns < window.end_ns);
 }
 
 Matches search_longest(Pool *pool, const NsysIndex *index, const Search *search,

@@ -66,8 +66,8 @@ void run_every_query(const NsysIndex *index)
         for (int64_t lane = 0; lane < LANES_TRIED; lane++) {
             event_details(pool, index, event_longest_at(index, lane, windows[i]), NULL);
         }
-        SearchResult found =
-            search_events(pool, index, &(Search){"e", (int64_t)i - 1, 0, i == 1, false});
+        SearchResult found = search_events(
+            pool, index, &(Search){"e", (int64_t)i - 1, 0, i == 1, false, i == 2}, REPORT_WHOLE);
         json_write(document, &search_result_shape, &found);
     }
     for (int64_t event = 0; event < EVENTS_TRIED; event += EVENT_STEP) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/needle.h"
 #include "report/shape.h"
 
 #define DECIMAL 10
@@ -54,27 +55,23 @@ static bool read_focus(Grower *grower, Error **error)
     return true;
 }
 
-static bool contains(const char *text, const char *folded_part)
+static bool frame_matches(const NsysIndex *index, const Frame *frame, const Needle *needle)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *folded = g_utf8_casefold(valid, -1);
-    return strstr(folded, folded_part) != NULL;
+    TextId file = frame_is_native(frame) ? frame->module : frame->file;
+    g_autofree char *text =
+        g_strjoin("\n", index_text(index, frame->function), index_text(index, file), NULL);
+    return needle_match(needle, text) != MATCH_NONE;
 }
 
 /* Marks the frames that match, and returns the time of the stacks that have one. */
 static int64_t search(Grower *grower)
 {
     const NsysIndex *index = grower->index;
-    g_autofree char *valid = g_utf8_make_valid(grower->query->text, -1);
-    g_autofree char *wanted = g_utf8_casefold(valid, -1);
+    g_autoptr(Needle) needle = needle_create(grower->query->text);
     for (uint32_t id = 0; id < index_count(index, SECTION_FRAMES); id++) {
-        const Frame *frame = index_frame(index, id);
         uint32_t function = stack_map_function(grower->map, id);
-        TextId file = frame_is_native(frame) ? frame->module : frame->file;
-        grower->matches[id] = function < id
-                                  ? grower->matches[function]
-                                  : contains(index_text(index, frame->function), wanted) ||
-                                        contains(index_text(index, file), wanted);
+        grower->matches[id] = function < id ? grower->matches[function]
+                                            : frame_matches(index, index_frame(index, id), needle);
     }
     int64_t matched_ns = 0;
     for (guint i = 0; i < grower->all.stacks->len; i++) {
