@@ -13,6 +13,10 @@ export default ts.config(
     },
     rules: {
       eqeqeq: ['error', 'smart'],
+      '@typescript-eslint/no-floating-promises': [
+        'error',
+        { allowForKnownSafeCalls: [{ from: 'package', package: 'node:test', name: 'test' }] },
+      ],
       'max-lines': ['error', 500],
       'react-hooks/exhaustive-deps': 'error',
       'no-restricted-syntax': [

@@ -17,6 +17,8 @@ export const Commands = {
   openGui: 'cellsight:open-gui',
   /** {id} */
   download: 'cellsight:download-report',
+  /** {id, pinned?} */
+  pin: 'cellsight:pin-baseline',
 } as const;
 
 export const PALETTE_CATEGORY = 'NVIDIA Nsight';

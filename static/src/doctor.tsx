@@ -14,8 +14,8 @@ import { Prose } from './ui/prose';
 const STATUS_WORDS = { ok: 'OK', warn: 'Warning', fail: 'Failed' };
 
 function Checks(): JSX.Element {
-  const { value, failure } = useReply<{ checks: Check[] }>('doctor');
-  if (failure) return <FailureView failure={failure} />;
+  const { value, failure, retry } = useReply<{ checks: Check[] }>('doctor');
+  if (failure) return <FailureView failure={failure} onRetry={retry} />;
   if (!value) return <ActivityView text="Checking the server…" />;
   return (
     <table aria-label="Checks">

@@ -371,8 +371,7 @@ def test_a_second_capture_is_compared_with_the_first(cells):
     profile(lab, 0)
     comparison = lab.page.locator(".cs-viewer:visible", has_text="inner")
     expect(output(lab, 0)).to_contain_text("This cell's last 2 captures")
-    output(lab, 0).get_by_role("button", name="Pin as baseline").click()
-    expect(output(lab, 0).get_by_role("button", name="Unpin baseline")).to_be_visible()
+    follow(lab, 0, "Pin as baseline", output(lab, 0).get_by_role("button", name="Unpin baseline"))
     assert result(lab, 0)["pinned"] is True
     follow(lab, 0, "Compare with previous", comparison)
     lab.command("application:close")

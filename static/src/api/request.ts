@@ -19,6 +19,13 @@ export interface RequestOptions {
   keepalive?: boolean;
 }
 
+const UNREACHABLE: Failure = {
+  message: 'The Jupyter server did not answer.',
+  reason: 'unreachable',
+  hint: 'Check that it is running and that you are online.',
+};
+const LOGIN_HINT = 'Reload the page to log in again.';
+
 export class ApiError extends Error implements Failure {
   readonly reason: string;
   readonly hint: string;
@@ -45,7 +52,8 @@ export function toFailure(error: unknown): Failure {
 /** Calls `route` ("reports/ID/summary") and gives its JSON; undefined for a 204. */
 export async function request<T>(route: string, options: RequestOptions = {}): Promise<T> {
   const response = await requestRaw(route, options);
-  return (response.status === 204 ? undefined : await response.json()) as T;
+  if (response.status === 204) return undefined as T;
+  return JSON.parse(await response.text().catch(() => failUnanswered(options.signal))) as T;
 }
 
 /** Like `request`, for a reply that is not JSON. */
@@ -54,16 +62,16 @@ export async function requestRaw(route: string, options: RequestOptions = {}): P
   const settings = ServerConnection.makeSettings();
   const url = URLExt.join(settings.baseUrl, API_PATH, URLExt.encodeParts(route)) + search(query);
   const init = { method, signal, keepalive, body: body && JSON.stringify(body) };
-  const response = await ServerConnection.makeRequest(url, init, settings).catch(() => {
-    signal?.throwIfAborted();
-    throw new ApiError({
-      message: 'The Jupyter server did not answer.',
-      reason: 'unreachable',
-      hint: 'Check that it is running and that you are online, then try again.',
-    });
-  });
+  const response = await ServerConnection.makeRequest(url, init, settings).catch(() =>
+    failUnanswered(signal),
+  );
   if (!response.ok) throw new ApiError(await readFailure(response), response.status);
   return response;
+}
+
+function failUnanswered(signal?: AbortSignal): never {
+  signal?.throwIfAborted();
+  throw new ApiError(UNREACHABLE);
 }
 
 function search(query: Query): string {
@@ -75,7 +83,11 @@ function search(query: Query): string {
 /** The daemon's own error, or one for an answer that came from Jupyter or a proxy instead. */
 async function readFailure(response: Response): Promise<Failure> {
   const body = (await response.json().catch(() => null)) as Partial<Failure> | null;
+  // The server's own hint is for programs, which send a token.
+  if (body?.message && body.hint?.includes('Authorization:'))
+    return { ...(body as Failure), hint: LOGIN_HINT };
   if (body?.message && body.reason) return body as Failure;
+  if (response.status === 502 || response.status === 503) return UNREACHABLE;
   if (response.status === 404) {
     return {
       message: "Cellsight's server extension is not running.",
@@ -86,6 +98,6 @@ async function readFailure(response: Response): Promise<Failure> {
   return {
     message: body?.message ?? `The server answered ${response.status} ${response.statusText}.`,
     reason: 'http_error',
-    hint: response.status === 403 ? 'Reload the page to log in again.' : "See Jupyter's log.",
+    hint: response.status === 403 ? LOGIN_HINT : "See Jupyter's log.",
   };
 }

@@ -4,7 +4,8 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { PathExt, URLExt } from '@jupyterlab/coreutils';
 import React from 'react';
 
-import { API_PATH, ApiError, request, requestRaw, type Report } from '../api';
+import { API_PATH, ApiError, fetchReport, hasLostFile, placeOf } from '../api';
+import { request, requestRaw, requireFile, type Report } from '../api';
 import { download } from '../ui/download';
 import { MANIFEST_SUFFIX } from './manifests';
 
@@ -27,13 +28,13 @@ async function downloadManifest(id: string, name: string): Promise<void> {
 }
 
 export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<void> {
-  const report = await request<Report>(`reports/${id}`);
-  const name = PathExt.basename(report.path ?? report.file);
+  const report = await requireFile(id);
+  const name = PathExt.basename(placeOf(report));
   const answer = await showDialog({
     title: 'Download this report?',
     body: (
       <div className="cs-Question">
-        <p className="cs-Question-subject">{name}</p>
+        <p className="cs-Question-subject">{placeOf(report)}</p>
         <p className="cs-Warning">
           A report holds environment variables, which may include tokens and passwords. Share it
           only with people who may see them.
@@ -46,24 +47,36 @@ export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<
     buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Download' })],
   });
   if (!answer.button.accept) return;
-  download(await findUrl(app, report), name);
+  // A browser says little when a download fails, and the question may have been open for long.
+  download(await findUrl(app, await requireFile(id)), name);
   if (report.cells) await downloadManifest(id, name);
 }
 
-export async function deleteReport({ id, name, origin }: Report): Promise<void> {
+export async function deleteReport(id: string): Promise<void> {
+  const report = await fetchReport(id);
+  const isLost = hasLostFile(report);
   const answer = await showDialog({
     title: 'Delete this report?',
     body: (
       <div className="cs-Question">
-        <p className="cs-Question-subject">{name}</p>
-        <p>It leaves this list. If its file is deleted too, that cannot be undone.</p>
+        <p className="cs-Question-subject">{placeOf(report)}</p>
+        {isLost ? (
+          <p className="cs-Warning">
+            Its file is no longer there, so the report only leaves this list. If the file was moved,
+            it stays where it is now.
+          </p>
+        ) : (
+          <p>It leaves this list. If its file is deleted too, that cannot be undone.</p>
+        )}
       </div>
     ),
     // A file that the user brought is theirs to keep, unless they say otherwise.
-    checkbox: { label: 'Delete the file too', checked: origin !== 'file' },
+    checkbox: isLost ? null : { label: 'Delete the file too', checked: report.origin !== 'file' },
     buttons: [Dialog.cancelButton(), Dialog.warnButton({ label: 'Delete' })],
     defaultButton: 0,
   });
   if (!answer.button.accept) return;
+  // The daemon takes a file that has gone for deleted, but it may only have been moved.
+  if (answer.isChecked && report.state === 'ready') await requireFile(id);
   await request(`reports/${id}`, { method: 'DELETE', query: { file: !!answer.isChecked } });
 }

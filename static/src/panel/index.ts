@@ -9,7 +9,7 @@ import { showFailure } from '../ui/failure';
 import { downloadReport } from './actions';
 import { downloadManifestsToo } from './manifests';
 import { ReportsPanel } from './panel';
-import { serveSummaryButtons } from './pins';
+import { addPinCommand } from './pins';
 
 /** Under the table of contents. */
 const SIDEBAR_RANK = 450;
@@ -35,7 +35,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     app.shell.add(panel, 'left', { rank: SIDEBAR_RANK });
     restorer?.add(panel, panel.id);
     if (browsers) downloadManifestsToo(app, browsers);
-    serveSummaryButtons();
+    addPinCommand(app, live);
 
     app.commands.addCommand(Commands.showReports, {
       label: 'Show reports',

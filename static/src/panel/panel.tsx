@@ -3,7 +3,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { InputGroup, ReactWidget } from '@jupyterlab/ui-components';
 import React, { useState, type ReactNode } from 'react';
 
-import { byRecording, useLive, type Live, type Report } from '../api';
+import { byRecording, placeOf, tellApart, useLive, type Live, type Report } from '../api';
 import { Commands } from '../commands';
 import { FailureView } from '../ui/failure';
 import { useSignal } from '../ui/hooks';
@@ -39,7 +39,8 @@ export class ReportsPanel extends ReactWidget {
   }
 
   protected override onAfterShow(): void {
-    if (!this.list.reports) void this.list.reload();
+    // Files may have been moved meanwhile, outside Jupyter.
+    void this.list.reload();
     this.update();
     this.clock = window.setInterval(() => this.update(), CLOCK_MS);
   }
@@ -103,14 +104,8 @@ function ListEnd({ list }: Pick<Props, 'list'>): JSX.Element | null {
       {label}
     </button>
   );
-  if (list.failure) {
-    return note(
-      <>
-        <FailureView failure={list.failure} />
-        {link('Try again', () => list.reload())}
-      </>,
-    );
-  }
+  if (list.failure)
+    return note(<FailureView failure={list.failure} onRetry={() => list.reload()} />);
   if (!list.reports) return note(<ActivityView text="Loading…" />);
   if (list.next) return note(link('Show older reports', () => list.loadMore()));
   if (list.reports.length > 0) return null;
@@ -129,15 +124,16 @@ function ListEnd({ list }: Pick<Props, 'list'>): JSX.Element | null {
 
 function Comparison(props: Pick<Props, 'app'> & { chosen: Report[]; clear: () => void }) {
   const [base, next] = [...props.chosen].sort(byRecording);
+  const names = tellApart(next ? [base, next] : [base]);
   const compare = () =>
     void props.app.commands.execute(Commands.compare, { base: base.id, new: next.id });
   return (
     <div className="cs-Reports-compare">
       <dl aria-live="polite">
         <dt>Before</dt>
-        <dd title={base.name}>{base.name}</dd>
+        <dd title={placeOf(base)}>{names[0]}</dd>
         <dt>After</dt>
-        <dd title={next?.name}>{next?.name ?? <i>Choose another report</i>}</dd>
+        <dd title={next && placeOf(next)}>{names.at(1) ?? <i>Choose another report</i>}</dd>
       </dl>
       <button className="jp-mod-styled jp-mod-reject" onClick={props.clear}>
         Clear

@@ -4,7 +4,8 @@ import { PathExt, Time } from '@jupyterlab/coreutils';
 import { downloadIcon, type LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import { isBusy, TOOL_NAMES, type Live, type Report } from '../api';
+import { fetchReport, folderOf, hasLostFile, isBusy, placeOf, TOOL_NAMES } from '../api';
+import type { Live, Report } from '../api';
 import { Commands } from '../commands';
 import { guiIcon, pinIcon, TOOL_ICONS, trashIcon } from '../icons';
 import { revealCell } from '../notebook/reveal';
@@ -13,7 +14,7 @@ import { formatBytes } from '../ui/format';
 import { activityOf, ActivityView } from '../ui/progress';
 import { Prose } from '../ui/prose';
 import { deleteReport } from './actions';
-import { pinLabel, setPinned } from './pins';
+import { pinLabel } from './pins';
 
 interface Props {
   app: JupyterFrontEnd;
@@ -30,14 +31,17 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
   const ready = state === 'ready';
   const run = (command: string) => () => void app.commands.execute(command, { id });
   const remove = () =>
-    void deleteReport(report).catch(error => showFailure('Could not delete the report', error));
+    void deleteReport(id).catch(error => showFailure('Could not delete the report', error));
+  const lookAgain = () =>
+    void fetchReport(id).catch(error => showFailure('Could not look for the file', error));
+  const place = placeOf(report);
   const Icon = TOOL_ICONS[tool].react;
   return (
     <li className="cs-Report" data-chosen={chosen}>
       <input
         type="checkbox"
         title="Choose two to compare"
-        aria-label={`Compare ${name}`}
+        aria-label={`Compare ${place}`}
         checked={chosen}
         disabled={!chosen && !(ready && choosable)}
         onChange={onChoose}
@@ -45,12 +49,13 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
       <div className="cs-Report-body">
         <button
           className="cs-Report-name cs-Report-line"
-          title={report.path ?? report.file}
+          title={place}
           disabled={!ready}
           onClick={run(Commands.openReport)}
         >
           {name}
         </button>
+        {folderOf(place) && <div className="cs-Report-folder">{folderOf(place)}/</div>}
         <div className="cs-Report-facts">
           <Icon tag="span" className="cs-Report-tool" title={TOOL_NAMES[tool]} />
           <span className="cs-Report-line" title={new Date(report.created).toLocaleString()}>
@@ -63,7 +68,7 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
               <Action
                 icon={pinIcon}
                 label={pinLabel(pinned)}
-                run={() => void setPinned(id, !pinned)}
+                run={() => void app.commands.execute(Commands.pin, { id, pinned: !pinned })}
               />
             )}
             {ready && live.settings.ui?.enabled && (
@@ -77,7 +82,12 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
         {isBusy(report) && <ActivityView {...activityOf(report, live)} />}
         {error && !isBusy(report) && (
           <div className="cs-Report-error">
-            {error.message} <Prose text={error.hint} />
+            {error.message} <Prose text={error.hint} />{' '}
+            {hasLostFile(report) && (
+              <button className="cs-Link" onClick={lookAgain}>
+                Look again
+              </button>
+            )}
           </div>
         )}
       </div>

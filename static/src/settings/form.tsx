@@ -28,8 +28,8 @@ export function SettingsPage({ live }: { live: Live }): JSX.Element {
 }
 
 function SchemaLoader({ saved }: { saved: Values }): JSX.Element {
-  const { value: schema, failure } = useReply<RJSFSchema>('settings/schema');
-  if (failure) return <FailureView failure={failure} />;
+  const { value: schema, failure, retry } = useReply<RJSFSchema>('settings/schema');
+  if (failure) return <FailureView failure={failure} onRetry={retry} />;
   return schema ? <SettingsForm {...{ schema, saved }} /> : <Waiting text="Loading…" />;
 }
 

@@ -4,8 +4,15 @@ import React from 'react';
 
 import { toFailure, type Failure } from '../api';
 import { Prose } from './prose';
+import { Retry } from './retry';
 
-export function FailureView({ failure }: { failure: Failure }): JSX.Element {
+export function FailureView({
+  failure,
+  onRetry,
+}: {
+  failure: Failure;
+  onRetry?: () => unknown;
+}): JSX.Element {
   return (
     <div className="cs-Failure" role="alert">
       <div className="cs-Failure-message">{failure.message}</div>
@@ -14,6 +21,7 @@ export function FailureView({ failure }: { failure: Failure }): JSX.Element {
           <Prose text={failure.hint} />
         </div>
       )}
+      {onRetry && <Retry failure={failure} onRetry={onRetry} />}
     </div>
   );
 }

@@ -4,6 +4,7 @@ import {
   useCallback,
   useEffect,
   useLayoutEffect,
+  useReducer,
   useRef,
   useState,
   useSyncExternalStore,
@@ -16,11 +17,19 @@ export interface Reply<T> {
   value?: T;
   failure?: Failure;
   loading: boolean;
+  /** Asks again. */
+  retry: () => void;
+}
+
+interface Settled<T> extends Pick<Reply<T>, 'value' | 'failure'> {
+  by?: unknown;
+  attempt?: number;
 }
 
 /** Runs `load` whenever it changes, and abandons the run before it. */
 export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>): Reply<T> {
-  const [settled, setSettled] = useState<{ by?: typeof load; value?: T; failure?: Failure }>({});
+  const [attempt, retry] = useReducer((count: number) => count + 1, 0);
+  const [settled, setSettled] = useState<Settled<T>>({});
   useEffect(() => {
     const abort = new AbortController();
     void load(abort.signal)
@@ -28,11 +37,11 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>): Reply<T> 
         value => ({ value }),
         (error: unknown) => ({ failure: toFailure(error) }),
       )
-      .then(outcome => abort.signal.aborted || setSettled({ by: load, ...outcome }));
+      .then(outcome => abort.signal.aborted || setSettled({ by: load, attempt, ...outcome }));
     return () => abort.abort();
-  }, [load]);
-  const loading = settled.by !== load;
-  return { value: settled.value, failure: loading ? undefined : settled.failure, loading };
+  }, [load, attempt]);
+  const loading = settled.by !== load || settled.attempt !== attempt;
+  return { value: settled.value, failure: loading ? undefined : settled.failure, loading, retry };
 }
 
 /** The daemon's answer to a GET. */

@@ -32,7 +32,7 @@ const REPORT_TYPES = [
     icon: TOOL_ICONS.ncu,
   },
 ];
-/** Most SQLite files are no exports, so the viewer is only offered for them. */
+/** Not every SQLite file is an export, but JupyterLab's editor can show none of them. */
 const EXPORT_TYPE = {
   name: 'cellsight-sqlite',
   displayName: 'SQLite database',
@@ -61,11 +61,11 @@ class ContentFreeModelFactory extends TextModelFactory {
 
 class ReportFactory extends ABCWidgetFactory<ReportDocument> {
   constructor(private readonly services: Services) {
-    const names = REPORT_TYPES.map(type => type.name);
+    const names = [...REPORT_TYPES, EXPORT_TYPE].map(type => type.name);
     super({
       name: FACTORY,
       modelName: MODEL,
-      fileTypes: [...names, EXPORT_TYPE.name],
+      fileTypes: names,
       defaultFor: names,
       readOnly: true,
     });

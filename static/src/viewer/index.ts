@@ -9,16 +9,21 @@ import { IEditorLanguageRegistry } from '@jupyterlab/codemirror';
 import { refreshIcon } from '@jupyterlab/ui-components';
 import type { ReadonlyPartialJSONObject } from '@lumino/coreutils';
 
-import { ILive, Live, Report, request } from '../api';
+import { fetchReport, ILive, Live, toFailure } from '../api';
 import { Commands, PALETTE_CATEGORY } from '../commands';
+import { revealCell } from '../notebook/reveal';
 import { FACTORY, registerDocuments, ReportDocument } from './documents';
 import type { Services } from './services';
 import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './widgets';
 import { ViewWishes } from './wishes';
 
 const REFRESH = 'cellsight:refresh-tab';
+const RESTORE = 'cellsight:restore-document';
 
-type Opener = (args: ReadonlyPartialJSONObject, create: () => ViewerTab) => Promise<MainAreaWidget>;
+export type Opener = (
+  args: ReadonlyPartialJSONObject,
+  create: () => ViewerTab,
+) => Promise<MainAreaWidget>;
 
 /** Opens tabs that are no documents: one for each `args`, and again by `command` after a reload. */
 function openerFor(
@@ -34,7 +39,10 @@ function openerFor(
     name: widget => widget.id,
   });
   return async (args, create) => {
-    const id = [tracker.namespace, ...(Object.values(args) as string[])].join('-');
+    const parts = Object.values(args).map(each =>
+      typeof each === 'string' ? each : JSON.stringify(each),
+    );
+    const id = [tracker.namespace, ...parts.map(encodeURIComponent)].join('-');
     let widget = tracker.find(other => other.id === id);
     if (!widget) {
       widget = new MainAreaWidget({ content: create() });
@@ -63,7 +71,7 @@ function addOpenCommands(
       const id = args.id as string;
       if (typeof args.view === 'string') services.wishes.add(id, args.view);
       // The tab asks again, and shows what went wrong.
-      const report = await request<Report>(`reports/${id}`).catch(() => null);
+      const report = await fetchReport(id).catch(() => null);
       const path = report?.state === 'ready' && report.path;
       if (
         path &&
@@ -83,6 +91,30 @@ function addOpenCommands(
       const pair = { base: args.base as string, new: args.new as string };
       return openComparison(pair, () => new CompareTab(services, pair));
     },
+  });
+}
+
+/** Opens documents again after a reload, but for those whose reports were deleted meanwhile. */
+function restoreDocuments(
+  app: JupyterFrontEnd,
+  restorer: ILayoutRestorer,
+  documents: WidgetTracker<ReportDocument>,
+): void {
+  app.commands.addCommand(RESTORE, {
+    label: 'Restore Report',
+    execute: async ({ path, id }) => {
+      const failure = typeof id === 'string' && (await fetchReport(id).then(() => null, toFailure));
+      if (failure && failure.reason === 'report_not_found') throw new Error(failure.message);
+      return app.commands.execute('docmanager:open', {
+        path,
+        factory: FACTORY,
+      }) as Promise<unknown>;
+    },
+  });
+  void restorer.restore(documents, {
+    command: RESTORE,
+    args: widget => ({ path: widget.context.path, id: widget.content.reports.at(0)?.id }),
+    name: widget => widget.context.path,
   });
 }
 
@@ -126,18 +158,22 @@ const viewer: JupyterFrontEndPlugin<void> = {
     palette: ICommandPalette | null,
     languages: IEditorLanguageRegistry | null,
   ) => {
-    const services = { commands: app.commands, live, languages, wishes: new ViewWishes() };
+    const services: Services = {
+      commands: app.commands,
+      live,
+      languages,
+      wishes: new ViewWishes(),
+      revealCell: report => void revealCell(app.commands, report),
+      readOnly: false,
+    };
     const documents = new WidgetTracker<ReportDocument>({ namespace: 'cellsight-documents' });
     registerDocuments(app.docRegistry, services).widgetCreated.connect((_, widget) => {
       widget.title.className += ` ${HANDLE_CLASS}`;
       widget.context.pathChanged.connect(() => void documents.save(widget));
+      widget.content.found.connect(() => void documents.save(widget));
       void documents.add(widget);
     });
-    void restorer?.restore(documents, {
-      command: 'docmanager:open',
-      args: widget => ({ path: widget.context.path, factory: FACTORY }),
-      name: widget => widget.context.path,
-    });
+    if (restorer) restoreDocuments(app, restorer, documents);
     addOpenCommands(app, services, restorer);
     addRefreshCommand(app, palette);
   },

@@ -2,7 +2,7 @@ import type { IEditorLanguageRegistry } from '@jupyterlab/codemirror';
 import type { CommandRegistry } from '@lumino/commands';
 import { createContext, useContext } from 'react';
 
-import type { Live } from '../api';
+import type { Live, Report } from '../api';
 import type { ViewWishes } from './wishes';
 
 /** What the views need of the application. */
@@ -11,6 +11,10 @@ export interface Services {
   live: Live;
   wishes: ViewWishes;
   languages: IEditorLanguageRegistry | null;
+  /** Null where there are no notebooks. */
+  revealCell: ((report: Report) => void) | null;
+  /** Whether the list of reports cannot be changed from here. */
+  readOnly: boolean;
 }
 
 export const ServicesContext = createContext<Services | null>(null);

@@ -1,9 +1,16 @@
 import { downloadIcon, LabIcon } from '@jupyterlab/ui-components';
-import React from 'react';
+import React, { useContext } from 'react';
 
-import { Query, requestRaw } from '../../api';
+import { ApiError, Query, requestRaw } from '../../api';
 import { download } from '../../ui/download';
 import { showFailure } from '../../ui/failure';
+import { CurrentContext } from './current';
+
+const CHANGED = {
+  message: 'This file changed after it was opened.',
+  reason: 'report_changed',
+  hint: 'The tab now shows what it holds. Save the table again.',
+};
 
 interface IconButtonProps {
   icon: LabIcon;
@@ -61,9 +68,12 @@ export function CsvButton({
   query?: Query;
   name: string;
 }): JSX.Element {
+  const isCurrent = useContext(CurrentContext);
   const save = async (): Promise<void> => {
     const response = await requestRaw(route, { query: { ...query, format: 'csv' } });
-    const href = URL.createObjectURL(await response.blob());
+    const table = await response.blob();
+    if (!(await isCurrent())) throw new ApiError(CHANGED);
+    const href = URL.createObjectURL(table);
     download(href, name);
     URL.revokeObjectURL(href);
   };

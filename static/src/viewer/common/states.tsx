@@ -5,6 +5,7 @@ import React, { ReactNode } from 'react';
 import type { Failure } from '../../api';
 import type { Reply } from '../../ui/hooks';
 import { Prose } from '../../ui/prose';
+import { Retry } from '../../ui/retry';
 import { formatCount } from './units';
 
 export function Notice({
@@ -21,14 +22,6 @@ export function Notice({
       <h2>{title}</h2>
       {children}
     </div>
-  );
-}
-
-export function Action({ label, onClick }: { label: string; onClick: () => unknown }): JSX.Element {
-  return (
-    <button className="jp-mod-styled jp-mod-accept" onClick={() => void onClick()}>
-      {label}
-    </button>
   );
 }
 
@@ -49,16 +42,22 @@ export function Failed({
           <Prose text={failure.hint} />
         </p>
       )}
-      <Action label="Try again" onClick={onRetry} />
+      <Retry failure={failure} onRetry={onRetry} className="jp-mod-styled jp-mod-accept" />
     </Notice>
   );
 }
 
 /** A failure of one part of a view. */
-export function FailureNote({ failure }: { failure: Failure }): JSX.Element {
+export function FailureNote({
+  failure,
+  onRetry,
+}: {
+  failure: Failure;
+  onRetry: () => unknown;
+}): JSX.Element {
   return (
     <p className="cs-failure-note" role="alert">
-      {failure.message} <Prose text={failure.hint} />
+      {failure.message} <Prose text={failure.hint} /> <Retry failure={failure} onRetry={onRetry} />
     </p>
   );
 }
@@ -73,7 +72,7 @@ export function Loaded<T>({
 }): JSX.Element {
   return (
     <div className="cs-loaded" aria-busy={reply.loading}>
-      {reply.failure && <FailureNote failure={reply.failure} />}
+      {reply.failure && <FailureNote failure={reply.failure} onRetry={reply.retry} />}
       {reply.value ? children(reply.value) : reply.loading && <progress aria-label="Loading" />}
     </div>
   );

@@ -1,6 +1,7 @@
 import React, { useId, useMemo, useState } from 'react';
 
 import { Bar } from './bar';
+import { keepMatching } from './matching';
 import { Format, largest, percentOf } from './units';
 import { useVirtualRows } from './virtual';
 
@@ -46,11 +47,9 @@ function arrange<Row>(
   filter: string,
   sort: Sort | null,
 ): readonly Row[] {
-  const needle = filter.trim().toLowerCase();
   const texts = columns.filter(column => !column.format);
-  const rows = all.filter(
-    row =>
-      !needle || texts.some(({ value }) => `${value(row) ?? ''}`.toLowerCase().includes(needle)),
+  const rows = keepMatching(all, filter, row =>
+    texts.flatMap(({ value, short }) => [value(row), short?.(row)]).join('\n'),
   );
   if (!sort) {
     return rows;

@@ -85,8 +85,16 @@ function columnsFor(rows: Change[]): Column<Change>[] {
   ];
 }
 
-export function Changes({ pair, first }: { pair: Pair; first: Comparison }): JSX.Element {
-  const { kind, choose, listing, more } = usePages(pair, first);
+export function Changes({
+  pair,
+  first,
+  route,
+}: {
+  pair: Pair;
+  first: Comparison;
+  route?: string;
+}): JSX.Element {
+  const { kind, choose, listing, more } = usePages(pair, first, route);
   const { rows, row_count, next, loading, failure } = listing;
   const [filter, setFilter] = useState('');
   const columns = useMemo(() => columnsFor(rows), [rows]);
@@ -111,7 +119,7 @@ export function Changes({ pair, first }: { pair: Pair; first: Comparison }): JSX
         filter={filter}
         empty={row_count ? '' : 'Neither report has kernels, ranges or lines to compare.'}
       />
-      {failure && <FailureNote failure={failure} />}
+      {failure && <FailureNote failure={failure} onRetry={more} />}
       {next !== null && (
         <div className="cs-more" role="status" aria-label="Rows shown">
           <span className="cs-muted">

@@ -16,7 +16,7 @@ interface Listing extends Pick<Comparison, 'rows' | 'row_count' | 'next'> {
 }
 
 /** `first` is the first page of all kinds. Each kind keeps its rows while another is shown. */
-export function usePages(pair: Pair, first: Comparison) {
+export function usePages(pair: Pair, first: Comparison, route = 'compare') {
   const [kind, setKind] = useState(ALL_KINDS);
   const [listings, setListings] = useState<Record<string, Listing>>({ [ALL_KINDS]: first });
 
@@ -25,7 +25,7 @@ export function usePages(pair: Pair, first: Comparison) {
     set({ rows, row_count, next, loading: true });
     try {
       const query = { ...pair, kind: id === ALL_KINDS ? null : id, offset: next };
-      const page = await request<Comparison>('compare', { query });
+      const page = await request<Comparison>(route, { query });
       set({ ...page, rows: rows.concat(page.rows) });
     } catch (error) {
       set({ rows, row_count, next, failure: toFailure(error) });

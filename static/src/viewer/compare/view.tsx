@@ -1,13 +1,13 @@
 import React, { useCallback, useEffect } from 'react';
 
 import type { Comparison, Measure } from '../../api';
-import { byRecording, Report, request } from '../../api';
+import { byRecording, placeOf, Report, request, tellApart } from '../../api';
 import { Commands } from '../../commands';
 import { compareIcon } from '../../icons';
 import { Bar } from '../common/bar';
 import { IconButton } from '../common/controls';
+import { useReports } from '../common/current';
 import { formatDuration, percentOf } from '../common/units';
-import { useLoad } from '../../ui/hooks';
 import { Failed, Notes } from '../common/states';
 import { Working } from '../common/working';
 import { useServices } from '../services';
@@ -34,7 +34,7 @@ function MeasureBars({ measure }: { measure: Measure }): JSX.Element {
   );
 }
 
-function Verdict({
+export function Verdict({
   comparison: { verdict, message, measures, warnings },
 }: {
   comparison: Comparison;
@@ -62,34 +62,27 @@ interface CompareProps {
 
 export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Element {
   const { commands } = useServices();
-  const { value, failure } = useLoad(
-    useCallback(
-      (signal: AbortSignal) => {
-        const report = (id: string) => request<Report>(`reports/${id}`, { signal });
-        return Promise.all([
-          report(pair.base),
-          report(pair.new),
-          request<Comparison>('compare', { query: pair, signal }),
-        ]);
-      },
-      [pair],
-    ),
+  const { value, failure } = useReports(
+    [pair.base, pair.new],
+    useCallback(signal => request<Comparison>('compare', { query: pair, signal }), [pair]),
   );
-  useEffect(() => value && onNamed(value[0], value[1]), [value, onNamed]);
+  useEffect(() => value && onNamed(value.reports[0], value.reports[1]), [value, onNamed]);
   if (failure)
     return (
       <Failed title="These reports could not be compared" failure={failure} onRetry={onRefresh} />
     );
   if (!value) return <Working title="Comparing the reports" ids={[pair.base, pair.new]} />;
 
-  const [before, after, comparison] = value;
-  const link = (label: string, { id, name }: Report) => (
+  const { reports, loaded: comparison } = value;
+  const [before, after] = reports;
+  const names = tellApart(reports);
+  const link = (label: string, report: Report, name: string) => (
     <>
       <span className="cs-muted">{label}</span>
       <button
         className="cs-Link"
-        title={`Open ${name}`}
-        onClick={() => void commands.execute(Commands.openReport, { id })}
+        title={`Open ${placeOf(report)}`}
+        onClick={() => void commands.execute(Commands.openReport, { id: report.id })}
       >
         {name}
       </button>
@@ -99,8 +92,8 @@ export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Ele
     <>
       <div className="cs-strip">
         <div className="cs-origin">
-          {link('Before', before)}
-          {link('After', after)}
+          {link('Before', before, names[0])}
+          {link('After', after, names[1])}
           {byRecording(before, after) > 0 && (
             <span className="cs-muted">(recorded in the other order)</span>
           )}

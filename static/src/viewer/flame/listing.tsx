@@ -38,7 +38,7 @@ export function FrameListing({ route, frame, range }: ListingProps): JSX.Element
   const lines = useMemo(() => value && linesOf(value), [value]);
   return (
     <div className="cs-beside cs-frame-listing" aria-busy={reply.loading}>
-      {failure && <FailureNote failure={failure} />}
+      {failure && <FailureNote failure={failure} onRetry={reply.retry} />}
       {value && lines && (
         <>
           <h3 title={value.file}>{value.file.split('/').slice(-2).join('/')}</h3>

@@ -1,6 +1,7 @@
 import React from 'react';
 
 import type { Metric, Section } from '../../api';
+import { keepMatching } from '../common/matching';
 import { formatDuration, formatNumber, formatRate } from '../common/units';
 
 function formatMetric({ value, unit }: Metric): string {
@@ -33,11 +34,15 @@ export function Sections({
   sections: Section[];
   filter: string;
 }): JSX.Element {
-  const needle = filter.trim().toLowerCase();
+  const needle = filter.trim();
+  const all = sections.flatMap(({ name, metrics }) => metrics.map(metric => ({ name, metric })));
+  const matching = new Set(
+    keepMatching(all, needle, ({ name, metric }) =>
+      [name, metric.group, metric.name, metric.metric].join('\n'),
+    ).map(({ metric }) => metric),
+  );
   const shown = sections.flatMap(({ name, metrics }) => {
-    const kept = metrics.filter(metric =>
-      [name, metric.group, metric.name, metric.metric].join('\n').toLowerCase().includes(needle),
-    );
+    const kept = metrics.filter(metric => matching.has(metric));
     return kept.length ? [{ name, metrics: kept }] : [];
   });
   return (

@@ -62,10 +62,7 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
   const choose = (index: number): void => {
     const { start_ns, end_ns, title, lane } = findings[index];
     setOpen(index);
-    if (end_ns <= start_ns) return;
-    model.update({ mark: { start_ns, end_ns, title } });
-    model.show({ start_ns, end_ns }, 0.5);
-    if (lane !== null) model.revealLane(lane);
+    if (start_ns < end_ns) model.showPlace({ start_ns, end_ns, title }, 0.5, lane);
   };
   return (
     <ol className="cs-findings" aria-label="Findings">

@@ -13,7 +13,7 @@ import { Flame } from '../flame/flame';
 import { FrameListing } from '../flame/listing';
 import { StepPlot } from '../steps/plot';
 import type { TimelineModel } from '../timeline/model';
-import { lengthOf, Span } from '../timeline/span';
+import { clipped, lengthOf, Span } from '../timeline/span';
 import { FLAME, FUNCTIONS, HOT_LINES, STEPS, TableKind, TABLES } from './columns';
 
 /** All of the chosen line's cell; of any other file, the lines that were sampled. */
@@ -61,8 +61,12 @@ function Listing({
 }
 
 function showStep(model: TimelineModel, { index, start_ns, end_ns }: StepRow): void {
-  model.update({ mark: { start_ns, end_ns, title: `Step ${index}` } });
-  model.show({ start_ns, end_ns }, 0.1);
+  model.showPlace({ start_ns, end_ns, title: `Step ${index}` }, 0.1);
+}
+
+function showCell(model: TimelineModel, cell: Span): void {
+  model.setSearch('');
+  model.show(clipped(cell, model.state.range ?? cell), 0.02);
 }
 
 interface RowsProps {
@@ -78,12 +82,11 @@ function Rows({ kind, model, summary, range, filter }: RowsProps): JSX.Element {
   const [chosen, setChosen] = useState<TableRow>();
   const choose = (row: TableRow): void => {
     setChosen(row);
-    if (kind.id === 'cells') model.show(row as unknown as Span, 0.02);
+    const name = `${row.name}`;
+    if (kind.id === 'cells') showCell(model, row as unknown as Span);
     else if (kind.id === STEPS) showStep(model, row as unknown as StepRow);
-    else if (kind.folded) {
-      model.setSearch(`${row.name}`);
-      model.findNext();
-    } else if (row.name) model.findName(`${row.name}`, `${row.short_name ?? row.name}`);
+    else if (row.name)
+      model.findRow({ text: `${row.short_name ?? name}`, name, folded: kind.folded });
   };
   return (
     <Loaded reply={reply}>

@@ -9,8 +9,9 @@ import {
   drawOutline,
   drawRuler,
   drawSelection,
-  drawTag,
+  drawTags,
   drawTint,
+  tagsOf,
 } from './overlays';
 import { Palette } from './palette';
 import { listenToPointer, Point, PointerListener } from './pointer';
@@ -146,8 +147,9 @@ export class TimelineCanvas implements PointerListener {
     this.painter.draw(frame, rows, this.tiles, search);
     if (hit?.span) drawOutline(frame, hit.row, hit.span, 1);
     drawSelection(frame, model);
-    drawRuler(frame, model.bounds, bands);
-    bands.forEach(band => drawTag(frame, band));
+    const tags = tagsOf(frame, bands);
+    drawRuler(frame, model.bounds, tags);
+    drawTags(frame, tags);
     this.showTooltip(hit);
     this.canvas.ariaBusy = `${this.tiles.refresh()}`;
     Object.assign(this.canvas.dataset, { startNs: view.start_ns, endNs: view.end_ns });

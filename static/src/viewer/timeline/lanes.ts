@@ -7,6 +7,7 @@ import type { GraphLane, ItemLane } from '../../api';
 import { Frame, snap } from './frame';
 import { Palette, withAlpha } from './palette';
 import type { Row } from './rows';
+import { Sought, soughtAmong } from './sought';
 import { contains, lengthOf } from './span';
 import type { Tile, Tiles } from './tiles';
 
@@ -74,9 +75,9 @@ export class LanePainter {
   private readonly strips = document.createElement('canvas').getContext('2d')!;
   private image = new ImageData(1, 1);
   private looks = new WeakMap<Tile['reply'], Look[]>();
-  private style?: { palette: Palette; search: string };
+  private style?: { palette: Palette; search: Sought };
 
-  draw(frame: Frame, rows: Row[], tiles: Tiles, search: string): void {
+  draw(frame: Frame, rows: Row[], tiles: Tiles, search: Sought): void {
     if (this.style?.palette !== frame.palette || this.style.search !== search) {
       this.style = { palette: frame.palette, search };
       this.looks = new WeakMap();
@@ -129,10 +130,10 @@ export class LanePainter {
   private looksOf({ reply }: Tile): Look[] {
     if (!this.looks.has(reply)) {
       const { palette, search } = this.style!;
-      const needle = search.toLowerCase();
+      const sought = soughtAmong(reply.names, search);
       const look = (name: string, index: number) => ({
         pixel: palette.pixel(reply.kinds[index], name),
-        dimmed: !name.toLowerCase().includes(needle),
+        dimmed: !sought.has(name),
       });
       this.looks.set(reply, reply.names.map(look));
     }

@@ -2,7 +2,8 @@ import { Signal } from '@lumino/signaling';
 
 import type { EventDetails, EventRef, Layout, NsysSummary } from '../../api';
 import { Failure, Query, request, toFailure } from '../../api';
-import { buildTree, heightOf, layOut, Node, pathTo, Row } from './rows';
+import { buildTree, foldsToFit, heightOf, layOut, Node, pathTo, Row } from './rows';
+import { NOTHING, Sought } from './sought';
 import {
   between,
   confined,
@@ -20,6 +21,8 @@ const EDGE = 0.01;
 /** An event narrower than this is zoomed to when it is revealed. */
 const VISIBLE_PX = 4;
 
+export type Mark = Span & { title: string };
+
 export interface TimelineState {
   view: Span;
   rows: Row[];
@@ -31,12 +34,10 @@ export interface TimelineState {
   range: Span | null;
   draft: Span | null;
   /** The place of a finding. */
-  mark: (Span & { title: string }) | null;
+  mark: Mark | null;
   selection: EventDetails | null;
   /** Events with other names are dimmed. */
-  search: string;
-  /** The one whole name that `search` stands for, if it came from a table. */
-  exact: string | null;
+  search: Sought;
   /** The last move to a match: a new object each time, so that the same move can be repeated. */
   step: { backward: boolean } | null;
   failure: Failure | null;
@@ -51,11 +52,16 @@ export class TimelineModel {
   private readonly tree: Node[];
   private readonly toggled = new Set<string>();
   private selecting = new AbortController();
+  private failedSelection?: () => Promise<void>;
+  /** The lane that is kept in sight with the GPU's row, until the user scrolls or folds. */
+  private framed?: { lane: number | null };
+  /** The nodes that were folded to make room for that. */
+  private squeezed: Node[] = [];
 
   /** `route` is the report's, "reports/ID". */
   constructor(
     readonly route: string,
-    summary: NsysSummary,
+    summary: Pick<NsysSummary, 'focus' | 'start_ns' | 'end_ns'>,
     layout: Layout,
   ) {
     const { focus } = summary;
@@ -75,8 +81,7 @@ export class TimelineModel {
       draft: null,
       mark: null,
       selection: null,
-      search: '',
-      exact: null,
+      search: NOTHING,
       step: null,
       failure: null,
     };
@@ -88,13 +93,18 @@ export class TimelineModel {
 
   /** Changes the state, keeping the view within the report and the scroll within the rows. */
   update(change: Partial<TimelineState>): void {
-    const next = { ...this.state, ...change };
+    const was = this.state;
+    const next = { ...was, ...change };
+    // The search counts again, but choosing a range is no reason to move.
+    if (next.range !== was.range) next.step = null;
+    if (Math.abs(next.scroll_px - was.scroll_px) >= 1) this.framed = undefined;
     if (change.view) next.view = confined(change.view, this.bounds);
     next.scroll_px = Math.round(
       Math.max(0, Math.min(next.scroll_px, heightOf(next.rows) - next.height_px)),
     );
     this.state = next;
-    this.changed.emit();
+    if (this.framed && next.height_px !== was.height_px) this.frame(this.framed.lane);
+    else this.changed.emit();
   }
 
   zoom(factor: number, anchor = 0.5): void {
@@ -111,9 +121,30 @@ export class TimelineModel {
     this.update({ view: padded(span, margin) });
   }
 
+  /** Zooms to a finding's or a step's place, with nothing dimmed and `lane` in sight. */
+  showPlace(mark: Mark, margin: number, lane: number | null = null): void {
+    this.setSearch('');
+    this.deselect();
+    this.update({ mark, view: padded(mark, margin) });
+    this.frame(lane);
+  }
+
   toggle(node: Node): void {
-    if (!this.toggled.delete(node.key)) this.toggled.add(node.key);
-    this.update({ rows: layOut(this.tree, this.toggled) });
+    this.framed = undefined;
+    this.squeezed = this.squeezed.filter(other => other !== node);
+    this.setOpen([node], !this.isOpen(node));
+  }
+
+  private isOpen(node: Node): boolean {
+    return node.startsFolded === this.toggled.has(node.key);
+  }
+
+  private setOpen(nodes: Node[], open: boolean): void {
+    for (const node of nodes) {
+      if (node.startsFolded === open) this.toggled.add(node.key);
+      else this.toggled.delete(node.key);
+    }
+    if (nodes.length > 0) this.update({ rows: layOut(this.tree, this.toggled) });
   }
 
   /** The row of `lane`, or that of the folded group which hides it. */
@@ -129,11 +160,37 @@ export class TimelineModel {
   }
 
   revealLane(lane: number): void {
-    for (const node of pathTo(this.tree, lane).slice(0, -1)) {
-      if (node.startsFolded !== this.toggled.has(node.key)) this.toggle(node);
-    }
+    this.framed = undefined;
+    const above = pathTo(this.tree, lane).slice(0, -1);
+    this.setOpen(
+      above.filter(node => !this.isOpen(node)),
+      true,
+    );
     const row = this.rowOf(lane);
     if (row) this.scrollTo(row, row.height_px);
+  }
+
+  /** Shows `lane` and the GPU's row at once if that can be done, folding what lies between them. */
+  private frame(lane: number | null): void {
+    this.setOpen(this.squeezed, true);
+    this.squeezed = [];
+    if (lane !== null) this.revealLane(lane);
+    const { rows, height_px } = this.state;
+    const cause = lane === null ? undefined : this.rowOf(lane);
+    const path = lane === null ? [] : pathTo(this.tree, lane);
+    const gpus = rows.filter(({ node }) => node.lane?.kind === 'gpu_busy');
+    const gpu = gpus.find(({ node }) => path.includes(node)) ?? gpus.at(0);
+    if (gpu) {
+      const [first, last] = [gpu, cause ?? gpu].sort((one, other) => one.top_px - other.top_px);
+      const folds = foldsToFit(rows, first, last, height_px);
+      this.squeezed = folds ?? [];
+      this.setOpen(this.squeezed, false);
+      for (const { node } of folds ? [last, first] : []) {
+        const row = this.state.rows.find(other => other.node === node)!;
+        this.scrollTo(row, row.height_px);
+      }
+    }
+    this.framed = { lane };
   }
 
   /** Selects an event and brings it into sight, keeping the zoom if that suits it. */
@@ -151,18 +208,18 @@ export class TimelineModel {
     await this.select(`events/${event.id}`);
   }
 
-  /** Finds the events with `search` in their names, without moving yet. */
-  setSearch(search: string): void {
-    this.update({ search, exact: null, step: null });
+  /** Finds the events with `text` in their names, without moving yet. */
+  setSearch(text: string): void {
+    this.update({ search: text ? { text } : NOTHING, step: null });
   }
 
   findNext(backward = false): void {
     this.update({ step: { backward } });
   }
 
-  /** Moves to the next event that has exactly this name. */
-  findName(name: string, short_name: string): void {
-    this.update({ search: short_name, exact: name, step: { backward: false } });
+  /** Moves to the next of the events that a table's row counts. */
+  findRow(search: Required<Pick<Sought, 'name'>> & Sought): void {
+    this.update({ search, step: { backward: false } });
   }
 
   /** Selects the longest event of `lane` in `span`. */
@@ -172,11 +229,19 @@ export class TimelineModel {
 
   deselect(): void {
     this.selecting.abort();
+    this.failedSelection = undefined;
     this.update({ selection: null });
+  }
+
+  /** Asks again for whatever has failed. Tiles are fetched for any view that is new. */
+  retry(): void {
+    this.update({ failure: null, view: { ...this.state.view } });
+    void this.failedSelection?.();
   }
 
   private async select(route: string, query?: Query): Promise<void> {
     this.selecting.abort();
+    this.failedSelection = undefined;
     const { signal } = (this.selecting = new AbortController());
     try {
       this.update({
@@ -184,7 +249,9 @@ export class TimelineModel {
         failure: null,
       });
     } catch (error) {
-      if (!signal.aborted) this.update({ selection: null, failure: toFailure(error) });
+      if (signal.aborted) return;
+      this.failedSelection = () => this.select(route, query);
+      this.update({ selection: null, failure: toFailure(error) });
     }
   }
 }

@@ -5,21 +5,12 @@ import { formatDuration, formatMoment } from '../common/units';
 import { fillBox, Frame, snap, thickness } from './frame';
 import type { TimelineModel } from './model';
 import { Row, RULER_PX } from './rows';
+import { Place, placeTags, ticksOf } from './ruler';
 import { lengthOf, Scale, Span } from './span';
 
-const MIN_TICK_PX = 100;
+const TAG_PAD_PX = 6;
 /** Coordinates further off the canvas than this lose their precision there. */
 const FAR_PX = 1e5;
-
-/** Round moments, far enough apart for their labels. */
-function ticksOf(scale: Scale): { step_ns: number; times_ns: number[] } {
-  const least_ns = Math.max(1, MIN_TICK_PX / scale.px_per_ns);
-  const power = 10 ** Math.floor(Math.log10(least_ns));
-  const step_ns = power * ([1, 2, 5].find(factor => factor * power >= least_ns) ?? 10);
-  const first = Math.ceil(scale.view.start_ns / step_ns);
-  const length = Math.floor(scale.view.end_ns / step_ns) - first + 1;
-  return { step_ns, times_ns: Array.from({ length }, (_, index) => (first + index) * step_ns) };
-}
 
 function edgesOf({ scale }: Frame, span: Span): [left_px: number, right_px: number] {
   const x = (time_ns: number) => Math.round(Math.max(-FAR_PX, Math.min(FAR_PX, scale.x(time_ns))));
@@ -47,14 +38,22 @@ export interface Band extends Span {
   title?: string;
 }
 
-function tagOf(frame: Frame, band: Band): { text: string; x_px: number; width_px: number } {
+interface Tag extends Place {
+  band: Band;
+  text: string;
+}
+
+/** Each band's tag, as near the middle of its part in view as the others allow. */
+export function tagsOf(frame: Frame, bands: Band[]): Tag[] {
   const { context, scale } = frame;
-  const [left_px, right_px] = edgesOf(frame, band);
-  const text = [band.title, formatDuration(lengthOf(band))].filter(Boolean).join(' · ');
-  const width_px = context.measureText(text).width + 12;
-  const middle_px = (Math.max(0, left_px) + Math.min(scale.width_px, right_px)) / 2;
-  const x_px = Math.max(0, Math.min(scale.width_px - width_px, middle_px - width_px / 2));
-  return { text, x_px, width_px };
+  const wanted = bands.map(band => {
+    const [left_px, right_px] = edgesOf(frame, band);
+    const text = [band.title, formatDuration(lengthOf(band))].filter(Boolean).join(' · ');
+    const width_px = Math.ceil(context.measureText(text).width) + 2 * TAG_PAD_PX;
+    const middle_px = (Math.max(0, left_px) + Math.min(scale.width_px, right_px)) / 2;
+    return { band, text, x_px: Math.round(middle_px - width_px / 2), width_px };
+  });
+  return placeTags(wanted, scale.width_px);
 }
 
 export function drawTint(frame: Frame, band: Band): void {
@@ -63,24 +62,28 @@ export function drawTint(frame: Frame, band: Band): void {
   fillBox(frame, left_px, 0, right_px - left_px, frame.height_px);
 }
 
-export function drawTag(frame: Frame, band: Band): void {
+/** Draws the bands' edges, and over all of them their tags. */
+export function drawTags(frame: Frame, tags: Tag[]): void {
   const { context, palette, height_px } = frame;
-  const [left_px, right_px] = edgesOf(frame, band);
-  const { text, x_px, width_px } = tagOf(frame, band);
-  context.fillStyle = palette.color(band.color);
-  fillBox(frame, left_px, 6, 1, height_px);
-  fillBox(frame, right_px - 1, 6, 1, height_px);
-  fillBox(frame, x_px, 6, width_px, RULER_PX - 8);
-  context.fillStyle = palette.color('surface');
-  context.fillText(text, x_px + 6, 15.5);
+  for (const { band } of tags) {
+    const [left_px, right_px] = edgesOf(frame, band);
+    context.fillStyle = palette.color(band.color);
+    fillBox(frame, left_px, 6, 1, height_px);
+    fillBox(frame, right_px - 1, 6, 1, height_px);
+  }
+  for (const { band, text, x_px, width_px } of tags) {
+    context.fillStyle = palette.color(band.color);
+    fillBox(frame, x_px, 6, width_px, RULER_PX - 8);
+    context.fillStyle = palette.color('surface');
+    context.fillText(text, x_px + TAG_PAD_PX, 15.5, width_px - 2 * TAG_PAD_PX);
+  }
 }
 
 /** The ticks that no band's tag covers, and along the top the view's place in the report. */
-export function drawRuler(frame: Frame, bounds: Span, bands: Band[]): void {
+export function drawRuler(frame: Frame, bounds: Span, tags: Place[]): void {
   const { context, palette, scale } = frame;
   const { step_ns, times_ns } = ticksOf(scale);
   const furthest_ns = Math.max(Math.abs(scale.view.start_ns), Math.abs(scale.view.end_ns));
-  const tags = bands.map(band => tagOf(frame, band));
   context.fillStyle = palette.color('surface');
   fillBox(frame, 0, 0, scale.width_px, RULER_PX);
   context.fillStyle = palette.color('line');

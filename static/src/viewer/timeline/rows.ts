@@ -123,6 +123,29 @@ export function pathTo(tree: Node[], lane: number): Node[] {
   return [];
 }
 
+/**
+ * The nodes to fold, the lowest first, so that the rows from `first` down to `last` fit in
+ * `height_px`. Null if folding cannot make them fit.
+ */
+export function foldsToFit(rows: Row[], first: Row, last: Row, height_px: number): Node[] | null {
+  const spanned = rows.slice(rows.indexOf(first), rows.indexOf(last) + 1);
+  const foldable: { node: Node; saved_px: number }[] = [];
+  for (let at = 0, end = 1; end < spanned.length; at = end++) {
+    const { node, level, top_px, height_px: own_px } = spanned[at];
+    while (end < spanned.length && spanned[end].level > level) end++;
+    // A node that holds `last` stays open, but those under it may fold.
+    if (end === spanned.length) end = at + 1;
+    else if (end > at + 1) foldable.push({ node, saved_px: spanned[end].top_px - top_px - own_px });
+  }
+  const folds: Node[] = [];
+  let excess_px = last.top_px + last.height_px - first.top_px - height_px;
+  for (const { node, saved_px } of foldable.reverse()) {
+    if (excess_px > 0) folds.push(node);
+    excess_px -= saved_px;
+  }
+  return excess_px > 0 ? null : folds;
+}
+
 export function heightOf(rows: Row[]): number {
   const last = rows.at(-1);
   return last ? last.top_px + last.height_px : 0;

@@ -6,31 +6,36 @@ import { request } from '../../api';
 import { IconButton } from '../common/controls';
 import { formatNumber } from '../common/units';
 import { useLoad, useWatch } from '../../ui/hooks';
+import { Retry } from '../../ui/retry';
 import type { TimelineModel } from './model';
 
-/** Counts the events whose names match as the user types, and steps through them. */
+/** Counts the events whose names match as the user types, and steps through those in the range. */
 export function Search({ model }: { model: TimelineModel }): JSX.Element {
-  const text = useWatch(model.changed, () => model.state.search);
+  const search = useWatch(model.changed, () => model.state.search);
+  const range = useWatch(model.changed, () => model.state.range);
   const step = useWatch(model.changed, () => model.state.step);
-  const { value, failure } = useLoad(
+  const { value, failure, retry } = useLoad(
     useCallback(
       async signal => {
+        const { text, name, folded } = search;
         if (!text) return null;
-        const { selection, view, exact } = model.state;
+        const { selection, view } = model.state;
         const from = selection
           ? { from_event: selection.id }
           : { from_ns: Math.floor(step?.backward ? view.end_ns : view.start_ns) };
         const query = {
-          q: exact ?? text,
-          exact: exact !== null,
+          q: name ?? text,
+          exact: name !== undefined,
+          folded,
           backward: step?.backward,
           ...from,
+          ...range,
         };
         const reply = await request<SearchReply>(`${model.route}/search`, { query, signal });
         if (step && reply.event) await model.goTo(reply.event);
         return { ...reply, position: step && reply.position };
       },
-      [model, text, step],
+      [model, search, range, step],
     ),
   );
   const onKeyDown = (event: React.KeyboardEvent): void => {
@@ -43,7 +48,7 @@ export function Search({ model }: { model: TimelineModel }): JSX.Element {
         type="search"
         placeholder="Find events"
         aria-label="Find events"
-        value={text}
+        value={search.text}
         onChange={event => model.setSearch(event.target.value)}
         onKeyDown={onKeyDown}
       />
@@ -60,8 +65,9 @@ export function Search({ model }: { model: TimelineModel }): JSX.Element {
         onClick={() => model.findNext()}
       />
       <span role="status" className="cs-muted">
-        {failure?.message ?? (value && describe(value))}
+        {failure?.message ?? (value && describe(value) + (range ? ' in the range' : ''))}
       </span>
+      {failure && <Retry failure={failure} onRetry={retry} />}
     </div>
   );
 }

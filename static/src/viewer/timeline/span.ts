@@ -20,6 +20,12 @@ export function overlaps(one: Span, other: Span): boolean {
   return one.start_ns < other.end_ns && other.start_ns < one.end_ns;
 }
 
+/** The part of `span` that lies within `bounds`; of no length if there is none. */
+export function clipped(span: Span, bounds: Span): Span {
+  const within = (time_ns: number) => Math.max(bounds.start_ns, Math.min(bounds.end_ns, time_ns));
+  return { start_ns: within(span.start_ns), end_ns: within(span.end_ns) };
+}
+
 /** The whole nanoseconds between two moments, given in either order. */
 export function between(one_ns: number, other_ns: number): Span {
   const start_ns = Math.floor(Math.min(one_ns, other_ns));

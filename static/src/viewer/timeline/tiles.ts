@@ -4,13 +4,11 @@ import type { GraphLane, ItemLane, TimelineReply } from '../../api';
 import { request, toFailure } from '../../api';
 import type { TimelineModel } from './model';
 import { rowsBetween } from './rows';
-import { contains, lengthOf, overlaps, padded, Span } from './span';
+import { lengthOf, overlaps, Span } from './span';
+import { scaleRatio, serves, Window, windowFor } from './windows';
 
-/** Fetched beyond the view, so that a short pan or scroll needs no request. */
-const MARGIN = 0.2;
+/** Fetched above and below the view, so that a short scroll needs no request. */
 const MARGIN_PX = 60;
-/** How far a tile may be stretched or squeezed before it is fetched again. */
-const TOLERANCE = 1.2;
 /** A request for a scale this far off is not worth waiting for. */
 const STALE_FACTOR = 16;
 /** The pause between requests while the view moves. */
@@ -20,24 +18,6 @@ const PAUSE_MS = 100;
 export interface Tile {
   reply: Omit<TimelineReply, 'lanes'>;
   lane: GraphLane | ItemLane;
-}
-
-interface Window extends Span {
-  width: number;
-}
-
-/** Whole steps of whole nanoseconds, so that items merge alike from one pan to the next. */
-function windowFor(view: Span, width_px: number): Window {
-  const step_ns = Math.max(1, Math.round(lengthOf(view) / width_px));
-  const wide = padded(view, MARGIN);
-  const first = Math.floor(wide.start_ns / step_ns);
-  const width = Math.ceil(wide.end_ns / step_ns) - first;
-  return { start_ns: first * step_ns, end_ns: (first + width) * step_ns, width };
-}
-
-function scaleRatio(one: Window, other: Window): number {
-  const ratio = lengthOf(one) / one.width / (lengthOf(other) / other.width);
-  return Math.max(ratio, 1 / ratio);
 }
 
 export class Tiles {
@@ -63,10 +43,7 @@ export class Tiles {
   refresh(): boolean {
     const { view, width_px } = this.model.state;
     const window = windowFor(view, width_px);
-    const suits = (tile?: Tile) =>
-      tile &&
-      contains(tile.reply, padded(view, MARGIN / 4)) &&
-      scaleRatio(tile.reply, window) < TOLERANCE;
+    const suits = (tile?: Tile) => tile && serves(tile.reply, view, width_px);
     if (this.failed === view || this.lanesNear(0).every(id => suits(this.latest.get(id))))
       return false;
 
@@ -94,7 +71,8 @@ export class Tiles {
     try {
       const query = { ...window, lanes: lanes.join() };
       this.keep(await request<TimelineReply>(`${this.model.route}/timeline`, { query, signal }));
-      this.model.update({ failure: null });
+      if (this.failed) this.model.update({ failure: null });
+      this.failed = undefined;
       this.pause = self.setTimeout(() => {
         this.pause = undefined;
         this.onArrival();

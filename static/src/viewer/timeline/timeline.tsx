@@ -42,7 +42,7 @@ function Plot({ model }: { model: TimelineModel }): JSX.Element {
         <strong />
         <span />
       </div>
-      {failure && <FailureNote failure={failure} />}
+      {failure && <FailureNote failure={failure} onRetry={() => model.retry()} />}
     </div>
   );
 }
