@@ -2,32 +2,33 @@
 
 #include <string.h>
 
-static char *fold(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return g_utf8_casefold(valid, -1);
-}
+#include "base/needle.h"
 
-static bool row_holds(const Shape *columns, const void *row, const char *folded)
+static Match match_row(const Needle *needle, const Shape *columns, const void *row)
 {
+    Match best = MATCH_NONE;
     for (const Field *column = columns->fields; column->name != NULL; column++) {
         const char *text =
             column->type == FIELD_TEXT ? *(const char *const *)field_in(column, row) : NULL;
-        g_autofree char *own = text != NULL ? fold(text) : NULL;
-        if (own != NULL && strstr(own, folded) != NULL) {
-            return true;
-        }
+        Match match = text != NULL ? needle_match(needle, text) : MATCH_NONE;
+        best = MAX(best, match);
     }
-    return false;
+    return best;
 }
 
 void table_keep_matches(Table *table, const char *text, int64_t limit)
 {
-    g_autofree char *folded = fold(text);
+    g_autoptr(Needle) needle = needle_create(text);
     GArray *rows = table->rows;
+    Match best = MATCH_WORDS;
     guint kept = 0;
-    for (guint i = 0; i < rows->len && kept != limit; i++) {
-        if (row_holds(table->columns, list_item(rows, i), folded)) {
+    for (guint i = 0; i < rows->len; i++) {
+        Match match = match_row(needle, table->columns, list_item(rows, i));
+        if (match > best) {
+            best = match;
+            kept = 0;
+        }
+        if (match == best && kept != limit) {
             memmove(list_item(rows, kept++), list_item(rows, i), g_array_get_element_size(rows));
         }
     }
