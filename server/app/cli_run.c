@@ -7,11 +7,14 @@
 #include "app/cli_call.h"
 #include "app/cli_run_result.h"
 #include "app/python.h"
+#include "app/scratch.h"
+#include "base/process.h"
 #include "store/data_folder.h"
 
 /* As a shell has them. */
 #define EXIT_NOT_RUNNABLE 126
 #define EXIT_NOT_FOUND 127
+#define PYTHON_MS 60000
 
 static int run_notebook(RunLine *line)
 {
@@ -52,6 +55,26 @@ static bool check_not_nested(Error **error)
                      "This process is already under a profiler, which cannot hold a second one.");
 }
 
+/* Only Python knows where JupyterLab keeps them, and reads their JSON5. NULL if there is none. */
+static json_t *read_inherited_settings(void)
+{
+    g_autofree char *launcher = python_launcher(NULL);
+    const char *argv[] = {launcher, "inherited_json", NULL};
+    g_auto(ProcessResult) result = {0};
+    bool is_read =
+        launcher != NULL &&
+        process_run(&(ProcessSpec){.argv = argv, .timeout_ms = PYTHON_MS}, &result, NULL);
+    return is_read ? json_loads(result.out, 0, NULL) : NULL;
+}
+
+static void print_warnings(const Settings *settings)
+{
+    g_autoptr(json_t) warnings = settings_warnings(settings);
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        g_printerr("cellsight: %s\n", json_string_value(json_array_get(warnings, i)));
+    }
+}
+
 static void announce_to_nobody(void *data G_GNUC_UNUSED, json_t *event)
 {
     json_decref(event);
@@ -82,8 +105,11 @@ static int profile_in(const char *scratch, const Relay *relay, const RunLine *li
     g_autofree char *data_folder = data_folder_find();
     g_autofree char *owner = proc_owner_name(proc_identify(getpid()));
     g_autofree char *here = g_get_current_dir();
+    /* If we are killed, the user's next server delivers what nsys has written. */
+    scratch_claim(scratch, owner, data_folder);
     g_autoptr(Database) database = database_create(data_folder, scratch);
-    g_autoptr(Settings) settings = settings_create(database, NULL);
+    g_autoptr(json_t) inherited = read_inherited_settings();
+    g_autoptr(Settings) settings = settings_create(database, inherited);
     Library *library = library_create(&(LibraryConfig){
         .database = database,
         .settings = settings,
@@ -94,10 +120,7 @@ static int profile_in(const char *scratch, const Relay *relay, const RunLine *li
         .local_contents = true,
     });
     int wait_status = profile_with(&(ProgramContext){settings, library, scratch, relay}, line);
-    g_autofree char *warning = database_warning(database);
-    if (warning != NULL) {
-        g_printerr("cellsight: %s\n", warning);
-    }
+    print_warnings(settings);
     library_destroy(library);
     return wait_status;
 }

@@ -9,6 +9,7 @@ python.install_sources(
   'executable.py',
   'extension.py',
   'inherited.py',
+  'inherited_json.py',
   'kernel_env.py',
   'launcher.py',
   'link.py',

@@ -43,6 +43,13 @@ static bool collection_start(Collection *collection, Error **error)
         return false;
     }
     collection->capture->started_ns = clock_epoch_ns();
+    /* For a server that finds the session abandoned: it lists the report as unfinished. */
+    g_autofree char *command = program_describe(collection->order->command);
+    journal_note(session->journal, &(CellNews){.change = CELL_BEGAN,
+                                               .source = command,
+                                               .epoch_ns = collection->capture->started_ns});
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    session_set_phase(session, CAPTURE_COLLECTING);
     return true;
 }
 
@@ -174,6 +181,7 @@ static bool capture_in(Session *session, json_t *entry, const ProgramContext *co
         library_withdraw(context->library, capture->id);
     }
     g_clear_pointer(&session->capture, capture_destroy);
+    session_save(session);
     return outcome->has_run;
 }
 

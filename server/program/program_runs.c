@@ -30,8 +30,8 @@ json_t *runner_describe(void)
     g_autofree char *folder = g_path_get_dirname(own);
     g_autofree char *runner = g_build_filename(folder, "cellsight-runner", NULL);
     /* Any command may start a Python. */
-    return json_pack("{s:s, s:s, s:s, s:[o]}", "id", "", "connection_file", "", "language",
-                     "python", "argv", json_text(runner));
+    return json_pack("{s:s, s:s, s:[o]}", "id", "", "language", "python", "argv",
+                     json_text(runner));
 }
 
 static bool write_command(const char *file, char *const *command, Error **error)
