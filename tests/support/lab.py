@@ -20,14 +20,16 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# Whatever flags the server has: gives tests `jupyterapp`, and hides the news prompt.
+# Whatever flags the server has: gives tests `jupyterapp`, and hides the news prompt and the
+# menus that Jupyter Notebook, by being installed, adds to JupyterLab.
 EXPOSE_APP = """
 new MutationObserver((_, observer) => {
     const element = document.getElementById('jupyter-config-data');
     if (!element?.nextSibling) return;
     const config = JSON.parse(element.textContent);
     config.exposeAppInBrowser = true;
-    config.disabledExtensions.push('@jupyterlab/apputils-extension:announcements');
+    config.disabledExtensions?.push(
+        '@jupyterlab/apputils-extension:announcements', '@jupyter-notebook/lab-extension');
     element.textContent = JSON.stringify(config);
     observer.disconnect();
 }).observe(document, {childList: true, subtree: true});

@@ -6,6 +6,7 @@ import React from 'react';
 
 import { ILive, type Live } from '../api';
 import { Commands } from '../commands';
+import { showInMainArea } from '../ui/main-area';
 import { SettingsPage } from './form';
 
 const TITLE = 'Cellsight settings';
@@ -32,11 +33,8 @@ const plugin: JupyterFrontEndPlugin<void> = {
       icon: settingsIcon,
       execute: async () => {
         const tab = tracker.find(() => true) ?? createTab(live);
-        if (!tracker.has(tab)) {
-          app.shell.add(tab, 'main');
-          await tracker.add(tab);
-        }
-        app.shell.activateById(tab.id);
+        showInMainArea(app, tab);
+        if (!tracker.has(tab)) await tracker.add(tab);
       },
     });
     void restorer?.restore(tracker, { command: Commands.settings, name: () => 'form' });

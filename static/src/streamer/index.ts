@@ -12,6 +12,7 @@ import { ILive, REPORT_EXTENSIONS, request, type Live, type Report } from '../ap
 import { Commands } from '../commands';
 import { guiIcon } from '../icons';
 import { showFailure } from '../ui/failure';
+import { showInMainArea } from '../ui/main-area';
 import { GuiSession } from './session';
 import { GuiTab, TAB_TYPE } from './tab';
 
@@ -38,9 +39,8 @@ function activate(
       };
       tab = new GuiTab(new GuiSession(id, live), name, openViewer);
       void tabs.add(tab);
-      app.shell.add(tab, 'main');
     }
-    app.shell.activateById(tab.id);
+    showInMainArea(app, tab);
   }
 
   async function showFile(path: string): Promise<void> {

@@ -12,6 +12,7 @@ import type { ReadonlyPartialJSONObject } from '@lumino/coreutils';
 import { fetchReport, ILive, Live, toFailure } from '../api';
 import { Commands, PALETTE_CATEGORY } from '../commands';
 import { revealCell } from '../notebook/reveal';
+import { hasTabs, showInMainArea } from '../ui/main-area';
 import { FACTORY, registerDocuments, ReportDocument } from './documents';
 import type { Services } from './services';
 import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './widgets';
@@ -50,10 +51,9 @@ function openerFor(
       widget.toolbar.hide();
       widget.title.className += ` ${HANDLE_CLASS}`;
       argsOf.set(widget, args);
-      app.shell.add(widget, 'main');
-      await tracker.add(widget);
     }
-    app.shell.activateById(id);
+    showInMainArea(app, widget);
+    if (!tracker.has(widget)) await tracker.add(widget);
     return widget;
   };
 }
@@ -72,7 +72,7 @@ function addOpenCommands(
       if (typeof args.view === 'string') services.wishes.add(id, args.view);
       // The tab asks again, and shows what went wrong.
       const report = await fetchReport(id).catch(() => null);
-      const path = report?.state === 'ready' && report.path;
+      const path = hasTabs(app) && report?.state === 'ready' && report.path;
       if (
         path &&
         (await app.serviceManager.contents.get(path, { content: false }).catch(() => null))
