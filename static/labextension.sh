@@ -1,9 +1,10 @@
 #!/bin/sh
-# labextension.sh FOLDER WORK: builds the extension into FOLDER, unless it is there and current.
+# labextension.sh FOLDER WORK: builds the extension, and in page/ the page of `cellsight view`, into
+# FOLDER, unless it is there and current.
 # JupyterLab's builder writes beside package.json, so it runs on a copy of the sources in WORK.
 set -eu
 here=$(dirname "$0") folder=$1 work=$2
-inputs='.npmrc host.json install.json package.json package-lock.json rspack.config.cjs schema src style'
+inputs='.npmrc host.json install.json package.json package-lock.json page.cjs rspack.config.cjs schema src style'
 
 stale=false
 for input in $inputs; do

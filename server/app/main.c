@@ -25,6 +25,7 @@ static const struct {
     {"run", cli_run, "Profile a command or a notebook", NULL},
     {"report", cli_report, "Say where the time went in a report", NULL},
     {"compare", cli_compare, "Say what changed between two reports", NULL},
+    {"view", NULL, "Show reports in your browser, without JupyterLab", "view"},
     {"export", cli_export, "Write a page or a trace that is safe to share", NULL},
     {"list", cli_list, "List your reports", NULL},
     {"mcp", NULL, "Serve a coding agent over the Model Context Protocol", "agent"},

@@ -19,6 +19,8 @@ python.install_sources(
   'records.py',
   'reports.py',
   'tracked.py',
+  'view.py',
+  'view_server.py',
   subdir: 'cellsight',
 )
 install_subdir(
