@@ -110,17 +110,25 @@ def test_no_source_leaves_the_code_out_and_the_findings_as_they_are(server, capt
     assert "eval: [code]" in ReadTrace(trace).totals("nvtx")
 
 
-def test_nor_are_a_program_s_command_line_and_output(terminal, tmp_path):
+def test_nor_are_they_of_a_report_that_holds_the_output(terminal, nsys, tmp_path):
+    (tmp_path / "job.py").write_text(CELL.replace("COUNT", "1000"))
+    command = [nsys, "profile", "-t", "nvtx", "--sample=none", "--export=sqlite", "-o", "job"]
+    command += [sys.executable, "job.py", "--password=open-sesame"]
+    subprocess.run(command, cwd=tmp_path, env={**terminal.env, "PLANTED": SECRET}, check=True)
+    whole = tmp_path / "job.sqlite"
+    assert len(found_in({"report": whole.read_bytes()}, [SECRET, OUTPUT, "open-sesame"])) == 3
+    written = export_all(terminal, tmp_path, whole)
+    assert found_in(written, {*pieces(SECRET), OUTPUT, "sesame"}) == set()
+    assert len(found_in(written, ["?key=[hidden]"])) == 3
+
+
+def test_nor_is_the_command_line_that_a_manifest_holds(terminal, tmp_path):
     (tmp_path / "job.py").write_text(CELL.replace("COUNT", "10**6"))
     command = [sys.executable, "job.py", "--password=open-sesame"]
     run = [terminal.cellsight, "run", "-o", "job", "--sample=none", "--", *command]
     subprocess.run(run, cwd=tmp_path, env={**terminal.env, "PLANTED": SECRET}, check=True)
     file = tmp_path / "job.nsys-rep"
     assert "open-sesame" in manifest_of(file).read_text()
-    whole = tmp_path / "whole.sqlite"
-    subprocess.run(["nsys", "export", "-t", "sqlite", "-o", whole, file], check=True)
-    assert len(found_in({"report": whole.read_bytes()}, [SECRET, OUTPUT, "open-sesame"])) == 3
-
     private = {*pieces(SECRET), OUTPUT, "sesame", "--pass", sys.executable[:20], str(tmp_path)}
     written = export_all(terminal, tmp_path, file)
     assert found_in(written, private) == set()
@@ -170,6 +178,20 @@ def test_a_recorded_value_is_hidden_wherever_it_is_quoted(terminal, tmp_path, ta
     assert trace.totals("nvtx") == {"short, then [hidden].": (3, 3 * MS)}
     cached = {path: path.read_bytes() for path in terminal.cache.rglob("*") if path.is_file()}
     assert found_in(cached, ["KEY="]) == set()
+
+
+def test_also_where_ranges_are_named_together_with_n_for_their_numbers(terminal, tmp_path):
+    value = "alpha-12-bravo34charlie"
+    with Export(file := tmp_path / "run.sqlite") as export:
+        export.insert("TARGET_INFO_SYSTEM_ENV", name="DeviceEnvironment", value=f"KEY={value}")
+        for n in range(12):
+            export.range(f"step {n} of {value}", 10 * n * MS, (10 * n + 9) * MS)
+            export.range(f"chunk{n} of {value}", 10 * n * MS, (10 * n + 8) * MS)
+            export.kernel("gemm", (10 * n + 8) * MS, (10 * n + 9) * MS, launch=(10 * n * MS,) * 2)
+    assert "alpha-N" in str(terminal.json("report", file)["findings"])
+    written = export_all(terminal, tmp_path, file)
+    assert found_in(written, ["alpha", "bravo", "charlie"]) == set()
+    assert found_in(written, ["step N of [hidden]"])
 
 
 def test_an_ncu_page_has_the_kernel_s_code_unless_told_and_no_session(terminal, ncu, tmp_path):

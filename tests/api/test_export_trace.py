@@ -108,10 +108,10 @@ def test_it_has_counters_threads_and_findings(terminal, tmp_path):
 def test_a_trace_is_written_in_less_memory_than_its_size(terminal, tmp_path):
     if {"ASAN_OPTIONS", "TSAN_OPTIONS"} & os.environ.keys():
         pytest.skip("the sanitizers reserve more than any cap")
-    generate(file := tmp_path / "large.sqlite", events=1_000_000)
+    generate(file := tmp_path / "large.sqlite", events=500_000)
     terminal.run("report", file, "--table=cells")
-    cap = 48 * MIB
+    cap = 16 * MIB
     capped = ["sh", "-c", f'ulimit -d {cap // 1024} && exec "$@"', "sh", terminal.cellsight]
     out = tmp_path / "large.pftrace"
     subprocess.run([*capped, "export", file, "--perfetto", out], env=terminal.env, check=True)
-    assert out.stat().st_size > 1.5 * cap
+    assert out.stat().st_size > 2 * cap

@@ -1,5 +1,6 @@
 #include "report/present/share/censor.h"
 
+#include "report/analysis/gpu/range_names.h"
 #include "report/analysis/python/own_lines.h"
 #include "report/analysis/tables/table_rows.h"
 #include "report/index/environment.h"
@@ -173,6 +174,32 @@ static int compare_phrases(const void *left, const void *right)
     return strcmp(((const Phrase *)left)->text, ((const Phrase *)right)->text);
 }
 
+/* A range's name also appears with N for its numbers, in which what it quotes would not be known.
+ * Appends a Phrase for each such form of the names that the censor changes. */
+static void list_folded_names(const Censor *censor, const NsysIndex *index, GArray *folded)
+{
+    Pool *pool = censor->pool;
+    RangeFamilies families = {0};
+    for (uint32_t name = 0; name < index_count(index, SECTION_NAMES); name++) {
+        const char *text = index_text(index, index_name(index, name)->text);
+        bool folds = name_kind(index, name) == KIND_NVTX && strpbrk(text, G_CSET_DIGITS) != NULL;
+        g_autofree char *allowed = folds ? censor_text(censor, text) : NULL;
+        if (!folds || g_str_equal(allowed, text)) {
+            continue;
+        }
+        families = families.all != NULL ? families : range_families(pool, index);
+        const char *family = family_at(&families, families.of_name[name])->name;
+        const char *replacement = pool_keep(pool, range_name_fold(allowed), g_free);
+        const char *forms[] = {family, pool_keep(pool, range_name_fold(family), g_free),
+                               pool_keep(pool, range_name_fold(text), g_free)};
+        for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+            if (!g_str_equal(forms[i], text)) {
+                g_array_append_vals(folded, &(Phrase){forms[i], replacement}, 1);
+            }
+        }
+    }
+}
+
 const Censor *censor_create(Pool *pool, const Subject *const *subjects, size_t count,
                             bool with_source)
 {
@@ -189,6 +216,17 @@ const Censor *censor_create(Pool *pool, const Subject *const *subjects, size_t c
     };
     for (size_t i = 0; i < count; i++) {
         add_subject(censor, subjects[i]);
+    }
+    g_array_sort(censor->phrases, compare_phrases);
+    g_autoptr(GArray) folded = g_array_new(false, false, sizeof(Phrase));
+    for (size_t i = 0; i < count; i++) {
+        if (subjects[i]->nsys != NULL) {
+            list_folded_names(censor, subjects[i]->nsys, folded);
+        }
+    }
+    for (guint i = 0; i < folded->len; i++) {
+        const Phrase *phrase = &g_array_index(folded, Phrase, i);
+        forbid(censor, phrase->text, phrase->replacement);
     }
     g_array_sort(censor->phrases, compare_phrases);
     return censor;
