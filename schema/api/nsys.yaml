@@ -96,7 +96,7 @@ components:
           properties: {total_ns: {type: integer}, gpu_ns: {type: integer}, communication_ns: {type: integer}, idle_ns: {type: integer}}
     NsysFinding:
       type: object
-      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, minor, code, file, line, function]
+      required: [id, title, message, lead, detail, fix, cost_ns, start_ns, end_ns, lane, rank, minor, code, file, line, function]
       additionalProperties: false
       properties:
         id: {type: string, description: The kind of finding; at most one of each.}
@@ -108,6 +108,7 @@ components:
         code: {type: [string, 'null'], description: 'A line to copy, which `fix` holds too.'}
         cost_ns: {type: integer}
         lane: {type: [integer, 'null'], description: The lane that shows the cause.}
+        rank: {type: [integer, 'null'], description: The rank of a job that it is about.}
         minor: {type: boolean, description: 'It costs less than a fifth of the costliest finding, or 2% of the time.'}
         file: {type: [string, 'null'], description: "With `line` and `function`, the user's line that it is about, as in python_lines."}
         line: {type: [integer, 'null']}
@@ -128,6 +129,7 @@ components:
         - $ref: '#/components/schemas/NsysThreadRow'
         - $ref: '#/components/schemas/NsysCellRow'
         - $ref: '#/components/schemas/NsysCounterRow'
+        - $ref: 'sets.yaml#/components/schemas/JobRow'
     NsysTimeRow:
       description: A row of nvtx_sum, nvtx_gpu_proj_sum, osrt_sum, cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum, cuda_gpu_graph_sum, mpi_sum, openmp_sum, openacc_sum, library_sum, page_fault_sum, cuda_overhead_sum or profiler_overhead_sum.
       type: object
@@ -284,7 +286,7 @@ components:
             properties:
               id: {type: integer}
               parent: {type: [integer, 'null']}
-              kind: {enum: [cells, gpu, stream, process, thread, page_faults, counters, counter]}
+              kind: {enum: [cells, gpu, stream, process, thread, page_faults, counters, counter, rank]}
               label: {type: string}
               idle: {type: boolean, description: It only waited or matters little. Best shown collapsed or hidden.}
         lanes:
@@ -302,8 +304,8 @@ components:
               depth: {type: integer}
               count: {type: integer}
     NsysLaneKind:
-      description: '`gpu_busy`, `cpu_busy` and `counter` are graphs; the others hold events. `gpu` is a stream''s work, and `python` sampled lines.'
-      enum: [cell, gpu_busy, gpu, cpu_busy, counter, python, nvtx, cuda_api, os_runtime, mpi, openmp, openacc, library, page_fault, cuda_overhead, profiler_overhead]
+      description: '`gpu_busy`, `cpu_busy`, `counter` and the folded row of a `rank` are graphs; the others hold events. `gpu` is a stream''s work, and `python` sampled lines.'
+      enum: [cell, rank, gpu_busy, gpu, cpu_busy, counter, python, nvtx, cuda_api, os_runtime, mpi, openmp, openacc, library, page_fault, cuda_overhead, profiler_overhead]
     NsysEventKind:
       enum: [cell, kernel, copy, fill, graph, python, nvtx, mark, cuda_api, os_runtime, mpi, openmp, openacc, library, page_fault, cuda_overhead, profiler_overhead]
     NsysTimeline:
@@ -325,12 +327,14 @@ components:
       additionalProperties: false
       properties:
         id: {type: integer}
-        kind: {enum: [gpu_busy, cpu_busy, counter]}
+        kind: {enum: [gpu_busy, cpu_busy, counter, rank]}
         label: {type: string}
         levels:
           description: For each pixel, the busy percentage; at least 1 if anything ran. Of a counter, its mean as a percentage of its scale.
           type: array
           items: {type: integer, minimum: 0, maximum: 100}
+        waits: {type: array, description: 'Of a rank, likewise: waiting for the last rank. Its `levels` leave collectives out.', items: {type: integer, minimum: 0, maximum: 100}}
+        transfers: {type: array, description: 'Of a rank: the rest of its time in collectives.', items: {type: integer, minimum: 0, maximum: 100}}
     NsysItemLane:
       description: >-
         Five arrays of one length give the lane's items in time order, at most two a pixel and one that starts before the window.

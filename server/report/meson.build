@@ -2,6 +2,7 @@ subdir('analysis')
 subdir('import')
 subdir('index')
 subdir('present')
+subdir('sets')
 
 sources += files(
   'cache.c',

@@ -19,6 +19,7 @@ typedef struct {
     int64_t cost_ns;
     ReportWindow place; /* Where the timeline shows it best, */
     int64_t lane;       /* and on which lane, or NO_NUMBER. */
+    int64_t rank;       /* The rank of a job that it is about, or NO_NUMBER. */
     int64_t launch;     /* In a Nsight Compute report, the launch where it costs most. */
 
     bool minor; /* Whether it matters little, in itself or beside the costliest. */

@@ -2,6 +2,8 @@ subdir('findings')
 subdir('gpu')
 subdir('ncu')
 subdir('python')
+subdir('ranks')
+subdir('sets')
 subdir('stacks')
 subdir('tables')
 

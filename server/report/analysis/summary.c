@@ -85,7 +85,7 @@ static ReportWindow choose_focus(const Evidence *evidence)
     return focus;
 }
 
-static int64_t count_events(const NsysIndex *index, ReportWindow window)
+int64_t summary_count_events(const NsysIndex *index, ReportWindow window)
 {
     int64_t count = 0;
     for (size_t i = 0; i < index_count(index, SECTION_LANES); i++) {
@@ -133,7 +133,7 @@ static void nsys_summarize(Pool *pool, const Subject *subject, ReportWindow wind
     summary->events = window_clip(window, index_bounds(index, false));
     summary->duration_ns = window_overlap(window, index_bounds(index, true));
     summary->collected_ns = measure_collection(&index->overview, window);
-    summary->event_count = count_events(index, window);
+    summary->event_count = summary_count_events(index, window);
     add_losses(pool, index, summary->dropped);
     add_texts(index, summary);
     note_unread(pool, index, summary);

@@ -6,3 +6,6 @@
 
 /* The summary of `window`, in a time that grows with its events. Fails with "invalid_window". */
 Summary *summary_compute(Pool *pool, const Subject *subject, ReportWindow window, Error **error);
+
+/* A summary's `event_count`, by itself. */
+int64_t summary_count_events(const NsysIndex *index, ReportWindow window);

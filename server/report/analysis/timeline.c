@@ -185,6 +185,17 @@ TimelineNames timeline_names(const Painter *painter)
     return used;
 }
 
+void timeline_place_pixels(ReportWindow window, size_t width_px, int64_t *edges_ns)
+{
+    /* The pixel's share of the window, rounded down, in two parts that cannot overflow. */
+    int64_t length_ns = window.end_ns - window.start_ns;
+    int64_t width = (int64_t)width_px;
+    for (int64_t pixel = 0; pixel <= width; pixel++) {
+        edges_ns[pixel] =
+            window.start_ns + (length_ns / width * pixel) + (length_ns % width * pixel / width);
+    }
+}
+
 static Painter *painter_create(Pool *pool, const NsysIndex *index, ReportWindow window,
                                size_t width_px)
 {
@@ -203,18 +214,11 @@ static Painter *painter_create(Pool *pool, const NsysIndex *index, ReportWindow 
     for (size_t column = 0; column < ITEM_COLUMNS; column++) {
         painter->columns[column] = pool_keep(pool, g_new(int64_t, (2 * width_px) + 1), g_free);
     }
-    /* The pixel's share of the window, rounded down, in two parts that cannot overflow. */
-    int64_t length_ns = window.end_ns - window.start_ns;
-    int64_t width = (int64_t)width_px;
-    for (int64_t pixel = 0; pixel <= width; pixel++) {
-        painter->edges_ns[pixel] =
-            window.start_ns + (length_ns / width * pixel) + (length_ns % width * pixel / width);
-    }
+    timeline_place_pixels(window, width_px, painter->edges_ns);
     return painter;
 }
 
-/* Sets the flag of each lane that `list` names. */
-static bool choose_lanes(const char *list, bool *chosen, size_t count, Error **error)
+bool timeline_choose_lanes(const char *list, bool *chosen, size_t count, Error **error)
 {
     g_auto(GStrv) parts = g_strsplit(list, ",", -1);
     for (char **part = parts; *part; part++) {
@@ -234,8 +238,7 @@ static bool choose_lanes(const char *list, bool *chosen, size_t count, Error **e
     return true;
 }
 
-static bool check_view(const NsysIndex *index, ReportWindow *window, int64_t width_px,
-                       Error **error)
+bool timeline_check_view(ReportWindow all, ReportWindow *window, int64_t width_px, Error **error)
 {
     if (width_px < 1 || width_px > LIMIT_TIMELINE_WIDTH_PX) {
         return error_set(error, ERROR_INVALID, "invalid_width", "Ask for the width of the view.",
@@ -244,11 +247,11 @@ static bool check_view(const NsysIndex *index, ReportWindow *window, int64_t wid
     ReportWindow asked = *window;
     *window = (ReportWindow){time_clamp(asked.start_ns), time_clamp(asked.end_ns)};
     if (asked.start_ns == INT64_MIN) {
-        window->start_ns = MIN(index->overview.start_ns, window->end_ns - 1);
+        window->start_ns = MIN(all.start_ns, window->end_ns - 1);
     }
     if (asked.end_ns == INT64_MAX) {
         /* One more, so that an instant at the very end is inside. */
-        window->end_ns = MAX(index->overview.end_ns, window->start_ns) + 1;
+        window->end_ns = MAX(all.end_ns, window->start_ns) + 1;
     }
     return window->start_ns < window->end_ns ||
            error_set(error, ERROR_INVALID, "invalid_window", "Give an end_ns above start_ns.",
@@ -258,7 +261,8 @@ static bool check_view(const NsysIndex *index, ReportWindow *window, int64_t wid
 Painter *timeline_begin(Pool *pool, const NsysIndex *index, ReportWindow *window, int64_t width_px,
                         const char *lanes, Error **error)
 {
-    if (!check_view(index, window, width_px, error)) {
+    const ReportWindow all = {index->overview.start_ns, index->overview.end_ns};
+    if (!timeline_check_view(all, window, width_px, error)) {
         return NULL;
     }
     Painter *painter = painter_create(pool, index, *window, (size_t)width_px);
@@ -267,5 +271,5 @@ Painter *timeline_begin(Pool *pool, const NsysIndex *index, ReportWindow *window
         memset(painter->chosen, true, lane_count);
         return painter;
     }
-    return choose_lanes(lanes, painter->chosen, lane_count, error) ? painter : NULL;
+    return timeline_choose_lanes(lanes, painter->chosen, lane_count, error) ? painter : NULL;
 }

@@ -39,3 +39,14 @@ bool timeline_next_lane(Painter *painter, PaintedLane *painted);
 
 /* The names that the lanes so far have used. */
 TimelineNames timeline_names(const Painter *painter);
+
+/* The parts of timeline_begin, for a timeline of several reports. */
+
+/* An open side of `*window` becomes that of `all`. */
+bool timeline_check_view(ReportWindow all, ReportWindow *window, int64_t width_px, Error **error);
+
+/* Sets the flag of each of `count` lanes that `list` names. */
+bool timeline_choose_lanes(const char *list, bool *chosen, size_t count, Error **error);
+
+/* Where each pixel starts, and the last one ends. */
+void timeline_place_pixels(ReportWindow window, size_t width_px, int64_t *edges_ns);

@@ -11,7 +11,7 @@
 #include "report/analysis/tables/table_rows.h"
 
 /* clang-format off */
-static const Shape window_shape = SHAPE(ReportWindow,
+const Shape window_shape = SHAPE(ReportWindow,
     FIELD(ReportWindow, start_ns),
     FIELD(ReportWindow, end_ns));
 
@@ -30,7 +30,7 @@ static const Shape traced_gpu_shape = SHAPE(GpuUse,
     FIELD(GpuUse, whole_ns),
     FIELD(GpuUse, busy_share));
 
-static const Shape traced_finding_shape = SHAPE(Finding,
+const Shape traced_finding_shape = SHAPE(Finding,
     FIELD(Finding, id),
     FIELD(Finding, title),
     FIELD(Finding, message),
@@ -39,6 +39,7 @@ static const Shape traced_finding_shape = SHAPE(Finding,
     FIELD(Finding, cost_ns),
     FIELD_OF(FIELD_INLINE, Finding, place, window_shape),
     FIELD(Finding, lane),
+    FIELD(Finding, rank),
     FIELD(Finding, minor),
     FIELD(Finding, file),
     FIELD(Finding, line),

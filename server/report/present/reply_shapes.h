@@ -7,6 +7,8 @@
 const Shape *summary_shape(const Summary *summary);
 const Shape *summary_shape_without_tables(const Summary *summary);
 
+extern const Shape window_shape;
+extern const Shape traced_finding_shape;
 extern const Shape comparison_shape;
 extern const Shape lane_layout_shape;
 extern const Shape event_ref_shape;

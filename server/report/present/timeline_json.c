@@ -58,13 +58,17 @@ static void put_array(GString *out, const char *key, const int64_t *numbers, siz
     g_string_append_c(out, ']');
 }
 
-static void put_lane(GString *out, const PaintedLane *painted)
+void timeline_open_lane(GString *out, const LaneInfo *lane)
+{
+    g_string_append_printf(out, "{\"id\":%" G_GINT64_FORMAT ",\"kind\":\"%s\",\"label\":\"%s\"",
+                           lane->id, lane->kind, lane->label);
+}
+
+void timeline_put_lane(GString *out, const PaintedLane *painted)
 {
     static const char *const keys[ITEM_COLUMNS] = {"start_ns", "duration_ns", "name", "count",
                                                    "busy"};
-    const LaneInfo *lane = &painted->lane;
-    g_string_append_printf(out, "{\"id\":%" G_GINT64_FORMAT ",\"kind\":\"%s\",\"label\":\"%s\"",
-                           lane->id, lane->kind, lane->label);
+    timeline_open_lane(out, &painted->lane);
     if (painted->is_graph) {
         put_array(out, "levels", painted->columns[ITEM_BUSY], painted->item_count);
     }
@@ -74,27 +78,43 @@ static void put_lane(GString *out, const PaintedLane *painted)
     g_string_append_c(out, '}');
 }
 
-bool timeline_write_json(Document *document, Painter *painter, ReportWindow window,
-                         int64_t width_px, Error **error)
+GString *timeline_open_json(Document *document, ReportWindow window, int64_t width_px)
 {
     GString *out = document_end(document);
     g_string_append_printf(out,
                            "{\"start_ns\":%" G_GINT64_FORMAT ",\"end_ns\":%" G_GINT64_FORMAT
                            ",\"width\":%" G_GINT64_FORMAT ",\"lanes\":[",
                            window.start_ns, window.end_ns, width_px);
-    const char *separator = "";
-    for (PaintedLane painted; timeline_next_lane(painter, &painted); separator = ",") {
-        put_lane(g_string_append(out, separator), &painted);
-        if (out->len > REPLY_BYTES_MAX) {
-            return error_set(error, ERROR_TOO_LARGE, "too_many_items",
-                             "Ask for fewer lanes or a smaller width.",
-                             "These lanes need a reply of more than %" G_GINT64_FORMAT " MiB.",
-                             REPLY_BYTES_MAX / MIB);
-        }
-    }
-    g_string_append(out, "],");
-    TimelineNames names = timeline_names(painter);
+    return out;
+}
+
+bool timeline_check_size(const GString *out, Error **error)
+{
+    return out->len <= REPLY_BYTES_MAX ||
+           error_set(error, ERROR_TOO_LARGE, "too_many_items",
+                     "Ask for fewer lanes or a smaller width.",
+                     "These lanes need a reply of more than %" G_GINT64_FORMAT " MiB.",
+                     REPLY_BYTES_MAX / MIB);
+}
+
+void timeline_close_json(Document *document, TimelineNames names)
+{
+    document_add(document, "],");
     json_write_members(document, &names_shape, &names);
     document_add(document, "}");
+}
+
+bool timeline_write_json(Document *document, Painter *painter, ReportWindow window,
+                         int64_t width_px, Error **error)
+{
+    GString *out = timeline_open_json(document, window, width_px);
+    const char *separator = "";
+    for (PaintedLane painted; timeline_next_lane(painter, &painted); separator = ",") {
+        timeline_put_lane(g_string_append(out, separator), &painted);
+        if (!timeline_check_size(out, error)) {
+            return false;
+        }
+    }
+    timeline_close_json(document, timeline_names(painter));
     return true;
 }

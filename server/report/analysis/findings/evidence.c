@@ -204,6 +204,7 @@ void add_finding(Evidence *evidence, const Claim *claim, const char *message_for
                      .cost_ns = tally->cost_ns,
                      .place = window_clip(evidence->window, tally->place),
                      .lane = tally->lane ? (int64_t)tally->lane->shown_as : NO_NUMBER,
+                     .rank = NO_NUMBER,
                  });
 }
 

@@ -10,6 +10,7 @@
     RULE(find_page_faults, WITH_GPU)                                                               \
     RULE(find_one_time_cost, WITH_OR_WITHOUT_GPU)                                                  \
     RULE(find_slow_steps, WITH_GPU)                                                                \
+    RULE(find_straggler, WITH_OR_WITHOUT_GPU)                                                      \
     RULE(find_mpi_wait, WITH_GPU)                                                                  \
     RULE(find_tiny_kernels, WITH_GPU)                                                              \
     RULE(find_blocking_sync, WITH_GPU)                                                             \

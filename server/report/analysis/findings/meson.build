@@ -10,6 +10,7 @@ sources += files(
   'gpu_idle.c',
   'hot_line.c',
   'imports.c',
+  'late_rank.c',
   'missing_kernels.c',
   'mpi_wait.c',
   'no_gpu_data.c',

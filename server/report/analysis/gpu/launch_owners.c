@@ -212,11 +212,18 @@ static void add_lines(const NsysIndex *index, const Thread *thread, ReportWindow
     }
 }
 
-LineGpuTime *lines_gpu_time(const NsysIndex *index, ReportWindow window)
+LineGpuTime *lines_gpu_time_of_process(const NsysIndex *index, uint32_t pid, ReportWindow window)
 {
     LineGpuTime *times = g_new0(LineGpuTime, index_count(index, SECTION_LABELS) + 1);
     for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
-        add_lines(index, index_thread(index, i), window, times);
+        if (pid == NO_ID || index_thread(index, i)->pid == pid) {
+            add_lines(index, index_thread(index, i), window, times);
+        }
     }
     return times;
+}
+
+LineGpuTime *lines_gpu_time(const NsysIndex *index, ReportWindow window)
+{
+    return lines_gpu_time_of_process(index, NO_ID, window);
 }

@@ -34,3 +34,6 @@ typedef struct {
 
 /* For each label of a Python line, the time in `window` of the GPU work that it launched. */
 LineGpuTime *lines_gpu_time(const NsysIndex *index, ReportWindow window);
+
+/* The same for the threads of one process. */
+LineGpuTime *lines_gpu_time_of_process(const NsysIndex *index, uint32_t pid, ReportWindow window);

@@ -5,6 +5,7 @@ sources += files(
   'gpu_launches.c',
   'python_lines.c',
   'ranges.c',
+  'rank_tables.c',
   'row_search.c',
   'statistics.c',
   'tables.c',

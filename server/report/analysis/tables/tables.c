@@ -2,6 +2,7 @@
 
 #include "report/analysis/tables/counter_means.h"
 #include "report/analysis/tables/ranges.h"
+#include "report/analysis/tables/rank_tables.h"
 #include "report/index/stats.h"
 
 typedef struct {
@@ -32,6 +33,12 @@ static const TableRule rules[] = {
     {"kernel_callers", TOOL_NSYS, &kernel_caller_columns, .rows = table_kernel_callers,
      .has_rows = has_kernel_callers},
     {"steps", TOOL_NSYS, &step_columns, .rows = table_steps},
+    {"ranks", TOOL_NSYS, &rank_columns, .rows = table_ranks, .has_rows = has_ranks},
+    {"collectives", TOOL_NSYS, &collective_columns, .rows = table_collectives},
+    {"collective_calls", TOOL_NSYS, &collective_call_columns, .rows = table_collective_calls,
+     .has_rows = has_collectives},
+    {"rank_steps", TOOL_NSYS, &rank_step_columns, .rows = table_rank_steps,
+     .has_rows = has_collectives},
     {"osrt_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OS_RUNTIME)},
     {"mpi_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_MPI)},
     {"openmp_sum", TOOL_NSYS, &time_columns, TIME_OF(KIND_OPENMP)},

@@ -1,0 +1,1 @@
+sources += files('report_set.c', 'set_files.c')
