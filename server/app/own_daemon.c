@@ -1,5 +1,6 @@
 #include "app/own_daemon.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +37,10 @@ void own_daemon_init(OwnDaemon *daemon, const char *folder, const json_t *order)
         socket_in(sockets, "events"), "kernels", socket_in(sockets, "kernels"), "pid", getpid(),
         "allow_hidden", true, "local_contents", true, "supervised", true);
     json_object_update(config, json_object_get(order, "user"));
+    g_autofree char *link = g_build_filename(folder, "sockets", NULL);
+    if (symlink(sockets, link) != 0) {
+        g_warning("Cannot make %s: %s.", link, g_strerror(errno));
+    }
     *daemon = (OwnDaemon){.config = config};
 }
 

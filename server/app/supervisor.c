@@ -44,6 +44,11 @@ static int check(const char *folder, const json_t *order)
                            .kernel = json_object_get(order, "kernel"),
                            .tool = tool_from_name(json_get_text(choice, "tool")),
                            .args = args};
+    if (g_getenv("CELLSIGHT_LAUNCH") != NULL) {
+        error_set(&error, ERROR_CONFLICT, "already_profiled",
+                  "Run it plainly: a capture around it holds its work too.",
+                  "This process is already under a profiler, which cannot hold a second one.");
+    }
     g_auto(Plan) plan = {0};
     if (error == NULL && plan_init(&plan, &request, &error)) {
         return EXIT_SUCCESS;

@@ -12,6 +12,7 @@
  *               `required`: true to fail, instead of starting a plain kernel.
  *   carried     Optional. What one kernel leaves for the next, which finds its path in
  *               CELLSIGHT_CARRIED. Only they read it.
+ *   sockets     A link to the folder of the daemon's sockets.
  *   again       Made by a kernel that ends in order to be started with its new choice. */
 #pragma once
 

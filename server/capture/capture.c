@@ -129,6 +129,8 @@ static bool reserve(Session *session, Capture *capture, const CaptureOrder *orde
         .notebook = order->notebook,
         .cell_id = order->cell_id,
         .source = order->source,
+        .folder = session->report_folder,
+        .key = session->work,
     };
     json_t *entry = library_reserve(session->context->library, &reservation, error);
     if (entry == NULL) {

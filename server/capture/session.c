@@ -33,6 +33,8 @@ static void session_clear(void *data)
     g_free(session->journal);
     g_free(session->capture_file);
     g_free(session->connection_file);
+    g_free(session->report_folder);
+    g_free(session->work);
     g_free(session->cut_short_id);
     tool_destroy(session->tool);
     g_strfreev(session->flags);
@@ -146,6 +148,8 @@ Session *session_create(const SessionContext *context, const json_t *kernel, con
     session->flags = g_strdupv(flags->launch);
     session->python = language != NULL && g_ascii_strcasecmp(language, "python") == 0;
     session->has_hooks = json_get_bool(kernel, "hooks");
+    session->report_folder = g_strdup(json_get_text(kernel, "report_folder"));
+    session->work = g_strdup(json_get_text(kernel, "work"));
     session_set_args(session, args, flags);
     return session;
 }

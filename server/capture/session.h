@@ -31,6 +31,8 @@ typedef struct {
      * a line here if it could not. */
     char *capture_file;
     char *connection_file; /* NULL for a process that is no Jupyter kernel. It has no wire. */
+    char *report_folder; /* Optional, like the next: Reservation's `folder` and `key`. */
+    char *work;
     Tool *tool;
     GStrv flags; /* Flags.launch. */
     bool python;
@@ -52,8 +54,8 @@ typedef struct {
     bool ended;
 } Session;
 
-/* `kernel` is the mount's description: {id, language, argv, env, cwd, connection_file, hooks}. The
- * last two are optional. */
+/* `kernel` is the mount's description: {id, language, argv, env, cwd, connection_file, hooks,
+ * report_folder, work}. The last four are optional. */
 Session *session_create(const SessionContext *context, const json_t *kernel, const Tool *tool,
                         char *const *args, const Flags *flags, Error **error);
 

@@ -48,6 +48,7 @@ class OwnKernel:
 
     def enable(self, tool: str, args: str, *, force: bool) -> None:
         if self._is_captured_whole:
+            print("`cellsight run` profiles this whole notebook, with the flags that it was given.")
             return
         self._relaunch.raise_untold_failure()
         check = partial(self._check_variables, f"%{tool} enable --force {args}".strip(), force)

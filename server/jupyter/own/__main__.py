@@ -9,7 +9,7 @@ import os
 import sys
 from pathlib import Path
 
-from ..kernel.client import forget_inherited, is_served
+from ..kernel.client import forget_inherited, has_daemon
 from ..kernel.command import LOAD_MAGICS
 from .order import Order
 
@@ -22,7 +22,7 @@ def main() -> None:
     options, more = parser.parse_known_args()
     plain = [sys.executable, "-m", "ipykernel_launcher", LOAD_MAGICS, "-f", options.file, *more]
     forget_inherited()
-    if is_served():  # Our own server has read the kernelspec, and put this process under the tool.
+    if has_daemon():  # Our own server, or `cellsight run`, has put this process under the tool.
         os.execv(plain[0], plain)
     order = Order(options.tool, options.flags, Path.cwd())
     order.write(plain, str(Path(options.file).absolute()), hooks=True)

@@ -38,20 +38,26 @@ class Order:
         argv: list[str],
         connection_file: str | None,
         *,
-        language: str = "python",
-        hooks: bool = False,
         required: bool = False,
+        **more: object,
     ) -> None:
-        """`hooks` says that `argv` loads the magics, which then note the kernel's cells."""
-        kernel = {"id": self.kernel_id, "language": language, "argv": argv, "env": {}}
-        kernel_more = {"cwd": str(self._root), "connection_file": connection_file, "hooks": hooks}
+        """`more` is added to the kernel's description (server/capture/session.h)."""
+        kernel = {
+            "id": self.kernel_id,
+            "language": "python",
+            "argv": argv,
+            "env": {},
+            "cwd": str(self._root),
+            "connection_file": connection_file,
+            **more,
+        }
         user = {
             "root": str(self._root),
             "data_folder": str(Path(jupyter_data_dir()).absolute() / "cellsight"),
             "inherited": read_inherited(None),
         }
-        order = {"choice": self._choice, "kernel": {**kernel, **kernel_more}, "user": user}
-        text = json.dumps({**order, "required": required}, ensure_ascii=False)
+        order = {"choice": self._choice, "kernel": kernel, "user": user, "required": required}
+        text = json.dumps(order, ensure_ascii=False)
         (self.folder / "order.json").write_bytes(text.encode(errors="replace"))
 
     def check(self) -> None:
@@ -73,6 +79,14 @@ class Order:
     def command(self) -> list[str]:
         """The supervisor's."""
         return [self._program, "supervise", str(self.folder)]
+
+    def hand_over(self) -> None:
+        """That command has been started. Its daemon may need the folder after we have gone."""
+        self._removal.detach()
+
+    def socket(self) -> str:
+        """Where the supervisor's daemon serves its whole API."""
+        return str((self.folder / "sockets" / "api.sock").resolve())
 
     def become_supervisor(self) -> NoReturn:
         # A descriptor that a library left inheritable could keep the old process's GPU memory.
