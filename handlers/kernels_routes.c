@@ -4,6 +4,7 @@
 #include "capture/kernels.h"
 #include "capture/profile.h"
 #include "handlers/services.h"
+#include "report/cell_status.h"
 
 #define START_FIELDS "args", "name", "notebook", "cell_id"
 
@@ -133,7 +134,7 @@ static bool check_report_of(Services *services, const char *kernel_id, const cha
 /* How the cell of a magic went. Leaves `*status` as it is if the body does not say. */
 static bool read_status(const Request *request, const char **status, Error **error)
 {
-    static const char *const statuses[] = {"ok", "error", "interrupted", NULL};
+    static const char *const statuses[] = {CELL_OWN_STATUSES, NULL};
     return request_body_text(request, "status", LIMIT_TEXT_BYTES, status, error) &&
            (g_strv_contains(statuses, *status) ||
             error_set(error, ERROR_INVALID, "invalid_field", "Give ok, error or interrupted.",
@@ -147,7 +148,7 @@ static bool stop(Services *services, Request *request, Error **error)
     bool wait = true;
     static const char *const fields[] = {"report_id", "wait", NULL};
     static const char *const magic_fields[] = {"report_id", "wait", "status", "run_bounds", NULL};
-    MagicEnding magic = {.status = "ok",
+    MagicEnding magic = {.status = CELL_STATUS_OK,
                          .run_bounds = json_object_get(request->body, "run_bounds")};
     if (!request_body_only(request, request->kernel != NULL ? magic_fields : fields, error) ||
         !read_status(request, &magic.status, error) ||

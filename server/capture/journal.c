@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "report/cell_status.h"
 
 /* One JSON object a line. Takes `entry`. */
 static void append(const char *path, json_t *entry)
@@ -33,8 +34,9 @@ void journal_note(const char *path, const CellNews *news)
     } else if (news->change == CELL_ENDED) {
         json_object_set_new(entry, "ended", json_integer(news->epoch_ns));
     } else {
-        json_object_set_new(entry, "status",
-                            json_string(news->change == CELL_RAISED ? "error" : "interrupted"));
+        json_object_set_new(
+            entry, "status",
+            json_string(news->change == CELL_RAISED ? CELL_STATUS_ERROR : CELL_STATUS_INTERRUPTED));
     }
     append(path, entry);
 }
@@ -61,7 +63,8 @@ static json_t *read_cells(const char *path)
         } else if (open_cell != NULL) {
             json_object_update(open_cell, entry);
             if (json_object_get(entry, "ended") != NULL) {
-                json_object_update_missing_new(open_cell, json_pack("{s:s}", "status", "ok"));
+                json_object_update_missing_new(open_cell,
+                                               json_pack("{s:s}", "status", CELL_STATUS_OK));
                 json_object_del(open_cells, shell);
             }
         }
@@ -85,10 +88,10 @@ static const char *status_in(const JournalSpan *span, const json_t *cell, int64_
 {
     const char *status = json_get_text(cell, "status");
     if (ended_ns > span->to_ns) {
-        status = span->last_status != NULL ? span->last_status : "stopped";
+        status = span->last_status != NULL ? span->last_status : CELL_STATUS_STOPPED;
     }
     bool began_before = started_ns < span->from_ns && !span->opened_by_cell;
-    return began_before && g_strcmp0(status, "ok") == 0 ? "stopped" : status;
+    return began_before && g_strcmp0(status, CELL_STATUS_OK) == 0 ? CELL_STATUS_STOPPED : status;
 }
 
 json_t *journal_read(const char *path, const JournalSpan *span)

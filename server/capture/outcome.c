@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "capture/journal.h"
+#include "report/cell_status.h"
 
 static void set_time(json_t *cell, const char *key, const Capture *capture, const json_t *bound)
 {
@@ -25,7 +26,7 @@ static void split_into_runs(json_t *cells, const Capture *capture)
         set_time(run, "started", capture, json_array_get(capture->run_bounds, i - 1));
         set_time(run, "ended", capture, json_array_get(capture->run_bounds, i));
         if (i + 1 < bounds) {
-            json_object_set_new(run, "status", json_string("ok"));
+            json_object_set_new(run, "status", json_string(CELL_STATUS_OK));
         }
         json_array_append_new(cells, run);
     }
@@ -92,7 +93,8 @@ json_t *outcome_describe(const Session *session, const Capture *capture)
         .to_ns = capture->ended_ns,
         .shell = capture->shell,
         .opened_by_cell = capture->opened_by_cell,
-        .last_status = capture->last_status == NULL && died ? "error" : capture->last_status,
+        .last_status =
+            capture->last_status == NULL && died ? CELL_STATUS_ERROR : capture->last_status,
     };
     json_t *fields = journal_read(session->journal, &span);
     json_t *cells = json_object_get(fields, "cells");
@@ -100,8 +102,8 @@ json_t *outcome_describe(const Session *session, const Capture *capture)
     /* A cell can kill its kernel before that has announced it. */
     if (json_array_size(cells) == 0 && json_get_text(ordered, "source") != NULL &&
         !proc_is_alive(session->kernel)) {
-        json_array_append_new(
-            cells, journal_describe(ordered, capture->started_ns, capture->ended_ns, "error"));
+        json_array_append_new(cells, journal_describe(ordered, capture->started_ns,
+                                                      capture->ended_ns, CELL_STATUS_ERROR));
     }
     split_into_runs(cells, capture);
     number_runs(cells, capture->repeat);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "capture/backends.h"
 #include "library/delivery.h"
+#include "report/cell_status.h"
 
 /* Under ncu a step needs an idle kernel, and another client's cell may slip in before it. */
 static bool should_try_again(Session *session, Error **failure)
@@ -47,7 +48,7 @@ static json_t *run_repeatedly(Session *session, Channel *iopub, const char *code
 {
     for (int run = 1;; run++) {
         g_autoptr(json_t) result = wire_execute(session->wire, iopub, code, error);
-        if (run == repeat || g_strcmp0(json_get_text(result, "status"), "ok") != 0 ||
+        if (run == repeat || g_strcmp0(json_get_text(result, "status"), CELL_STATUS_OK) != 0 ||
             !capture_goes_on(session, report_id, 0)) {
             return g_steal_pointer(&result);
         }
@@ -62,10 +63,8 @@ json_t *profile_run(Session *session, const CaptureOrder *order, char **report_i
         !order_flags_init(&read, order, session->tool, error) || !capture_check(session, error)) {
         return NULL;
     }
-    /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. Nor
-     * do we listen to their outputs. */
+    /* The cells ahead of us may start captures of their own, so nothing is claimed meanwhile. */
     capture_await_report(session, NULL);
-    wire_wait_turn(session->wire);
     g_autoptr(Channel) iopub = wire_listen(session->wire, error);
     *report_id = iopub != NULL ? start_in_turn(session, order, &read, error) : NULL;
     if (*report_id == NULL) {

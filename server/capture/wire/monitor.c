@@ -14,6 +14,7 @@ struct Monitor {
     GThread *thread;
     Fd wake;
     atomic_bool wants_errors;
+    atomic_bool has_heard;
 
     /* The thread's own. */
     Channel *iopub;
@@ -99,6 +100,7 @@ static void note_status(Monitor *monitor, const Message *message)
     if (g_hash_table_contains(monitor->followed, message->parent_id)) {
         g_hash_table_insert(monitor->followed, g_strdup(message->parent_id), monitor);
     }
+    monitor->has_heard = true;
     if (monitor->topic_prefix == NULL) {
         narrow_topics(monitor, message);
     }
@@ -166,6 +168,11 @@ void monitor_hear_errors(Monitor *monitor, bool wanted)
 {
     monitor->wants_errors = wanted;
     eventfd_write(monitor->wake, 1);
+}
+
+bool monitor_has_heard(Monitor *monitor)
+{
+    return monitor->has_heard;
 }
 
 bool monitor_wait_idle(Monitor *monitor, int timeout_ms)

@@ -15,6 +15,9 @@ void monitor_destroy(Monitor *monitor);
 /* Whether to hear of cells that fail. That takes their errors, which can be of any size. */
 void monitor_hear_errors(Monitor *monitor, bool wanted);
 
+/* Whether the kernel's news has begun to reach it. */
+bool monitor_has_heard(Monitor *monitor);
+
 /* Waits up to `timeout_ms` until the main shell runs no cell, and says whether that is so. */
 bool monitor_wait_idle(Monitor *monitor, int timeout_ms);
 

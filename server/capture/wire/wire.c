@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "capture/wire/monitor.h"
 #include "capture/wire/outputs.h"
+#include "report/cell_status.h"
 
 /* While we wait for a reply, the kernel's process is looked at this often. */
 #define LIVENESS_MS 100
@@ -127,6 +128,10 @@ void wire_wait_turn(Wire *wire)
 
 Channel *wire_listen(Wire *wire, Error **error)
 {
+    /* The outputs of the cells ahead would pile up unread. A new monitor may not know of those. */
+    if (!monitor_has_heard(wire->monitor) || !monitor_wait_idle(wire->monitor, 0)) {
+        wire_wait_turn(wire);
+    }
     Channel *iopub = channel_open(wire->connection, "iopub", error);
     if (iopub != NULL) {
         ask_until_heard(wire, iopub);
@@ -161,11 +166,11 @@ static json_t *execute_request(const char *code, bool silent, json_t *expression
 static const char *status_of(const json_t *reply)
 {
     if (has_text(reply, "status", "ok")) {
-        return "ok";
+        return CELL_STATUS_OK;
     }
     bool interrupted =
         has_text(reply, "status", "abort") || has_text(reply, "ename", "KeyboardInterrupt");
-    return interrupted ? "interrupted" : "error";
+    return interrupted ? CELL_STATUS_INTERRUPTED : CELL_STATUS_ERROR;
 }
 
 /* What has come of a cell so far. */

@@ -22,7 +22,7 @@ void wire_wait_turn(Wire *wire);
 /* Whether the listener is to hear of cells that fail, too. */
 void wire_hear_errors(Wire *wire, bool wanted);
 
-/* Opens a channel that gets all that the kernel publishes, and waits until it does. */
+/* Waits for our turn, likewise, and for a new channel to get all that the kernel publishes. */
 Channel *wire_listen(Wire *wire, Error **error);
 
 /* Runs a cell with no stdin, and reads its outputs from a channel of wire_listen:
