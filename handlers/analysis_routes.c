@@ -18,6 +18,7 @@ static bool look_up(void *library, const char *id, Pool *pool, Listing *listing,
     g_autoptr(json_t) entry = library_get(library, id, error);
     *listing = (Listing){
         .name = pool_text(pool, json_get_text(entry, "name")),
+        .file = pool_text(pool, json_get_text(entry, "file")),
         .id = id,
         .can_be_pinned = json_is_boolean(json_object_get(entry, "pinned")),
     };

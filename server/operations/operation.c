@@ -180,8 +180,11 @@ bool call_look_up(Call *call, const Operand *operand, Listing *listing, Error **
 {
     const Finder *finder = &call->finder;
     *listing = (Listing){.name = operand->reference};
-    return finder->look_up == NULL ||
-           finder->look_up(finder->data, operand->reference, call->pool, listing, error);
+    if (finder->look_up == NULL) {
+        listing->file = pool_keep(call->pool, realpath(operand->reference, NULL), free);
+        return true;
+    }
+    return finder->look_up(finder->data, operand->reference, call->pool, listing, error);
 }
 
 typedef struct {

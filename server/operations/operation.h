@@ -70,6 +70,7 @@ typedef struct {
 /* What its caller knows about a report, beyond its file. Any pointer may be NULL but `name`. */
 typedef struct {
     const char *name;
+    const char *file; /* Absolute. */
     const char *id;
     const char *baseline_id; /* Its cell's pinned report, or last whole capture. */
     bool baseline_is_pinned;

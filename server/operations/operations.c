@@ -105,6 +105,7 @@ static bool run_brief(Call *call, const Arguments *arguments, Error **error)
         .subject = &report->subject,
         .summary = summary,
         .name = listing.name,
+        .file = listing.file,
         .id = listing.id,
         .baseline_id = listing.baseline_id,
         .baseline_is_pinned = listing.baseline_is_pinned,

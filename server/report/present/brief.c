@@ -109,6 +109,9 @@ static void add_closing(Page *page, const Brief *brief)
     if (manifest != NULL && manifest->synced == SYNCED_NO && brief->summary->gpus->len > 0) {
         page_note(page, "The capture did not wait for the GPU, so its last work may be missing.");
     }
+    if (brief->file != NULL) {
+        page_command(page, "To open the whole report:", "cellsight view", brief->file);
+    }
     if (brief->id != NULL && has_table(brief->summary, "functions")) {
         page_button(page, "Flame graph", "cellsight:open-report",
                     json_pack("{s:s, s:s}", "id", brief->id, "view", "flame"));
@@ -188,8 +191,10 @@ json_t *brief_of_report(const Brief *brief)
     /* A listing is of whole cells. The table of lines says the same of a part. */
     bool has_all_lines =
         most == 0 && brief->window == NULL && brief_add_source(&page, brief->subject, summary);
+    bool has_all_cells = brief->is_longer && most == 0 && brief->window == NULL &&
+                         brief_add_cells(&page, brief->subject, summary);
     brief_add_tables(&page, brief->subject, summary, brief_window(brief), lengths->rows,
-                     brief->is_longer, has_all_lines);
+                     brief->is_longer, has_all_lines, has_all_cells);
     brief_add_counters(&page, brief->subject, summary, brief_window(brief), lengths->rows);
     add_quiet_findings(&page, summary);
     add_notes(&page, summary->warnings, 0, lengths);

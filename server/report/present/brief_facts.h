@@ -7,6 +7,7 @@ typedef struct {
     const Subject *subject;
     const Summary *summary;
     const char *name;
+    const char *file;             /* Optional: adds how to open it outside JupyterLab. */
     const char *id;               /* Optional: adds a button that opens the report. */
     const Comparison *comparison; /* Optional: with the cell's baseline, */
     const char *baseline_id;      /* which is this one. */

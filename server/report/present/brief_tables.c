@@ -7,6 +7,7 @@
 #include "report/format.h"
 #include "report/names.h"
 #include "report/present/brief_source.h"
+#include "report/workload.h"
 
 #define PERCENT 100
 /* A change below this share of the deciding time explains nothing. */
@@ -166,13 +167,57 @@ static void add_top_rows(Page *page, const BriefTable *shown, const GArray *rows
     page_table(page, table, rows->len - count);
 }
 
+/* The median of one member of a cell's rows, which recur every `period` rows from `first`. */
+static int64_t median_over_runs(const GArray *rows, size_t first, size_t period, size_t offset)
+{
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+    for (size_t i = first; i < rows->len; i += period) {
+        double ns = (double)G_STRUCT_MEMBER(int64_t, list_item(rows, i), offset);
+        g_array_append_val(times, ns);
+    }
+    return (int64_t)median_of(times);
+}
+
+bool brief_add_cells(Page *page, const Subject *subject, const Summary *summary)
+{
+    g_autoptr(Pool) pool = pool_create();
+    Workload workload = workload_read(pool, subject->manifest ? subject->manifest->cells : NULL);
+    const GArray *all = summary->cells;
+    size_t runs = workload.passes->len;
+    size_t count = runs > 0 && all != NULL ? all->len / runs : 0;
+    for (size_t i = 0; i < runs; i++) {
+        count = g_array_index(workload.passes, Pass, i).cell_count == count ? count : 0;
+    }
+    if (count <= 1) {
+        return false;
+    }
+    CellRow *rows = pool_keep(pool, g_memdup2(all->data, count * sizeof *rows), g_free);
+    double whole_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = (workload.warm_up * count) + i;
+        rows[i].total_ns = median_over_runs(all, first, count, offsetof(CellRow, total_ns));
+        rows[i].gpu_ns = median_over_runs(all, first, count, offsetof(CellRow, gpu_ns));
+        whole_ns += (double)rows[i].total_ns;
+    }
+    PageTable *table = page_table_create(
+        (PageRow){.name = runs > 1 ? "Cells (median of the runs after the first)" : "Cells",
+                  .values = {"Time", "On GPU", "Share"}});
+    for (size_t i = 0; i < count; i++) {
+        add_cell(table, &rows[i], (double)rows[i].total_ns / MAX(whole_ns, 1));
+    }
+    page_table(page, table, 0);
+    return true;
+}
+
 void brief_add_tables(Page *page, const Subject *subject, const Summary *summary,
-                      ReportWindow window, size_t rows_max, bool all, bool has_all_lines)
+                      ReportWindow window, size_t rows_max, bool all, bool has_all_lines,
+                      bool has_all_cells)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(brief_tables); i++) {
         const BriefTable *shown = &brief_tables[i];
         /* One cell is already the headline. */
-        if ((shown->is_lesser && !all) || (shown->style == &cells && summary->cells->len <= 1)) {
+        if ((shown->is_lesser && !all) ||
+            (shown->style == &cells && (summary->cells->len <= 1 || has_all_cells))) {
             continue;
         }
         if (shown->style == &lines && has_all_lines && !all && summary->gpus->len == 0) {

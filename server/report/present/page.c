@@ -181,6 +181,20 @@ void page_note(Page *page, const char *format, ...)
     add_html(page, "<div style=\"margin-top:8px;" QUIET "\">%s</div>", line);
 }
 
+void page_command(Page *page, const char *lead, const char *program, const char *file)
+{
+    bool is_plain = g_regex_match_simple("^[\\w./+-]+$", file, G_REGEX_RAW, 0);
+    g_autofree char *word = is_plain ? g_strdup(file) : g_shell_quote(file);
+    g_autofree char *shown = tidy(word, G_MAXLONG);
+    if (g_str_equal(shown, word)) {
+        g_string_append_printf(page->text, "\n%s\n  %s %s\n", lead, program, word);
+        add_html(page,
+                 "<div class=\"cellsight-elsewhere\" style=\"margin-top:8px;" QUIET
+                 "\">%s <code>%s %s</code></div>",
+                 lead, program, word);
+    }
+}
+
 void page_button(Page *page, const char *label, const char *command, json_t *args)
 {
     g_autofree char *text = json_to_text(args);

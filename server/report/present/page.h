@@ -57,6 +57,10 @@ void page_callout(Page *page, Tone tone, const char *lead, const char *text, con
 /* A quiet line. */
 void page_note(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A quiet line that gives a command to copy, which is `program` and then `file`. JupyterLab with
+ * our extension hides it. It is left out if the file's name cannot be shown as it is. */
+void page_command(Page *page, const char *lead, const char *program, const char *file);
+
 /* A button for a JupyterLab command, which takes `args`. Other clients do not show it. */
 void page_button(Page *page, const char *label, const char *command, json_t *args);
 
