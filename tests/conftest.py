@@ -8,6 +8,7 @@ import pytest
 
 from support import ncu_stand_in
 from support.jupyter import Server
+from support.own import User
 from support.reports import ncu_sample
 from support.tool_crash import ToolCrashError, crashes, revive_kernels
 from support.waiting import wait_for
@@ -46,6 +47,14 @@ def kernel(server):
     yield fresh
     # Jupyter itself answers 500 while it restarts a kernel that the test has killed.
     wait_for(lambda: server.jupyter("DELETE", f"api/kernels/{fresh.id}").status_code in (204, 404))
+
+
+@pytest.fixture
+def user(tmp_path_factory):
+    """Someone who has no server, with folders of their own."""
+    fresh = User(tmp_path_factory.mktemp("user"))
+    yield fresh
+    fresh.close()
 
 
 @pytest.fixture(scope="session")

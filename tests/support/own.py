@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import nbformat
 import psutil
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
@@ -24,8 +25,8 @@ class User:
     def __init__(self, folder):
         self.folder = Path(folder).resolve()
         self.work, self.tmp = self.folder / "work", self.folder / "tmp"
-        self.work.mkdir(parents=True)
-        self.tmp.mkdir()
+        self.work.mkdir(parents=True, exist_ok=True)
+        self.tmp.mkdir(exist_ok=True)
         self.env = {
             # With this one, ipykernel would leave descriptors 1 and 2 alone.
             **{name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"},
@@ -34,6 +35,7 @@ class User:
             "JUPYTER_DATA_DIR": str(self.folder / "data"),
             "JUPYTER_CONFIG_DIR": str(self.folder / "config"),
             "JUPYTER_RUNTIME_DIR": str(self.folder / "runtime"),
+            "DOCKER_HOST": f"unix://{self.tmp}/no-engine.sock",
             "XDG_CACHE_HOME": str(self.folder / "cache"),
         }
 
@@ -151,6 +153,12 @@ class Client:
         self.client.stop_channels()
         if self.manager.has_kernel:
             self.manager.shutdown_kernel()
+
+
+def write_notebook(file, cells):
+    cells = [nbformat.v4.new_code_cell(each) if isinstance(each, str) else each for each in cells]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), file)
 
 
 def manifest_of(report):
