@@ -67,8 +67,9 @@ def link_into(root: Path, named: list[Path]) -> list[dict[str, object]]:
     real = [Path(os.path.realpath(file)) for file in named]
     is_folder = [stat.S_ISDIR(file.stat().st_mode) for file in named]
     top = os.path.commonpath([file.parent for file in real])
-    paths = {file: os.fsencode(file.relative_to(top)).decode(errors="replace") for file in real}
+    paths = {file: str(file.relative_to(top)) for file in real}
     for file, path in paths.items():
+        str(file).encode()  # The daemon's lists are JSON, so this must not fail.
         # What is inside a linked folder is there already, and that folder is not ours to write in.
         if paths.keys().isdisjoint(file.parents):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -97,6 +98,8 @@ def main(arguments: list[str]) -> int:
             links = link_into(folder / "root", options.files)
         except OSError as error:
             return fail(f"cannot open {error.filename}: {error.strerror}.")
+        except UnicodeEncodeError as error:
+            return fail(f"the path {error.object!r} is not UTF-8. Rename it, or copy the file.")
         page = find_page()
         if page is None:
             return fail(

@@ -131,10 +131,12 @@ def test_two_reports_of_one_name_are_compared_and_ctrl_c_leaves_nothing(start_vi
 
 def test_mistakes_are_named_in_the_terminal(cellsight, tmp_path):
     report = write_steps(tmp_path / "run.sqlite")
+    shutil.copyfile(report, tmp_path / "caf\udce9.sqlite")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         for argv, words in (
             (["gone.nsys-rep"], "cannot open gone.nsys-rep: No such file"),
+            ([report.with_name("caf\udce9.sqlite")], "is not UTF-8"),
             (["--compare", report], "two reports or two folders"),
             (["run.sqlite.cellsight.json"], "not its manifest"),
             (["--port", port, report], f"port {port}"),
