@@ -15,6 +15,8 @@ export const Commands = {
   compare: 'cellsight:compare',
   /** {id} */
   openGui: 'cellsight:open-gui',
+  /** {id}, {set} or {base, new} */
+  exportReport: 'cellsight:export-report',
   /** {id} */
   download: 'cellsight:download-report',
   /** {id, pinned?} */

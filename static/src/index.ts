@@ -7,6 +7,7 @@ import notebook from './notebook';
 import notices from './notices';
 import panel from './panel';
 import settings from './settings';
+import share from './share';
 import streamer from './streamer';
 import viewer from './viewer';
 
@@ -22,4 +23,15 @@ const live: JupyterFrontEndPlugin<Live> = {
   },
 };
 
-export default [live, notebook, panel, settings, doctor, notices, menu, ...viewer, ...streamer];
+export default [
+  live,
+  notebook,
+  panel,
+  share,
+  settings,
+  doctor,
+  notices,
+  menu,
+  ...viewer,
+  ...streamer,
+];

@@ -2,7 +2,6 @@
 
 import os
 import random
-import signal
 import string
 import subprocess
 import time

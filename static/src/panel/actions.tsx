@@ -6,6 +6,7 @@ import React from 'react';
 
 import { API_PATH, ApiError, fetchReport, hasLostFile, placeOf } from '../api';
 import { request, requestRaw, requireFile, type Report } from '../api';
+import { Commands } from '../commands';
 import { download } from '../ui/download';
 import { MANIFEST_SUFFIX } from './manifests';
 
@@ -37,16 +38,24 @@ export async function downloadReport(app: JupyterFrontEnd, id: string): Promise<
         <p className="cs-Question-subject">{placeOf(report)}</p>
         <p className="cs-Warning">
           A report holds environment variables, which may include tokens and passwords. Share it
-          only with people who may see them.
+          only with people who may see them. An export leaves them out.
         </p>
         {report.cells && (
           <p>Its manifest comes as a second file, with the code that ran. Keep the two together.</p>
         )}
       </div>
     ),
-    buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Download' })],
+    buttons: [
+      Dialog.cancelButton(),
+      Dialog.okButton({ label: 'Export instead…', actions: ['export'] }),
+      Dialog.okButton({ label: 'Download' }),
+    ],
   });
   if (!answer.button.accept) return;
+  if (answer.button.actions.includes('export')) {
+    await app.commands.execute(Commands.exportReport, { id });
+    return;
+  }
   // A browser says little when a download fails, and the question may have been open for long.
   download(await findUrl(app, await requireFile(id)), name);
   if (report.cells) await downloadManifest(id, name);

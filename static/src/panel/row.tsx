@@ -9,6 +9,7 @@ import type { Live, Report } from '../api';
 import { Commands } from '../commands';
 import { guiIcon, pinIcon, TOOL_ICONS, trashIcon } from '../icons';
 import { revealCell } from '../notebook/reveal';
+import { exportIcon } from '../share/icon';
 import { showFailure } from '../ui/failure';
 import { formatBytes } from '../ui/format';
 import { activityOf, ActivityView } from '../ui/progress';
@@ -73,6 +74,9 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
             )}
             {ready && live.settings.ui?.enabled && (
               <Action icon={guiIcon} label="Open with Nsight GUI" run={run(Commands.openGui)} />
+            )}
+            {ready && (
+              <Action icon={exportIcon} label="Export to share" run={run(Commands.exportReport)} />
             )}
             {ready && <Action icon={downloadIcon} label="Download" run={run(Commands.download)} />}
             {state !== 'working' && <Action icon={trashIcon} label="Delete" run={remove} />}

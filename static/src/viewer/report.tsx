@@ -7,6 +7,7 @@ import type { Failure, Launch, Layout, NcuSummary, NsysSummary } from '../api';
 import { fetchReport, isBusy, placeOf, Report, request, TOOL_NAMES } from '../api';
 import { Commands } from '../commands';
 import { compareIcon, guiIcon } from '../icons';
+import { ExportButton } from '../share/button';
 import { showFailure } from '../ui/failure';
 import { useLoad, useSignal } from '../ui/hooks';
 import { IconButton } from './common/controls';
@@ -95,6 +96,7 @@ function Heading({ report, onRefresh }: { report: Report; onRefresh: () => void 
           onClick={() => commands.execute(Commands.openGui, { id })}
         />
       )}
+      <ExportButton of={{ id }} />
       {commands.hasCommand(Commands.download) && (
         <IconButton
           icon={downloadIcon}

@@ -4,6 +4,7 @@ import type { Comparison, Measure } from '../../api';
 import { byRecording, placeOf, Report, request, tellApart } from '../../api';
 import { Commands } from '../../commands';
 import { compareIcon } from '../../icons';
+import { ExportButton } from '../../share/button';
 import { Bar } from '../common/bar';
 import { IconButton } from '../common/controls';
 import { useReports } from '../common/current';
@@ -104,6 +105,7 @@ export function CompareView({ pair, onNamed, onRefresh }: CompareProps): JSX.Ele
           text="Swap"
           onClick={() => commands.execute(Commands.compare, { base: pair.new, new: pair.base })}
         />
+        <ExportButton of={{ base: pair.base, new: pair.new }} />
       </div>
       <Verdict comparison={comparison} />
       <Changes pair={pair} first={comparison} />
