@@ -18,9 +18,9 @@ static const struct {
     [ENDING_ERROR] = {"error", "raised an error"},
 };
 
-const char *ending_phrase(Ending ending)
+const char *ending_phrase(Ending ending, bool is_program)
 {
-    return endings[ending].phrase;
+    return is_program && ending == ENDING_ERROR ? "failed" : endings[ending].phrase;
 }
 
 bool cell_is_program(const json_t *cell)

@@ -46,8 +46,8 @@ GArray *workload_times(Pool *pool, const Workload *workload);
 /* Whether one of a manifest's cells stands for a run of a command. */
 bool cell_is_program(const json_t *cell);
 
-/* "raised an error", and so on; NULL for ENDING_WHOLE. */
-const char *ending_phrase(Ending ending);
+/* What follows "a cell" or "the program": "raised an error", and so on. NULL for ENDING_WHOLE. */
+const char *ending_phrase(Ending ending, bool is_program);
 
 /* Sorts an array of double, and gives its median; 0 if it is empty. */
 double median_of(GArray *values);

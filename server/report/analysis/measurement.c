@@ -91,9 +91,9 @@ static double margin_with_history(double margin, double assumed, const json_t *h
     return fmax(sqrt(squares / pairs), HISTORY_SHARE_MIN * margin);
 }
 
-/* The main thread of the first process, or of the one that ran most; or NULL. A kernel is older
- * than its children, while a program may be started by a shell. */
-static const Thread *main_thread(const NsysIndex *index, bool of_first)
+/* The main thread of the first process, or of the one that ran most in a window; or NULL. A kernel
+ * is older than its children, while a program may be started by a shell. */
+static const Thread *main_thread(const NsysIndex *index, bool of_first, ReportWindow window)
 {
     const Thread *found = NULL;
     for (size_t i = 0; i < index_count(index, SECTION_THREADS); i++) {
@@ -101,9 +101,9 @@ static const Thread *main_thread(const NsysIndex *index, bool of_first)
         if (thread->pid != thread->tid) {
             continue;
         }
-        if (found == NULL ||
-            (of_first ? thread->pid < found->pid
-                      : run_total(index, thread->on_cpu) > run_total(index, found->on_cpu))) {
+        if (found == NULL || (of_first ? thread->pid < found->pid
+                                       : run_busy(index, thread->on_cpu, window) >
+                                             run_busy(index, found->on_cpu, window))) {
             found = thread;
         }
     }
@@ -153,6 +153,14 @@ static Spent read_spent(const Subject *subject, const Summary *summary, const Th
     return spent;
 }
 
+static ReportWindow pass_window(const NsysIndex *index, const Workload *workload, guint pass)
+{
+    int64_t epoch_ns = MAX(index->overview.recording.epoch_ns, 0);
+    ReportWindow clock = g_array_index(workload->passes, Pass, pass).clock;
+    return (ReportWindow){time_clamp(clock.start_ns - epoch_ns),
+                          time_clamp(clock.end_ns - epoch_ns)};
+}
+
 /* The margins of a mix of work, where nothing else is known. */
 typedef struct {
     double io; /* Repeats say nothing of this part: a disk keeps one speed for seconds on end. */
@@ -165,12 +173,21 @@ static Assumed weigh_kinds(Measurement *measurement, const Subject *subject, con
 {
     bool has_cells = summary->cell_time_ns > 0;
     double whole_ns = (double)(has_cells ? summary->cell_time_ns : measurement->elapsed_ns);
-    const Thread *thread = main_thread(subject->nsys, has_cells);
     ReportWindow window = has_cells ? *summary->focus : summary->events;
+    int64_t gpu_ns = summary->gpu_busy_ns;
+    guint runs = MAX(workload->passes->len, 1);
+    /* Each run of a program is another process, so the last speaks for all. */
+    if (workload->is_program) {
+        window = pass_window(subject->nsys, workload, runs - 1);
+        whole_ns = (double)(window.end_ns - window.start_ns);
+        gpu_ns = measurement->gpu.total_ns;
+        runs = 1;
+    }
+    const Thread *thread = main_thread(subject->nsys, has_cells, window);
     Spent spent = read_spent(subject, summary, thread, window, whole_ns);
-    measurement->io = io_use_read(subject, thread, window, whole_ns, MAX(workload->passes->len, 1));
+    measurement->io = io_use_read(subject, thread, window, whole_ns, runs);
     /* While the GPU works, a thread that waits for a core delays nothing. */
-    double gpu = share_of((double)summary->gpu_busy_ns, whole_ns);
+    double gpu = share_of((double)gpu_ns, whole_ns);
     double queued = fmin(share_of(spent.runnable_ns, whole_ns) * (1 - gpu), QUEUED_SHARE_MAX);
     double steady = fmin(gpu + share_of(spent.asleep_ns, whole_ns), 1 - queued);
     double running = fmin(share_of(spent.running_ns, whole_ns), 1 - queued - steady);
@@ -236,12 +253,9 @@ static void take_runs(Pool *pool, Measurement *measurement, const NsysIndex *ind
                       const Workload *workload)
 {
     const GArray *passes = workload->passes;
-    int64_t epoch_ns = MAX(index->overview.recording.epoch_ns, 0);
     GArray *gpu_times = pool_list(pool, sizeof(double));
     for (guint i = workload->warm_up; i < passes->len; i++) {
-        ReportWindow clock = g_array_index(passes, Pass, i).clock;
-        ReportWindow span = {time_clamp(clock.start_ns - epoch_ns),
-                             time_clamp(clock.end_ns - epoch_ns)};
+        ReportWindow span = pass_window(index, workload, i);
         /* Each run waits for its GPU work, which therefore lies inside it. */
         g_autoptr(GArray) busy = spans_create();
         for (size_t gpu = 0; gpu < index_count(index, SECTION_GPUS); gpu++) {
@@ -265,10 +279,10 @@ static void take_runs(Pool *pool, Measurement *measurement, const NsysIndex *ind
 static void take_nsys(Pool *pool, Measurement *measurement, const Subject *subject,
                       const Summary *summary, const Workload *workload)
 {
-    measurement->cell_ns = summary->cell_time_ns;
+    measurement->cell_ns = workload->is_program ? workload->typical_ns : summary->cell_time_ns;
     measurement->elapsed_ns = summary->events.end_ns - summary->events.start_ns;
     measurement->gpu.total_ns = summary->gpu_busy_ns;
-    if (measurement->is_repeated && summary->cell_time_ns > 0) {
+    if (measurement->is_repeated && measurement->cell_ns > 0) {
         take_runs(pool, measurement, subject->nsys, workload);
     } else {
         measurement->one_time_ns = one_time_cost(summary);
@@ -344,6 +358,7 @@ Measurement measurement_take(Pool *pool, const Subject *subject, const Summary *
         .runs = 1,
         .window = REPORT_WHOLE,
         .is_repeated = workload.passes->len > 1,
+        .is_program = workload.is_program,
         .is_slice = workload.passes->len == 0 || workload.ending == ENDING_STOPPED,
         .gpu.count = INT64_MAX, /* A total stands for many events, however few there were. */
     };

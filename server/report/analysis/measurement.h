@@ -21,7 +21,8 @@ typedef struct {
     int64_t runs;        /* How many the times are the median of, */
     ReportWindow window; /* and where those lie. */
     bool is_repeated;
-    bool is_slice; /* Nothing says that it holds a whole piece of work. */
+    bool is_program; /* Its "cell" is a run of a command. */
+    bool is_slice;   /* Nothing says that it holds a whole piece of work. */
 
     int64_t cell_ns;
     int64_t elapsed_ns;

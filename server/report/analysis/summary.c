@@ -157,9 +157,9 @@ static void add_workload(Pool *pool, const Subject *subject, Summary *summary)
 {
     Workload workload = workload_read(pool, subject->manifest ? subject->manifest->cells : NULL);
     if (workload.ending != ENDING_WHOLE) {
-        summary->unfinished =
-            pool_printf(pool, "A cell %s, so these times are of a part of the work.",
-                        ending_phrase(workload.ending));
+        summary->unfinished = pool_printf(pool, "%s %s, so these times are of a part of the work.",
+                                          workload.is_program ? "The program" : "A cell",
+                                          ending_phrase(workload.ending, workload.is_program));
     } else if (workload.warm_up > 0 && subject->nsys != NULL) {
         GArray *times = workload_times(pool, &workload);
         Repeats *repeats = pool_new(pool, Repeats);

@@ -149,9 +149,11 @@ static bool refuse_unlike(const Trial *trial)
     Judgement *judgement = trial->judgement;
     if (base->ending != ENDING_WHOLE || new->ending != ENDING_WHOLE) {
         bool is_new = new->ending != ENDING_WHOLE;
+        const Measurement *unfinished = is_new ? new : base;
         judgement->reason = REASON_INCOMPLETE;
-        SAY(trial, "Not compared. The %s run did not finish: a cell %s.",
-            is_new ? "new" : "baseline's", ending_phrase(is_new ? new->ending : base->ending));
+        SAY(trial, "Not compared. The %s run did not finish: %s %s.", is_new ? "new" : "baseline's",
+            unfinished->is_program ? "the program" : "a cell",
+            ending_phrase(unfinished->ending, unfinished->is_program));
     } else if (base->cells > 0 && new->cells > 0 && base->cells != new->cells) {
         judgement->reason = REASON_DIFFERENT_WORK;
         SAY(trial,
@@ -287,7 +289,7 @@ static void judge_nsys(const Trial *trial)
         conclude_untimed(trial);
         return;
     }
-    Total wall = both_have_cells(trial)
+    Total wall = both_have_cells(trial) && !base->is_program && !new->is_program
                      ? total_of_wall("cell_time", "Cell time", times, base, new)
                      : total_of_wall("elapsed", "Elapsed time", times, base, new);
     Total run = wall;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "report/import/nsys/readers.h"
+#include "report/workload.h"
 
 #define TITLE_CHARACTERS_MAX 60
 
@@ -51,6 +52,11 @@ static void read_cells(Draft *draft)
     int64_t limit_ns = MAX(draft->recording.duration_ns, draft->last_end_ns);
     for (size_t i = 0; i < json_array_size(draft->source->cells); i++) {
         const json_t *cell = json_array_get(draft->source->cells, i);
+        /* Unlike a cell, a program has a start-up, which the analysis knows by the lack of cells.
+         */
+        if (cell_is_program(cell)) {
+            continue;
+        }
         Span span = {.end_ns = limit_ns, .link = NO_ID};
         read_time(draft, cell, "ended", &span.end_ns);
         if (!read_time(draft, cell, "started", &span.start_ns)) {
