@@ -282,7 +282,9 @@ def test_reports_comparisons_and_kernels_of_one_name_are_told_apart(server, view
     viewer.open(one["path"])
     viewer.lab.command("cellsight:open-report", id=other["id"])
     for folder in "runA", "runB":
-        expect(viewer.page.get_by_role("tab", name=f"{folder}/")).to_contain_text("report1.sqlite")
+        handle = viewer.page.get_by_role("tab", name=f"{folder}/")
+        label = handle.get_by_text("report1.sqlite")
+        assert label.bounding_box()["x"] - handle.bounding_box()["x"] > 45, "it follows its folder"
 
     viewer.run("cellsight:compare", base=one["id"], new=other["id"])
     assert len({cells[0] for cells in viewer.cells("Changes")}) == 4

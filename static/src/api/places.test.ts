@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { tellApart } from './places';
+import { describePair, tellApart } from './places';
 
 const at = (...paths: string[]) => paths.map(path => ({ path, file: `/root/${path}` }));
 
@@ -14,4 +14,13 @@ test('a name gets only the folders that tell it apart', () => {
 
 test('a file outside the root is told from one of the same path inside it', () => {
   assert.deepEqual(tellApart([...at('a/r'), { path: null, file: '/a/r' }]), ['a/r', '/a/r']);
+});
+
+test('a pair keeps what differs', () => {
+  assert.equal(describePair('a/r.sqlite', 'b/r.sqlite'), 'a/r → b/r');
+  assert.equal(describePair('r.sqlite', 'r.nsys-rep'), 'r.sqlite → r.nsys-rep');
+  assert.equal(
+    describePair('report_0101_0900.ncu-rep', 'report_0101_0930.ncu-rep'),
+    'report_0101_0900 → …0930',
+  );
 });

@@ -1,5 +1,8 @@
 /** Where reports are, in words that tell them apart. */
 
+/** Leaving out fewer characters than this saves too little. */
+const SHARED_MIN = 10;
+
 interface Placed {
   path: string | null;
   file: string;
@@ -25,4 +28,13 @@ export function tellApart(reports: readonly Placed[], others: readonly Placed[] 
       parts++;
     return tail(place, parts);
   });
+}
+
+/** Two names in little room, without what they share: "report_20260101_0900 → …0930". */
+export function describePair(before: string, after: string): string {
+  const stems = [before, after].map(name => name.replace(/\.[^./]+$/, ''));
+  const [one, other] = stems[0] === stems[1] && before !== after ? [before, after] : stems;
+  const starts = [...other.matchAll(/[-_/. ](?=.)/g)].map(({ index }) => other.slice(0, index + 1));
+  const shared = starts.filter(start => one.startsWith(start)).at(-1) ?? '';
+  return `${one} → ${shared.length < SHARED_MIN ? other : `…${other.slice(shared.length)}`}`;
 }

@@ -89,6 +89,11 @@ function Reports({ app, live, list }: Props): JSX.Element {
       />
       <div className="cs-Reports-scroller">
         {list.reports && !live.connected && <ActivityView text="Reconnecting to the server…" />}
+        {list.failure && (
+          <div className="cs-Reports-note">
+            <FailureView failure={list.failure} onRetry={() => list.reload()} />
+          </div>
+        )}
         <ul aria-label="Reports">{list.reports?.map(row)}</ul>
         <ListEnd list={list} />
       </div>
@@ -104,8 +109,7 @@ function ListEnd({ list }: Pick<Props, 'list'>): JSX.Element | null {
       {label}
     </button>
   );
-  if (list.failure)
-    return note(<FailureView failure={list.failure} onRetry={() => list.reload()} />);
+  if (list.failure) return null;
   if (!list.reports) return note(<ActivityView text="Loading…" />);
   if (list.next) return note(link('Show older reports', () => list.loadMore()));
   if (list.reports.length > 0) return null;

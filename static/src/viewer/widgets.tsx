@@ -2,7 +2,7 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import { Signal } from '@lumino/signaling';
 import React from 'react';
 
-import { folderOf, placeOf, tellApart, type Report } from '../api';
+import { describePair, folderOf, placeOf, tellApart, type Report } from '../api';
 import { compareIcon, TOOL_ICONS } from '../icons';
 import { ActivatedContext } from './common/current';
 import type { Pair } from './compare/pages';
@@ -128,10 +128,8 @@ export class CompareTab extends ViewerTab {
     return <CompareView pair={this.pair} onNamed={this.name} onRefresh={this.refresh} />;
   }
 
-  protected override entitle(names: string[]): void {
-    const stems = names.map(name => name.replace(/\.[^./]+$/, ''));
-    const [before, after] = stems[0] === stems[1] && names[0] !== names[1] ? names : stems;
-    this.title.label = `${before} → ${after} · Comparison`;
+  protected override entitle([before, after]: string[]): void {
+    this.title.label = `${describePair(before, after)} · Comparison`;
     this.title.caption = this.reports.map(placeOf).join(' → ');
   }
 
