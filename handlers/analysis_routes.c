@@ -1,11 +1,17 @@
 #include "handlers/analysis_routes.h"
 
 #include "handlers/services.h"
+#include "library/sets.h"
 #include "operations/operations.h"
 
 static Report *open_listed(void *library, const char *id, Error **error)
 {
     return library_open(library, id, error);
+}
+
+static ReportSet *open_set(void *library, const char *id, Error **error)
+{
+    return library_open_set(library, id, error);
 }
 
 static Report *open_indexed(void *library, const char *id)
@@ -52,8 +58,8 @@ static bool answer(Services *services, Request *request, Error **error)
     while (operation->route != request->route->pattern) {
         operation++;
     }
-    g_autoptr(Call) call =
-        call_create(operation, (Finder){open_listed, look_up, open_indexed, services->library});
+    g_autoptr(Call) call = call_create(
+        operation, (Finder){open_listed, look_up, open_indexed, services->library, open_set});
     for (const Parameter *const *next = operation->parameters; *next != NULL; next++) {
         const char *name = (*next)->name;
         const char *in_path = request_param(request, name);

@@ -6,6 +6,7 @@
 #include "handlers/kernels_routes.h"
 #include "handlers/reports_routes.h"
 #include "handlers/services.h"
+#include "handlers/sets_routes.h"
 #include "handlers/settings_routes.h"
 #include "handlers/status_routes.h"
 #include "handlers/streamers_routes.h"
@@ -26,8 +27,8 @@ static const Route events_routes[] = {
 static void *list_tables(void *unused G_GNUC_UNUSED)
 {
     const Route *const tables[] = {
-        status_routes,     doctor_routes,    settings_routes, kernels_routes, reports_routes,
-        analysis_routes(), streamers_routes, events_routes,   NULL,
+        status_routes, doctor_routes,     settings_routes,  kernels_routes, reports_routes,
+        sets_routes,   analysis_routes(), streamers_routes, events_routes,  NULL,
     };
     return g_memdup2((const void *)tables, sizeof tables);
 }

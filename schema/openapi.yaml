@@ -279,6 +279,17 @@ paths:
   /reports/{id}/frames/{frame}/source: {$ref: 'api/stacks.yaml#/paths/source'}
   /reports/{id}/launches/{launch}: {$ref: 'api/ncu.yaml#/paths/launch'}
   /reports/{id}/launches/{launch}/source: {$ref: 'api/ncu.yaml#/paths/source'}
+  /sets: {$ref: 'api/sets.yaml#/paths/sets'}
+  /sets/{id}: {$ref: 'api/sets.yaml#/paths/set'}
+  /sets/{id}/summary: {$ref: 'api/sets.yaml#/paths/summary'}
+  /sets/{id}/brief: {$ref: 'api/sets.yaml#/paths/brief'}
+  /sets/{id}/tables/{name}: {$ref: 'api/sets.yaml#/paths/table'}
+  /sets/{id}/lanes: {$ref: 'api/sets.yaml#/paths/lanes'}
+  /sets/{id}/timeline: {$ref: 'api/sets.yaml#/paths/timeline'}
+  /sets/{id}/events/{event}: {$ref: 'api/sets.yaml#/paths/event'}
+  /sets/{id}/event: {$ref: 'api/sets.yaml#/paths/eventAt'}
+  /sets/{id}/search: {$ref: 'api/sets.yaml#/paths/search'}
+  /set-comparison: {$ref: 'api/sets.yaml#/paths/compare'}
   /compare: {$ref: 'api/analysis.yaml#/paths/compare'}
   /reports/{id}/export/html: {$ref: 'api/exports.yaml#/paths/html'}
   /reports/{id}/export/perfetto: {$ref: 'api/exports.yaml#/paths/perfetto'}

@@ -222,7 +222,7 @@ components:
       required: [id, label, base_ns, new_ns, delta_ns, noise_ns, speedup, speedup_low, speedup_high, change]
       additionalProperties: false
       properties:
-        id: {enum: [cell_time, gpu_busy, elapsed, kernel_time, steady_time, step_time, launch_time]}
+        id: {enum: [cell_time, gpu_busy, elapsed, kernel_time, steady_time, step_time, launch_time, job_time]}
         label: {type: string, examples: [GPU busy time]}
         base_ns: {type: integer}
         new_ns: {type: integer}

@@ -155,6 +155,7 @@ Report *library_open(Library *library, const char *id, Error **error)
 void library_close_all(Library *library)
 {
     shelf_drop(library->shelf, NULL);
+    set_shelf_close_all(library->sets);
 }
 
 static void index_job(void *data)

@@ -29,6 +29,7 @@ Library *library_create(const LibraryConfig *config)
                            .allow_hidden = config->allow_hidden};
     library->cache = report_cache_create(NULL);
     library->shelf = shelf_create(library->cache, KEEP_OPEN_MS);
+    library->sets = set_shelf_create(KEEP_OPEN_MS);
     library->workers = workers_create();
     library->captures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     library->readings = g_hash_table_new(g_str_hash, g_str_equal);
@@ -51,6 +52,7 @@ void library_destroy(Library *library)
     library_stop(library);
     workers_destroy(library->workers);
     library_forget_moves(library);
+    set_shelf_destroy(library->sets);
     shelf_destroy(library->shelf);
     report_cache_destroy(library->cache);
     g_hash_table_unref(library->captures);
@@ -198,6 +200,13 @@ static char *enlist_path(Library *library, const char *path, bool *added, Error 
     const CatalogPlace place = {
         .file = file, .link = link, .contents_path = is_local ? NULL : relative};
     return enlist(library, &place, added, error);
+}
+
+json_t *library_list_file(Library *library, const char *path, Error **error)
+{
+    bool added = false;
+    g_autofree char *id = enlist_path(library, path, &added, error);
+    return id != NULL ? library_get(library, id, error) : NULL;
 }
 
 json_t *library_add(Library *library, const char *path, bool wait, Error **error)

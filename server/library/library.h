@@ -35,6 +35,9 @@ json_t *library_outputs(Library *library, const char *id, Error **error);
  * in the background. */
 json_t *library_add(Library *library, const char *path, bool wait, Error **error);
 
+/* The same, but it is indexed only when it is opened. */
+json_t *library_list_file(Library *library, const char *path, Error **error);
+
 /* Ends a report's import and takes it off the list; `with_file`, deletes it and its manifest. */
 bool library_delete(Library *library, const char *id, bool with_file, Error **error);
 

@@ -4,6 +4,7 @@
 #include "base/workers.h"
 #include "library/library_config.h"
 #include "library/root.h"
+#include "library/set_shelf.h"
 #include "library/shelf.h"
 
 struct Library {
@@ -11,6 +12,7 @@ struct Library {
     Root root;
     ReportCache *cache;
     Shelf *shelf;
+    SetShelf *sets;
     Workers *workers;
 
     GMutex naming;     /* Held from choosing a report's file until its row is added. */

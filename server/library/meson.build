@@ -9,6 +9,8 @@ sources += files(
   'pending.c',
   'retry.c',
   'root.c',
+  'set_shelf.c',
+  'sets.c',
   'settle.c',
   'shelf.c',
   'story.c',

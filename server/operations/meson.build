@@ -1,1 +1,7 @@
-sources += files('export_operations.c', 'operation.c', 'operations.c', 'source_operations.c')
+sources += files(
+  'export_operations.c',
+  'operation.c',
+  'operations.c',
+  'set_operations.c',
+  'source_operations.c',
+)

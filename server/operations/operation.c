@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "report/present/json_writer.h"
+#include "report/sets/report_set.h"
 
 #define DECIMAL 10
 
@@ -99,6 +100,7 @@ static bool read_value(Call *call, const Parameter *parameter, const char *text,
     void *value = value_of(call, parameter);
     switch (parameter->type) {
     case PARAMETER_REPORT:
+    case PARAMETER_SET:
         ((Operand *)value)->reference = pool_text(call->pool, text);
         return true;
     case PARAMETER_TEXT:
@@ -135,25 +137,37 @@ static Subject subject_of(const Report *report)
 
 Operand call_adopt(Call *call, const char *reference, Report *report)
 {
-    return (Operand){reference, pool_keep(call->pool, report, (GDestroyNotify)report_close),
-                     subject_of(report)};
+    return (Operand){.reference = reference,
+                     .report = pool_keep(call->pool, report, (GDestroyNotify)report_close),
+                     .subject = subject_of(report)};
+}
+
+static bool open_operand(Call *call, const Parameter *parameter, Error **error)
+{
+    const Finder *finder = &call->finder;
+    Operand *operand = value_of(call, parameter);
+    if (!request_require(parameter->name, operand->reference, error)) {
+        return false;
+    }
+    if (parameter->type == PARAMETER_SET) {
+        operand->set = finder->open_set(finder->data, operand->reference, error);
+        return operand->set != NULL &&
+               pool_keep(call->pool, operand->set, (GDestroyNotify)report_set_close) != NULL;
+    }
+    Report *report = finder->open(finder->data, operand->reference, error);
+    if (report != NULL) {
+        *operand = call_adopt(call, operand->reference, report);
+    }
+    return report != NULL;
 }
 
 bool call_run(Call *call, Error **error)
 {
     for (const Parameter *const *next = call->operation->parameters; *next != NULL; next++) {
-        if ((*next)->type != PARAMETER_REPORT) {
-            continue;
-        }
-        Operand *operand = value_of(call, *next);
-        if (!request_require((*next)->name, operand->reference, error)) {
+        bool is_operand = (*next)->type == PARAMETER_REPORT || (*next)->type == PARAMETER_SET;
+        if (is_operand && !open_operand(call, *next, error)) {
             return false;
         }
-        Report *report = call->finder.open(call->finder.data, operand->reference, error);
-        if (report == NULL) {
-            return false;
-        }
-        *operand = call_adopt(call, operand->reference, report);
     }
     if (call->arguments.max_rows > 0) {
         document_bound(call->reply, (size_t)call->arguments.max_rows);
@@ -233,4 +247,13 @@ bool call_reply_text(Call *call, json_t *bundle)
     document_add(call->reply, json_get_text(bundle, "text/plain"));
     json_decref(bundle);
     return true;
+}
+
+void call_add_table(Call *call, const Table *table, bool is_first)
+{
+    document_add(call->reply,
+                 pool_printf(call->pool, "%s\"%s\":", is_first ? "" : ",", table->name));
+    size_t entered = document_enter(call->reply, pool_printf(call->pool, "tables.%s", table->name));
+    json_write_list(call->reply, table->columns, table->rows);
+    document_leave(call->reply, entered);
 }

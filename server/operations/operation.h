@@ -4,14 +4,18 @@
 
 #include "net/route.h"
 #include "report/analysis/compare.h"
+#include "report/analysis/tables/tables.h"
 #include "report/present/document.h"
 #include "report/report.h"
+
+typedef struct ReportSet ReportSet;
 
 /* A report that an operation is about. All but `reference` is set by the time that it runs. */
 typedef struct {
     const char *reference; /* The caller's word for it: an id, or a file. */
     Report *report;
     Subject subject;
+    ReportSet *set; /* Of a PARAMETER_SET, in place of those two. */
 } Operand;
 
 /* The values of all operations' parameters. One that is not given is NULL, false or its `absent`.
@@ -49,6 +53,7 @@ typedef struct {
 
 typedef enum {
     PARAMETER_REPORT,  /* An Operand. */
+    PARAMETER_SET,     /* An Operand too. */
     PARAMETER_TEXT,    /* One of `choices`, if there are any. */
     PARAMETER_INTEGER, /* From `min` to `max`. */
     PARAMETER_ID,      /* An integer from an earlier reply. */
@@ -86,6 +91,8 @@ typedef struct {
     /* Needed where `look_up` gives a `baseline_id`. NULL at once unless it is imported. */
     Report *(*open_if_ready)(void *data, const char *reference);
     void *data;
+    /* Needed for the operations on sets. Waits for their imports. */
+    ReportSet *(*open_set)(void *data, const char *reference, Error **error);
 } Finder;
 
 typedef struct Call Call;
@@ -154,3 +161,6 @@ bool call_wants(const Call *call, const char *format);
 
 /* Replies with the plain text of a MIME bundle, which it takes. Always true. */
 bool call_reply_text(Call *call, json_t *bundle);
+
+/* Adds a table to the object `tables` of a reply. */
+void call_add_table(Call *call, const Table *table, bool is_first);

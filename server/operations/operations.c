@@ -2,9 +2,12 @@
 
 #include "base/limits.h"
 #include "operations/export_operations.h"
+#include "operations/set_operations.h"
 #include "operations/source_operations.h"
 #include "report/analysis/ncu/launch_details.h"
 #include "report/analysis/search.h"
+#include "report/analysis/sets/set_compare.h"
+#include "report/analysis/sets/set_tables.h"
 #include "report/analysis/stacks/call_tree.h"
 #include "report/analysis/stacks/frame_source.h"
 #include "report/analysis/tables/row_search.h"
@@ -14,6 +17,7 @@
 #include "report/present/json_writer.h"
 #include "report/present/reply_shapes.h"
 #include "report/present/timeline_json.h"
+#include "report/sets/report_set.h"
 
 #define DEFAULT_WIDTH_PX 1000
 #define DEFAULT_CHANGES 1000
@@ -49,12 +53,7 @@ static bool run_summary_with_tables(Call *call, const Arguments *arguments, Erro
     for (size_t i = 0; table_name(subject, i) != NULL; i++) {
         const Table *table = table_compute(call->pool, subject, table_name(subject, i),
                                            arguments->window, REPORT_ALL_ROWS, NULL);
-        document_add(call->reply,
-                     pool_printf(call->pool, "%s\"%s\":", i > 0 ? "," : "", table->name));
-        size_t entered =
-            document_enter(call->reply, pool_printf(call->pool, "tables.%s", table->name));
-        json_write_list(call->reply, table->columns, table->rows);
-        document_leave(call->reply, entered);
+        call_add_table(call, table, i == 0);
     }
     document_add(call->reply, "}}");
     return true;
@@ -63,9 +62,13 @@ static bool run_summary_with_tables(Call *call, const Arguments *arguments, Erro
 static bool run_table(Call *call, const Arguments *arguments, Error **error)
 {
     const char *search = arguments->text;
-    Table *table =
-        table_compute(call->pool, &arguments->report.subject, arguments->table, arguments->window,
-                      search ? REPORT_ALL_ROWS : arguments->limit, error);
+    const Operand *report = &arguments->report;
+    int64_t limit = search ? REPORT_ALL_ROWS : arguments->limit;
+    Table *table = report->set != NULL
+                       ? set_table_compute(call->pool, report_set_lanes(report->set),
+                                           arguments->table, arguments->window, limit, error)
+                       : table_compute(call->pool, &report->subject, arguments->table,
+                                       arguments->window, limit, error);
     if (table != NULL && search != NULL) {
         table_keep_matches(table, search, arguments->limit);
     }
@@ -87,6 +90,10 @@ static bool run_table(Call *call, const Arguments *arguments, Error **error)
 static Comparison *compare_operands(Call *call, const Operand *base, const Operand *new,
                                     Error **error)
 {
+    if (base->set != NULL) {
+        return compare_jobs(call->pool, report_set_job(base->set), report_set_job(new->set),
+                            call->arguments.kind);
+    }
     return compare_reports(call->pool, (Contender){&base->subject, operand_summary(base)},
                            (Contender){&new->subject, operand_summary(new)}, call->arguments.kind,
                            error);
@@ -331,6 +338,7 @@ static bool run_launch_with_source(Call *call, const Arguments *arguments, Error
               .choices = (const char *const[]){"json", other, NULL})
 
 #define REPORT REQUIRED("id", PARAMETER_REPORT, report)
+#define SET REQUIRED("id", PARAMETER_SET, report)
 #define GPU_LAUNCH REQUIRED("launch", PARAMETER_ID, gpu_launch)
 #define WINDOW                                                                                     \
     NUMBER("start_ns", window.start_ns, INT64_MIN, INT64_MAX, INT64_MIN),                          \
@@ -338,8 +346,9 @@ static bool run_launch_with_source(Call *call, const Arguments *arguments, Error
 #define ROWS_OR(otherwise) NUMBER("max_rows", max_rows, 1, LIMIT_PAGE_CHANGES, otherwise)
 #define NO_SOURCE OPTIONAL("no_source", PARAMETER_FLAG, no_source)
 #define MAX_ROWS ROWS_OR(0)
-#define COMPARISON                                                                                 \
-    REQUIRED("base", PARAMETER_REPORT, base), REQUIRED("new", PARAMETER_REPORT, new),              \
+#define COMPARISON COMPARISON_OF(PARAMETER_REPORT)
+#define COMPARISON_OF(operands)                                                                    \
+    REQUIRED("base", operands, base), REQUIRED("new", operands, new),                              \
     FORMAT("text"), PARAMETER("kind", PARAMETER_TEXT, kind, .choices = change_kind_words),         \
     NUMBER("offset", offset, 0, INT64_MAX, 0),                                                     \
     NUMBER("limit", limit, 0, LIMIT_PAGE_CHANGES, NO_NUMBER)
@@ -406,6 +415,38 @@ const Operation operations[] = {
     {"export_comparison", "compare/export/html",
      {REQUIRED("base", PARAMETER_REPORT, base), REQUIRED("new", PARAMETER_REPORT, new), NO_SOURCE},
      READERS, run_export_comparison},
+    {"set_summary", "sets/{id}/summary", {SET, WINDOW, MAX_ROWS}, READERS, run_set_summary},
+    {"set_summary_with_tables", NULL, {SET, WINDOW, MAX_ROWS},
+     READERS, run_set_summary_with_tables},
+    {"set_brief", "sets/{id}/brief",
+     {SET, FORMAT("text"), OPTIONAL("longer", PARAMETER_FLAG, longer), WINDOW, MAX_ROWS},
+     READERS, run_set_brief},
+    {"set_table", "sets/{id}/tables/{name}",
+     {SET, REQUIRED("name", PARAMETER_TEXT, table), FORMAT("csv"), WINDOW,
+      NUMBER("limit", limit, 0, INT64_MAX, REPORT_ALL_ROWS), MAX_ROWS,
+      OPTIONAL("q", PARAMETER_TEXT, text)},
+     READERS, run_table},
+    {"set_lanes", "sets/{id}/lanes", {SET}, READERS, run_set_lanes},
+    {"set_timeline", "sets/{id}/timeline",
+     {SET, WINDOW, NUMBER("width", width_px, 1, LIMIT_TIMELINE_WIDTH_PX, DEFAULT_WIDTH_PX),
+      OPTIONAL("lanes", PARAMETER_TEXT, lanes)},
+     READERS, run_set_timeline},
+    {"set_event", "sets/{id}/events/{event}", {SET, REQUIRED("event", PARAMETER_ID, event)},
+     READERS, run_set_event},
+    {"set_event_at", "sets/{id}/event",
+     {SET, PARAMETER("lane", PARAMETER_INTEGER, lane, .required = true, .max = INT64_MAX), WINDOW},
+     READERS, run_set_event_at},
+    {"set_search", "sets/{id}/search",
+     {SET, REQUIRED("q", PARAMETER_TEXT, text), OPTIONAL("exact", PARAMETER_FLAG, exact),
+      OPTIONAL("backward", PARAMETER_FLAG, backward),
+      OPTIONAL("folded", PARAMETER_FLAG, folded), WINDOW,
+      NUMBER("from_event", from_event, 0, INT64_MAX, -1),
+      NUMBER("from_ns", from_ns, INT64_MIN, INT64_MAX, INT64_MIN)},
+     READERS, run_set_search},
+    {"set_compare", "set-comparison", {COMPARISON_OF(PARAMETER_SET)}, READERS, run_compare},
+    {"set_gate", NULL,
+     {COMPARISON_OF(PARAMETER_SET), REQUIRED("fail_if_slower", PARAMETER_PERCENT, slower_percent)},
+     READERS, run_gate},
     {0},
 };
 /* clang-format on */

@@ -36,11 +36,10 @@ static void sort_work(const NsysIndex *index, uint32_t lane, ReportWindow window
     }
 }
 
-GArray *communication_exposed(const NsysIndex *index, size_t gpu, ReportWindow window)
+static void sort_gpu_work(const NsysIndex *index, size_t gpu, ReportWindow window,
+                          GArray *transfers, GArray *compute)
 {
     g_autofree bool *collectives = names_matching(index, KIND_KERNEL, COLLECTIVE_PATTERN);
-    g_autoptr(GArray) transfers = spans_create();
-    g_autoptr(GArray) compute = spans_create();
     bool any = names_any(index, collectives) || has_peer_copies(index);
     /* A GPU's streams follow its busy lane. */
     size_t gpus = 0;
@@ -50,9 +49,46 @@ GArray *communication_exposed(const NsysIndex *index, size_t gpu, ReportWindow w
             sort_work(index, lane, window, collectives, transfers, compute);
         }
     }
+}
+
+GArray *communication_exposed(const NsysIndex *index, size_t gpu, ReportWindow window)
+{
+    g_autoptr(GArray) transfers = spans_create();
+    g_autoptr(GArray) compute = spans_create();
+    sort_gpu_work(index, gpu, window, transfers, compute);
     spans_unite(transfers);
     spans_unite(compute);
     return spans_subtract(transfers, compute);
+}
+
+static double time_on_lane(const GArray *spans, uint32_t lane)
+{
+    double ns = 0;
+    for (guint i = 0; i < spans->len; i++) {
+        const Span *span = spans_at(spans, i);
+        ns += lane == NO_ID || span->label == lane ? (double)(span->end_ns - span->start_ns) : 0;
+    }
+    return ns;
+}
+
+uint32_t communication_shared_stream(const NsysIndex *index, size_t gpu, ReportWindow window)
+{
+    g_autoptr(GArray) transfers = spans_create();
+    g_autoptr(GArray) compute = spans_create();
+    sort_gpu_work(index, gpu, window, transfers, compute);
+    double half_ns = time_on_lane(transfers, NO_ID) / 2;
+    /* The spans come lane by lane, so a lane that has more than half holds the middle. */
+    double before_ns = 0;
+    for (guint i = 0; i < transfers->len; i++) {
+        const Span *span = spans_at(transfers, i);
+        before_ns += (double)(span->end_ns - span->start_ns);
+        if (before_ns > half_ns) {
+            bool is_shared = time_on_lane(transfers, span->label) > half_ns &&
+                             time_on_lane(compute, span->label) > time_on_lane(compute, NO_ID) / 2;
+            return is_shared ? span->label : NO_ID;
+        }
+    }
+    return NO_ID;
 }
 
 GArray *communication_in_mpi(const NsysIndex *index)

@@ -8,6 +8,8 @@
 #define WORKER_THREAD "pt_gloo_runloop"
 /* Inside a collective a worker waits with a timeout, and so in another call. */
 #define IDLE_CALL "pthread_cond_wait"
+#define SENDING_CALL "writev"
+#define WAKING_CALL "pthread_cond_broadcast"
 #define DISTRIBUTED_FILE "torch/distributed/distributed_c10d.py"
 #define JOINING_FUNCTION "init_process_group"
 
@@ -83,27 +85,48 @@ static const char *name_span(const NsysIndex *index, const Thread *caller, const
                : NULL;
 }
 
+static bool is_call(const NsysIndex *index, uint32_t call, const char *name)
+{
+    return g_str_equal(name_short_text(index, event_name(index, call)), name);
+}
+
+/* The collective among a worker's calls between two idle times, or false if it sent nothing. After
+ * waking the caller it may still wait for the GIL, which is no part of the collective. */
+static bool find_span(const NsysIndex *index, Run all, Run calls, ReportWindow *span)
+{
+    uint32_t end = run_end(calls);
+    uint32_t last_sent = NO_ID;
+    for (uint32_t call = calls.first; call < end; call++) {
+        last_sent = is_call(index, call, SENDING_CALL) ? call : last_sent;
+    }
+    if (last_sent == NO_ID) {
+        return false;
+    }
+    uint32_t done = last_sent;
+    while (done < end && !is_call(index, done, WAKING_CALL)) {
+        done++;
+    }
+    span->start_ns = calls.first > all.first ? event_end(index, calls.first - 1)
+                                             : event_start(index, calls.first);
+    span->end_ns = done < run_end(all) ? event_start(index, done) : event_end(index, done - 1);
+    span->end_ns = MAX(span->end_ns, span->start_ns);
+    return true;
+}
+
 static void add_worked(const NsysIndex *index, const Thread *worker, const char *const *sites,
                        GArray *found)
 {
     const Thread *caller = main_thread(index, worker->pid);
-    uint32_t lane = lane_of_thread(index, worker, LANE_OS_RUNTIME);
-    uint32_t idle = NO_ID;
-    for (uint32_t call = worker->os_runtime.first; call < run_end(worker->os_runtime); call++) {
-        if (!g_str_equal(name_short_text(index, event_name(index, call)), IDLE_CALL)) {
-            continue;
+    Arrival arrival = {.lane = lane_of_thread(index, worker, LANE_OS_RUNTIME), .event = NO_ID};
+    Run all = worker->os_runtime;
+    for (uint32_t first = all.first, end = first; first < run_end(all); first = ++end) {
+        while (end < run_end(all) && !is_call(index, end, IDLE_CALL)) {
+            end++;
         }
-        /* With no call in between, it was woken and found nothing to do. */
-        if (idle != NO_ID && call > idle + 1) {
-            ReportWindow span = {event_end(index, idle), event_start(index, call)};
-            span.end_ns = MAX(span.end_ns, span.start_ns);
-            Arrival arrival = {.span = span,
-                               .lane = lane,
-                               .event = NO_ID,
-                               .name = name_span(index, caller, sites, span)};
+        if (find_span(index, all, (Run){first, end - first}, &arrival.span)) {
+            arrival.name = name_span(index, caller, sites, arrival.span);
             g_array_append_val(found, arrival);
         }
-        idle = call;
     }
 }
 
