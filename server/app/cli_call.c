@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "operations/operations.h"
 #include "report/format.h"
+#include "report/sets/set_files.h"
 
 #define PERCENT 100
 #define CLEAR_LINE "\r\033[K"
@@ -77,6 +78,21 @@ static Report *open_file(void *data, const char *path, Error **error)
     return report;
 }
 
+static ReportSet *open_set(void *data, const char *reference, Error **error)
+{
+    const NamedFiles *files = data;
+    const ReportSource like = begin_opening(files, NULL);
+    ReportSet *set =
+        set_files_open(files->cache, g_hash_table_lookup(files->paths, reference), &like, error);
+    end_opening(&like);
+    return set;
+}
+
+static gboolean is_set(void *reference G_GNUC_UNUSED, void *paths, void *unused G_GNUC_UNUSED)
+{
+    return set_files_are_set(paths);
+}
+
 Call *named_files_call(NamedFiles *files, const char *operation, Error **error)
 {
     const Operation *found = operations_find(operation);
@@ -85,7 +101,16 @@ Call *named_files_call(NamedFiles *files, const char *operation, Error **error)
                   "There is no operation called %s.", operation);
         return NULL;
     }
-    return call_create(found, (Finder){.open = open_file, .data = files});
+    if (files->paths != NULL && g_hash_table_find(files->paths, is_set, NULL) != NULL) {
+        g_autofree char *for_sets = g_strconcat("set_", operation, NULL);
+        found = operations_find(for_sets);
+    }
+    if (found == NULL) {
+        error_set(error, ERROR_INVALID, "one_report_only", "Name the file of one rank.",
+                  "This works on one report, not on the ranks of a job.");
+        return NULL;
+    }
+    return call_create(found, (Finder){.open = open_file, .open_set = open_set, .data = files});
 }
 
 bool cli_print(const char *text, size_t size, Error **error)

@@ -72,12 +72,8 @@ def _is_called(kernel: Running, name: str) -> bool:
 
 def _running(files: list[Path]) -> list[Running]:
     """A dead kernel leaves its file, whose ports may now be another program's."""
-    in_use = set()
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if process.stat().st_uid == os.getuid():
-                words = os.fsdecode((process / "cmdline").read_bytes())
-                in_use |= {Path(word).name for word in re.split("[\0=]", words)}
+    processes = Path("/proc").glob("[0-9]*")
+    in_use = {name for process in processes for name in _files_named_by(process)}
     kernels = []
     for file in files:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
@@ -86,10 +82,32 @@ def _running(files: list[Path]) -> list[Running]:
     return kernels
 
 
+def _files_named_by(process: Path) -> set[str]:
+    """Those on the command line of a live process of this user."""
+    with contextlib.suppress(OSError):
+        if process.stat().st_uid == os.getuid():
+            words = os.fsdecode((process / "cmdline").read_bytes())
+            return {Path(word).name for word in re.split("[\0=]", words)}
+    return set()
+
+
 class Connection:
     def __init__(self, kernel: Running, client: AsyncKernelClient) -> None:
         self._kernel = kernel
         self._client = client
+        self._process: Path | None = None
+
+    def watch(self, pid: str) -> None:
+        """Tells a death from a long cell, even if Jupyter puts a new kernel on the same ports. A
+        pid from another container means nothing here."""
+        process = Path("/proc", pid)
+        if self._kernel.file.name in _files_named_by(process):
+            self._process = process
+
+    def _is_alive(self) -> bool:
+        if self._process is None:
+            return bool(_running([self._kernel.file]))
+        return self._kernel.file.name in _files_named_by(self._process)
 
     async def run(
         self, code: str, timeout_s: float, cell_id: str | None = None, **how: Any
@@ -128,8 +146,12 @@ class Connection:
         deadline = clock() + timeout_s
         while not following.done() and clock() < deadline:
             await asyncio.wait([following], timeout=LOOK_S)
-            if not following.done() and not _running([self._kernel.file]):
-                raise ReportError("The kernel died while it ran the cell.", "kernel_died")
+            if not following.done() and not self._is_alive():
+                raise ReportError(
+                    "The kernel died while it ran the cell, and its variables are lost.",
+                    "kernel_died",
+                    "list_reports has what was captured.",
+                )
         if following.done():
             following.result()
         return following.done()

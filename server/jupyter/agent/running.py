@@ -132,7 +132,7 @@ async def profile_cell(
 
 
 async def _tool_of(connection: Connection) -> str:
-    asked = {"tool": "get_ipython().cellsight.tool()"}
+    asked = {"tool": "get_ipython().cellsight.tool()", "pid": "__import__('os').getpid()"}
     result = await connection.run(LOAD, ANSWER_S, silent=True, user_expressions=asked)
     answer = result.expressions.get("tool", {})
     if answer.get("status") != "ok":
@@ -140,6 +140,7 @@ async def _tool_of(connection: Connection) -> str:
             f"This kernel cannot load Cellsight: {result.error or answer.get('evalue')}.",
             hint="It must be an IPython kernel of a server that has Cellsight, or have it itself.",
         )
+    connection.watch(result.expressions["pid"]["data"]["text/plain"])
     return str(answer["data"]["text/plain"]).strip("'")
 
 
