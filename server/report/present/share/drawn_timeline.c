@@ -14,6 +14,8 @@
 #define TICKS_MAX 8
 /* The share of the window below which a lane counts as nearly empty. */
 #define SLIGHT_SHARE 0.005
+/* A lane that ranks above this is not drawn even if there is room, as the tenth worker is not. */
+#define RANK_MAX 12
 
 typedef struct {
     size_t lane;
@@ -53,8 +55,11 @@ static bool is_idle(const NsysIndex *index, uint32_t id)
 static double rank_lane(const Drawing *drawing, size_t id, Seen seen[GROUP_KIND_COUNT])
 {
     static const double of_kind[LANE_KIND_COUNT] = {
-        [LANE_CPU_BUSY] = 2,      [LANE_OS_RUNTIME] = 3,        [LANE_COUNTER] = 2,
-        [LANE_CUDA_OVERHEAD] = 3, [LANE_PROFILER_OVERHEAD] = 6,
+        [LANE_CPU_BUSY] = 2,
+        [LANE_OS_RUNTIME] = 3,
+        [LANE_COUNTER] = 2,
+        [LANE_CUDA_OVERHEAD] = 3,
+        [LANE_PROFILER_OVERHEAD] = RANK_MAX,
     };
     static const double for_each_earlier[GROUP_KIND_COUNT] = {
         [GROUP_THREAD] = 2, [GROUP_STREAM] = 0.5, [GROUP_COUNTER] = 1, [GROUP_GPU] = 0.25};
@@ -94,9 +99,9 @@ static const char *choose_lanes(Markup *markup, const Drawing *drawing, size_t *
         if (lane->kind == LANE_GPU_BUSY ||
             run_within(index, lane->run, drawing->window).count > 0) {
             ++*left_out;
-            if ((int64_t)id == drawing->lane || !is_idle(index, lane->group)) {
-                g_array_append_vals(candidates, &(Candidate){id, rank_lane(drawing, id, seen)}, 1);
-            }
+            bool counts = (int64_t)id == drawing->lane || !is_idle(index, lane->group);
+            Candidate candidate = {id, counts ? rank_lane(drawing, id, seen) : INFINITY};
+            g_array_append_vals(candidates, &candidate, candidate.rank <= RANK_MAX);
         }
     }
     g_array_sort(candidates, compare_ranks);

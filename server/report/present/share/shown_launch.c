@@ -6,7 +6,6 @@
 #include "report/present/share/shown_source.h"
 
 #define ADVICE_MAX 12
-#define OPEN_ADVICE 2
 #define SECTIONS_MAX 32
 #define METRICS_MAX 64
 #define PERCENT 100
@@ -40,9 +39,7 @@ static void add_advice(Markup *markup, const GArray *all)
     size_t count = MIN(all->len, markup_room(markup, ADVICE_MAX));
     for (size_t i = 0; i < count; i++) {
         const Advice *advice = list_item(all, i);
-        bool is_open = i < OPEN_ADVICE && advice->kind == ADVICE_OPTIMIZATION && !advice->overruled;
-        markup_add(markup, "<details%s><summary>%s <span>", is_open ? " open" : "",
-                   markup_quote(markup, advice->title));
+        markup_add(markup, "<details><summary>%s <span>", markup_quote(markup, advice->title));
         if (advice->overruled) {
             markup_add(markup, "does not help with what bounds this launch");
         } else if (isfinite(advice->result.speedup_percent)) {
@@ -115,10 +112,10 @@ void shown_launch_add(Markup *markup, const SharedLaunch *shared)
     markup_prose(markup, details->bound);
     markup_add(markup, "</p>");
     add_figures(markup, launch);
+    shown_source_add(markup, &shared->source);
     add_advice(markup, details->advice);
     if (details->sections->len > 0) {
         add_metrics(markup, details->sections);
     }
-    shown_source_add(markup, &shared->source);
     markup_add(markup, "</article>\n");
 }

@@ -68,7 +68,9 @@ static void add_line(Markup *markup, const AnnotatedLine *line, bool is_timed, b
         markup_add(markup, "%" G_GINT64_FORMAT, line->line);
     }
     markup_add(markup, "</td><td class=\"code\">%s</td><td>",
-               censor_allows_source(markup->censor) ? markup_quote(markup, line->text) : "");
+               line->line <= 0 && line->text == NULL  ? "(no known line)"
+               : censor_allows_source(markup->censor) ? markup_quote(markup, line->text)
+                                                      : "");
     if (line->share > 0) {
         markup_bar(markup, line->share, "slower");
         markup_add(markup, "<span>%s</span>", format_share(line->share, 1).text);
