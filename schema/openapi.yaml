@@ -294,6 +294,9 @@ paths:
   /reports/{id}/export/html: {$ref: 'api/exports.yaml#/paths/html'}
   /reports/{id}/export/perfetto: {$ref: 'api/exports.yaml#/paths/perfetto'}
   /compare/export/html: {$ref: 'api/exports.yaml#/paths/comparison'}
+  /sets/{id}/export/html: {$ref: 'api/exports.yaml#/paths/setHtml'}
+  /sets/{id}/export/perfetto: {$ref: 'api/exports.yaml#/paths/setPerfetto'}
+  /set-comparison/export/html: {$ref: 'api/exports.yaml#/paths/setComparison'}
   /streamers: {$ref: 'api/streamers.yaml#/paths/streamers'}
   /streamers/{id}: {$ref: 'api/streamers.yaml#/paths/streamer'}
 

@@ -38,6 +38,43 @@ paths:
       responses:
         '200': {$ref: '#/components/responses/Page'}
         default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  setHtml:
+    get:
+      operationId: exportSetHtml
+      summary: One offline page about the ranks of a job
+      tags: [exports]
+      x-needs: R
+      parameters:
+        - {name: id, in: path, required: true, description: A set's id., schema: {type: string}}
+        - $ref: '#/components/parameters/NoSource'
+      responses:
+        '200': {$ref: '#/components/responses/Page'}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  setPerfetto:
+    get:
+      operationId: exportSetPerfetto
+      summary: Every event of all ranks, on the job's clock, as a Perfetto trace
+      tags: [exports]
+      x-needs: R
+      parameters:
+        - {name: id, in: path, required: true, description: A set's id., schema: {type: string}}
+        - $ref: '#/components/parameters/NoSource'
+      responses:
+        '200': {$ref: '#/components/responses/Trace'}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
+  setComparison:
+    get:
+      operationId: exportSetComparison
+      summary: One offline page that compares two jobs
+      tags: [exports]
+      x-needs: R
+      parameters:
+        - {name: base, in: query, required: true, description: A set's id., schema: {type: string}}
+        - {name: new, in: query, required: true, description: A set's id., schema: {type: string}}
+        - $ref: '#/components/parameters/NoSource'
+      responses:
+        '200': {$ref: '#/components/responses/Page'}
+        default: {$ref: '../openapi.yaml#/components/responses/Error'}
 components:
   parameters:
     NoSource: {name: no_source, in: query, description: Leaves out the code., schema: {type: boolean, default: false}}

@@ -2,8 +2,9 @@
 
 #include "operations/source_operations.h"
 #include "report/analysis/ncu/kernel_totals.h"
-#include "report/present/share/shared_page.h"
-#include "report/present/share/trace.h"
+#include "report/analysis/sets/set_compare.h"
+#include "report/present/share/shared_job.h"
+#include "report/sets/report_set.h"
 
 /* The code of each takes seconds to import. */
 #define SHARED_LAUNCHES_MAX 5
@@ -97,13 +98,12 @@ static void read_trace(void *trace, GString *piece)
     trace_read(trace, piece);
 }
 
-static void reply_with_trace(Call *call, const char *name, const GArray *reports,
-                             const GArray *findings)
+static void reply_with_trace(Call *call, const char *name, Trace *trace)
 {
     call->content_type = "application/octet-stream";
     call->file_name = pool_printf(call->pool, "%s.pftrace", stem_of(call, name));
     call->read_stream = read_trace;
-    call->stream = trace_create(call->pool, reports, findings, !call->arguments.no_source);
+    call->stream = trace;
 }
 
 bool run_export_perfetto(Call *call, const Arguments *arguments, Error **error)
@@ -116,6 +116,39 @@ bool run_export_perfetto(Call *call, const Arguments *arguments, Error **error)
     }
     GArray *reports = pool_list(call->pool, sizeof(TracedReport));
     g_array_append_vals(reports, &(TracedReport){.subject = &report->subject}, 1);
-    reply_with_trace(call, listing.name, reports, operand_summary(report)->findings);
+    reply_with_trace(call, listing.name,
+                     trace_create(call->pool, reports, operand_summary(report)->findings,
+                                  !arguments->no_source));
+    return true;
+}
+
+static SharedJob share_job(const Operand *operand)
+{
+    return (SharedJob){report_set_lanes(operand->set), report_set_summary(operand->set)};
+}
+
+bool run_set_export_html(Call *call, const Arguments *arguments, Error **error G_GNUC_UNUSED)
+{
+    SharedJob job = share_job(&arguments->report);
+    shared_job_page(reply_with_page(call, stem_of(call, job.summary->name)), job,
+                    !arguments->no_source);
+    return true;
+}
+
+bool run_set_export_perfetto(Call *call, const Arguments *arguments, Error **error G_GNUC_UNUSED)
+{
+    SharedJob job = share_job(&arguments->report);
+    reply_with_trace(call, job.summary->name,
+                     shared_job_trace(call->pool, job, !arguments->no_source));
+    return true;
+}
+
+bool run_set_export_comparison(Call *call, const Arguments *arguments, Error **error G_GNUC_UNUSED)
+{
+    SharedJob base = share_job(&arguments->base);
+    SharedJob new = share_job(&arguments->new);
+    shared_job_comparison(reply_with_comparison(call, base.summary->name, new.summary->name),
+                          compare_jobs(call->pool, base.lanes->job, new.lanes->job, NULL), base,
+                          new, !arguments->no_source);
     return true;
 }

@@ -6,3 +6,7 @@
 bool run_export_html(Call *call, const Arguments *arguments, Error **error);
 bool run_export_perfetto(Call *call, const Arguments *arguments, Error **error);
 bool run_export_comparison(Call *call, const Arguments *arguments, Error **error);
+
+bool run_set_export_html(Call *call, const Arguments *arguments, Error **error);
+bool run_set_export_perfetto(Call *call, const Arguments *arguments, Error **error);
+bool run_set_export_comparison(Call *call, const Arguments *arguments, Error **error);

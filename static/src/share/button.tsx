@@ -5,8 +5,9 @@ import { IconButton } from '../viewer/common/controls';
 import { useServices } from '../viewer/services';
 import { exportIcon } from './icon';
 
-/** A report, the ranks of a job, or a comparison of two reports. */
-export type Exported = { id: string } | { set: string } | { base: string; new: string };
+/** A report, the ranks of a job, or a comparison of two reports or of two jobs. */
+export type Exported =
+  { id: string } | { set: string } | { base: string; new: string; sets?: boolean };
 
 export function ExportButton({ of }: { of: Exported }): JSX.Element | null {
   const { commands } = useServices();

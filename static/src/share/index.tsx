@@ -24,15 +24,19 @@ interface Offer {
 
 const stemOf = (name: string) => name.replace(/\.(nsys-rep|ncu-rep|qdrep|qdstrm|sqlite)$/, '');
 
+const fetchSet = (id: string) => request<{ name: string }>(`sets/${id}`);
+
 async function describe(of: Exported): Promise<Offer> {
   if ('base' in of) {
-    const reports = await Promise.all([of.base, of.new].map(requireFile));
-    const names = reports.map(report => report.name);
+    const query = { base: of.base, new: of.new };
+    const find = of.sets ? fetchSet : requireFile;
+    const names = await Promise.all([of.base, of.new].map(async id => (await find(id)).name));
+    const route = of.sets ? 'set-comparison' : 'compare';
     const stem = names.map(stemOf).join('-vs-');
-    return { name: names.join(' → '), stem, route: 'compare', query: of, hasTrace: false };
+    return { name: names.join(' → '), stem, route, query, hasTrace: false };
   }
   if ('set' in of) {
-    const { name } = await request<{ name: string }>(`sets/${of.set}`);
+    const { name } = await fetchSet(of.set);
     return { name, stem: stemOf(name), route: `sets/${of.set}`, hasTrace: true };
   }
   const { name, tool } = await requireFile(of.id);

@@ -8,6 +8,7 @@ sources += files(
   'drawn_timeline.c',
   'markup.c',
   'protobuf.c',
+  'shared_job.c',
   'shared_page.c',
   'shown_launch.c',
   'shown_report.c',
