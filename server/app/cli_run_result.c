@@ -23,7 +23,8 @@ static Report *open_baseline(void *library, const char *id)
 static bool look_up(void *library, const char *id, Pool *pool, Listing *listing, Error **error)
 {
     g_autoptr(json_t) entry = library_get(library, id, error);
-    *listing = (Listing){.name = pool_text(pool, json_get_text(entry, "name"))};
+    *listing = (Listing){.name = pool_text(pool, json_get_text(entry, "name")),
+                         .file = pool_text(pool, json_get_text(entry, "file"))};
     listing->baseline_id =
         pool_keep(pool, library_baseline(library, id, &listing->baseline_is_pinned), g_free);
     return entry != NULL;

@@ -13,6 +13,7 @@
 #include "program/program_ncu.h"
 #include "program/program_place.h"
 #include "program/program_plan.h"
+#include "report/cell_status.h"
 
 /* All ranks of a job come to the user's database at once. */
 #define DATABASE_MS 60000
@@ -129,9 +130,9 @@ static json_t *describe_runs(const Collection *collection, const GArray *runs)
         int64_t ended_ns = CLAMP(run->ended_ns, started_ns, capture->ended_ns);
         const char *status = program_run_status(run);
         bool is_clipped = started_ns != run->started_ns || ended_ns != run->ended_ns;
-        json_t *cell =
-            journal_describe(common, started_ns, ended_ns,
-                             is_clipped && g_str_equal(status, "ok") ? "stopped" : status);
+        json_t *cell = journal_describe(
+            common, started_ns, ended_ns,
+            is_clipped && g_str_equal(status, CELL_STATUS_OK) ? CELL_STATUS_STOPPED : status);
         json_object_update_new(cell, json_pack("{s:b, s:i}", "program", true, "exit_status",
                                                program_run_exit_status(run)));
         if (collection->order->repeat > 1) {

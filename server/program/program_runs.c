@@ -13,6 +13,7 @@
 #include "capture/supervise.h"
 #include "program/program_ncu.h"
 #include "program/runner_news.h"
+#include "report/cell_status.h"
 #include "tools/failure.h"
 
 #define READY_MS 120000
@@ -248,7 +249,7 @@ int program_run_exit_status(const ProgramRun *run)
 const char *program_run_status(const ProgramRun *run)
 {
     if (run->was_interrupted) {
-        return "interrupted";
+        return CELL_STATUS_INTERRUPTED;
     }
-    return run->wait_status == 0 ? "ok" : "error";
+    return run->wait_status == 0 ? CELL_STATUS_OK : CELL_STATUS_ERROR;
 }

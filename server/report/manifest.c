@@ -9,12 +9,13 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/limits.h"
+#include "report/cell_status.h"
 
 #define VERSION 1
 #define FINGERPRINT_END_BYTES (64 * KIB)
 #define LINE_BYTES_MAX 500
 
-static const char *const cell_statuses[] = {"ok", "error", "interrupted", "stopped", NULL};
+static const char *const cell_statuses[] = {CELL_OWN_STATUSES, CELL_STATUS_STOPPED, NULL};
 
 char *manifest_path(const char *report_file)
 {

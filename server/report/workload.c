@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "report/cell_status.h"
 
 #define CODE_DIGITS 16
 /* Keeps the sums of absurd times from overflowing. */
@@ -12,10 +13,10 @@ static const struct {
     const char *status;
     const char *phrase;
 } endings[] = {
-    [ENDING_WHOLE] = {"ok", NULL},
-    [ENDING_STOPPED] = {"stopped", "ran only partly inside the capture"},
-    [ENDING_INTERRUPTED] = {"interrupted", "was interrupted"},
-    [ENDING_ERROR] = {"error", "raised an error"},
+    [ENDING_WHOLE] = {CELL_STATUS_OK, NULL},
+    [ENDING_STOPPED] = {CELL_STATUS_STOPPED, "ran only partly inside the capture"},
+    [ENDING_INTERRUPTED] = {CELL_STATUS_INTERRUPTED, "was interrupted"},
+    [ENDING_ERROR] = {CELL_STATUS_ERROR, "raised an error"},
 };
 
 const char *ending_phrase(Ending ending, bool is_program)

@@ -148,7 +148,8 @@ class Profiler:
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(f"{self.scratch}/s")
         listener.listen()
-        self.child = subprocess.Popen(program, env={**os.environ, ADDRESS: f"{self.scratch}/s"})
+        env = {**os.environ, ADDRESS: f"{self.scratch}/s"}
+        self.child = subprocess.Popen(program, env=env, close_fds=False)
         threading.Thread(target=self._serve, args=(listener,), daemon=True).start()
         threading.Thread(target=self._write, daemon=True).start()
         status = abs(self.child.wait())

@@ -1,0 +1,1 @@
+unit_tests += {'rank': files('test_rank.c', '../base/folder.c')}
