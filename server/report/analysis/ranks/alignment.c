@@ -22,6 +22,7 @@
 /* By chance, an end is a quarter of the distance between calls from the nearest. */
 #define FIT_SHARE_OF_SPACING 0.1
 #define FEW_PAIRS 10
+#define GROUPS_MAX 16
 
 /* One rank's mutual collectives, by the wall clock. */
 typedef struct {
@@ -278,29 +279,50 @@ typedef struct {
     int64_t largest_error_ns;
 } Outcome;
 
-static Outcome refine(const Job *job)
+/* Aligns with `leader` each member that is not yet `settled` and whose calls fit. Gives how many.
+ */
+static guint follow(const Job *job, const Rank *leader, bool *settled, Outcome *outcome)
 {
     g_autoptr(Pool) pool = pool_create();
-    const Rank *busiest = busiest_rank(job, NO_ID);
-    const Calls reference = list_calls(pool, job, busiest);
-    Outcome outcome = {0};
-    for (uint32_t i = 0; i < job->members->len; i++) {
-        const Rank *rank = i != busiest->member ? busiest_rank(job, i) : NULL;
+    const Calls reference = list_calls(pool, job, leader);
+    bool is_known = job_member(job, leader->member)->error_ns != NO_NUMBER;
+    guint count = 0;
+    settled[leader->member] = true;
+    for (uint32_t i = 0; reference.all->len > 0 && i < job->members->len; i++) {
+        const Rank *rank = settled[i] ? NULL : busiest_rank(job, i);
         if (rank == NULL) {
             continue;
         }
         g_autoptr(Pool) scratch = pool_create();
         const Calls own = list_calls(scratch, job, rank);
         Fit fit = fit_calls(&reference, &own);
-        Member *member = job_member(job, i);
-        member->offset_ns = time_clamp(member->offset_ns + fit.offset_ns);
-        member->error_ns = fit.error_ns;
-        outcome.refined += fit.pairs > 0;
-        outcome.unrefined += fit.pairs == 0;
-        outcome.largest_shift_ns = MAX(outcome.largest_shift_ns, llabs(fit.offset_ns));
-        outcome.largest_error_ns = MAX(outcome.largest_error_ns, fit.error_ns);
+        if (fit.pairs > 0) {
+            Member *member = job_member(job, i);
+            member->offset_ns = time_clamp(member->offset_ns + fit.offset_ns);
+            member->error_ns = is_known ? fit.error_ns : NO_NUMBER;
+            outcome->largest_shift_ns = MAX(outcome->largest_shift_ns, llabs(fit.offset_ns));
+            outcome->largest_error_ns = MAX(outcome->largest_error_ns, fit.error_ns);
+            settled[i] = true;
+            count++;
+        }
     }
+    return count;
+}
+
+/* Groups of ranks that share no collective with the first are aligned among themselves. */
+static Outcome refine(const Job *job)
+{
+    g_autofree bool *settled = g_new0(bool, job->members->len);
+    const Rank *busiest = busiest_rank(job, NO_ID);
     job_member(job, busiest->member)->error_ns = 0;
+    Outcome outcome = {0};
+    outcome.refined = follow(job, busiest, settled, &outcome);
+    for (uint32_t i = 0; i < job->members->len; i++) {
+        const Rank *rank = settled[i] ? NULL : busiest_rank(job, i);
+        if (rank != NULL && outcome.unrefined++ < GROUPS_MAX) {
+            outcome.refined += follow(job, rank, settled, &outcome);
+        }
+    }
     return outcome;
 }
 
@@ -319,11 +341,9 @@ static Alignment describe(Pool *pool, Outcome outcome)
                             ? pool_printf(pool, "which moved them by up to %s",
                                           format_ns(outcome.largest_shift_ns).text)
                             : "which agree with it";
-    const char *rest =
-        outcome.unrefined > 0
-            ? pool_printf(pool, " %u of the files could be aligned by wall time alone.",
-                          outcome.unrefined)
-            : "";
+    const char *rest = outcome.unrefined > 0
+                           ? " Between ranks that share no collective, only wall time counts."
+                           : "";
     return (Alignment){"collectives", outcome.unrefined > 0 ? NO_NUMBER : outcome.largest_error_ns,
                        pool_printf(pool,
                                    "The clocks are aligned by wall time and by the ends of "

@@ -17,8 +17,8 @@ typedef struct {
     uint32_t rank;
 } Part;
 
-/* The collectives of one kind so far, in time order: each has the times of its first call, and its
- * id as the label. */
+/* The collectives of one kind so far, in time order: each spans all its calls, and has its id as
+ * the label. */
 typedef struct {
     Job *job;
     GPtrArray *by_kind; /* Of arrays of Span. */
@@ -30,6 +30,13 @@ static bool do_touch(const Job *job, const Span *known, const Arrival *call)
     int64_t slack_ns = job->slack_ns + TOUCH_NS;
     return call->span.start_ns <= known->end_ns + slack_ns &&
            known->start_ns <= call->span.end_ns + slack_ns;
+}
+
+static void join(Span *known, Arrival *call)
+{
+    call->collective = known->label;
+    known->start_ns = MIN(known->start_ns, call->span.start_ns);
+    known->end_ns = MAX(known->end_ns, call->span.end_ns);
 }
 
 /* Ranks call collectives in one order, so with as many calls the nth is the nth. */
@@ -44,7 +51,7 @@ static bool match_in_order(const Job *job, const GArray *known, const GPtrArray 
         return false;
     }
     for (guint i = 0; i < calls->len; i++) {
-        ((Arrival *)calls->pdata[i])->collective = spans_at(known, i)->label;
+        join(spans_at(known, i), calls->pdata[i]);
     }
     return true;
 }
@@ -62,12 +69,12 @@ static GArray *match_by_time(Matcher *matcher, const GArray *known, const GPtrAr
     GArray *merged = spans_create();
     for (guint i = 0, k = 0; i < known->len || k < calls->len;) {
         Arrival *call = k < calls->len ? calls->pdata[k] : NULL;
-        const Span *old = i < known->len ? spans_at(known, i) : NULL;
+        Span *old = i < known->len ? spans_at(known, i) : NULL;
         int64_t distance_ns = distance_of(known, i, calls, k);
         if (call != NULL && old != NULL && do_touch(matcher->job, old, call) &&
             distance_ns <= distance_of(known, i + 1, calls, k) &&
             distance_ns <= distance_of(known, i, calls, k + 1)) {
-            call->collective = old->label;
+            join(old, call);
             spans_add(merged, *old);
             i++;
             k++;
