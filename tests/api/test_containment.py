@@ -51,7 +51,7 @@ def write_export(path, *names):
     return path
 
 
-def read_everything(server, report_id, kernel_id="1"):
+def read_everything(server, report_id, kernel_id="1", under=("/reports/", "/compare")):
     """{route: response} of every GET in the OpenAPI file."""
     query = {"lane": 0, "q": "", "base": report_id, "new": report_id}
     routes = {
@@ -64,7 +64,7 @@ def read_everything(server, report_id, kernel_id="1"):
         )
         for method, path in operations()
         for name in TABLES
-        if method == "GET" and (kernel_id != "1" or path.startswith(("/reports/", "/compare")))
+        if method == "GET" and (kernel_id != "1" or path.startswith(under))
     }
     return {route: server.request("GET", route, params=query) for route in routes}
 
@@ -172,6 +172,9 @@ def test_the_environment_is_in_the_report_and_nowhere_else(server, traced, nsys,
     assert SECRET.encode() in export.read_bytes()
     for report_id in report["id"], server.add_report(export)["id"]:
         replies |= read_everything(server, report_id)
+        set_id = server.post("sets", {"ids": [report_id]})["id"]
+        replies |= read_everything(server, set_id, under=("/sets/", "/set-comparison"))
+        assert replies[f"sets/{set_id}/summary"].ok
         for text, found in ("step", 3), (SECRET[:7], 0), (SECRET[-8:], 0):
             assert server.get(f"reports/{report_id}/search", q=text)["count"] == found
 
@@ -225,3 +228,25 @@ def test_an_export_with_damaged_pages_gives_an_answer_or_a_refusal(server):
         assert file.read_bytes() == damaged
     assert outcomes == {200, 422}
     assert not list(server.root.glob("damaged*-*"))
+
+
+def test_a_set_holds_only_what_jupyter_serves(server, outside):
+    inside = write_export(server.root / "ranks" / "rank0.sqlite", "public")
+    swapped = write_export(server.root / "ranks" / "rank1.sqlite", "also public")
+    write_export(server.root / "ranks" / ".rank2.sqlite", "private")
+    write_export(server.root / ".ranks" / "rank3.sqlite", "private")
+    for path in f"../{outside.name}", f"../{outside.name}/run.sqlite":
+        server.post("sets", {"paths": ["ranks", path]}, expect=403)
+    for path in ".ranks", ".ranks/rank3.sqlite", str(outside):
+        server.post("sets", {"paths": [path]}, expect=404)
+    made = server.post("sets", {"paths": ["ranks"]})
+    assert [member["name"] for member in made["members"]] == [inside.name, swapped.name]
+
+    def ranges():
+        rows = server.get(f"sets/{made['id']}/tables/nvtx_sum")["rows"]
+        return {row["name"] for row in rows}
+
+    assert ranges() == {"public", "also public"}
+    swapped.unlink()
+    swapped.symlink_to(outside / "run.sqlite")
+    assert ranges() == {"public"}

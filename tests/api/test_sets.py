@@ -67,7 +67,10 @@ def test_the_command_line_says_what_the_server_says(server, job, route, cellsigh
         assert printed["tables"]["collectives"] == rows(server, route, "collectives")
     text = terminal.run("report", *job)[0]
     assert "Rank 2 holds the others up" in text
-    assert text == server.request("GET", f"{route}/brief", params={"format": "text", "longer": "true"}).text
+    assert (
+        text
+        == server.request("GET", f"{route}/brief", params={"format": "text", "longer": "true"}).text
+    )
 
 
 @pytest.mark.parametrize("skew_ns", [30 * MS, -30 * MS, 19 * MS, 400 * US, 5000 * MS])
@@ -117,11 +120,15 @@ def test_a_real_report_split_by_process_says_what_it_says_whole(server, folder, 
     for each in route, report:
         findings = {found["id"]: found for found in server.get(f"{each}/summary")["findings"]}
         assert "straggler" not in findings
-        assert "shares a stream with its computation" in findings["exposed_communication"]["message"]
+        assert (
+            "shares a stream with its computation" in findings["exposed_communication"]["message"]
+        )
 
     for part, shift_ns in (parts[1], 30 * MS), (parts[1], -60 * MS):
         with closing(sqlite3.connect(part)) as db, db:
-            db.execute(f"UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + {shift_ns}")
+            db.execute(
+                f"UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + {shift_ns}"
+            )
         summary = server.get(f"{route}/summary")
         first, second = summary["ranks"]
         assert "moved them by up to 30.0 ms" in summary["alignment"]["message"]
@@ -287,7 +294,9 @@ def test_two_sets_are_compared(server, job, route, folder, cellsight, tmp_path):
     assert {"augment", "train.py:12"} <= {
         row["name"].split("/")[-1] for row in better["rows"] if row["change"] == "gone"
     }
-    assert compare(route, open_set(server, *write_job(folder / "same", seed=2)))["reason"] == "noise"
+    assert (
+        compare(route, open_set(server, *write_job(folder / "same", seed=2)))["reason"] == "noise"
+    )
     cut = write_job(folder / "cut", last_steps={1: 2})
     assert compare(route, open_set(server, *cut))["reason"] == "incomplete"
     terminal = Terminal(cellsight, tmp_path)

@@ -45,6 +45,12 @@ def test_the_late_rank_and_its_line_are_named(server, library, in_one_file):
     assert (found["rank"], found["file"], found["line"]) == (2, jobs.SCRIPT, jobs.LATE_LINE)
     assert found["cost_ns"] == pytest.approx(11 * jobs.DELAY_NS, rel=0.02)
     assert 'the range "augment"' in found["message"]
+    exposed = finding(server, route, "exposed_communication")
+    assert exposed is None or exposed["cost_ns"] < 13 * jobs.TRANSFER_NS
+    assert found["end_ns"] - found["start_ns"] > jobs.DELAY_NS + jobs.WORK_NS
+    brief = server.get(f"{route}/brief")["text/plain"]
+    assert "Rank 2 holds the others up" in brief
+    assert "Collectives, on all ranks" in brief
     shown = server.get(f"{route}/event", lane=found["lane"], end_ns=60 * MS)
     assert {"label": "Line", "value": str(jobs.LATE_LINE)} in shown["details"]
 
@@ -107,7 +113,12 @@ def test_groups_that_call_a_collective_side_by_side_do_not_wait_for_each_other(s
             writer = jobs.Rank(export, rank, "nccl", device=rank)
             writer.kernel(jobs.NCCL_KERNEL, (20 * step + start) * MS, (20 * step + end) * MS)
     route = f"reports/{server.add_report(path)['id']}"
-    assert [row["wait_ns"] for row in server.get(f"{route}/tables/ranks")["rows"]] == [0, 0, 80 * MS, 0]
+    assert [row["wait_ns"] for row in server.get(f"{route}/tables/ranks")["rows"]] == [
+        0,
+        0,
+        80 * MS,
+        0,
+    ]
     assert finding(server, route)["rank"] == 3
 
 

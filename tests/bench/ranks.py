@@ -54,7 +54,9 @@ def write_ranks(folder, ranks, events):
         with contextlib.closing(sqlite3.connect(file)) as db, db:
             db.execute("UPDATE META_DATA_CAPTURE SET value = value || ?", [rank])
             skew = [rng.randrange(500 * US)]
-            db.execute("UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + ?", skew)
+            db.execute(
+                "UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + ?", skew
+            )
     os.sync()
     return files
 
@@ -84,7 +86,9 @@ def measure_windows(server, files):
     job, alone = open_set(files[0].parent), open_set(files[0])
     seconds, summary = timed(lambda: server.get(f"{job}/summary"))
     assert summary["findings"][0]["rank"] == len(files) - 1, summary["findings"]
-    print(f"  {summary['event_count']:,} events; aligned, matched and summarized in {seconds:.1f} s")
+    print(
+        f"  {summary['event_count']:,} events; aligned, matched and summarized in {seconds:.1f} s"
+    )
     report = f"reports/{summary['ranks'][0]['report_id']}"
     length = summary["end_ns"]
     results = []

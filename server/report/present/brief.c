@@ -1,7 +1,9 @@
 #include "report/present/brief.h"
 
+#include "report/analysis/ranks/job.h"
 #include "report/format.h"
 #include "report/present/brief_measures.h"
+#include "report/present/brief_ranks.h"
 #include "report/present/brief_source.h"
 #include "report/present/brief_tables.h"
 #include "report/present/brief_verdict.h"
@@ -187,6 +189,11 @@ json_t *brief_of_report(const Brief *brief)
     }
     if (summary->steps != NULL) {
         page_callout(&page, TONE_PLAIN, "Steps:", summary->steps->message, NULL);
+    }
+    if (has_table(summary, "ranks")) {
+        g_autoptr(Pool) scratch = pool_create();
+        brief_add_ranks(&page, job_of_report(scratch, brief->subject), brief_window(brief),
+                        lengths->rows);
     }
     /* A listing is of whole cells. The table of lines says the same of a part. */
     bool has_all_lines =

@@ -8,6 +8,16 @@
     "need it meanwhile. "                                                                          \
     "A collective also waits for its slowest rank, so check that the GPUs have equal work."
 
+static bool has_straggler(const Evidence *evidence)
+{
+    for (guint i = 0; i < evidence->findings->len; i++) {
+        if (g_str_equal(g_array_index(evidence->findings, Finding, i).id, "straggler")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void find_exposed_communication(Evidence *evidence)
 {
     const NsysIndex *index = evidence->index;
@@ -18,20 +28,24 @@ void find_exposed_communication(Evidence *evidence)
                "async_op=True, DDP's buckets, FSDP's prefetching), or send less. A collective also "
                "waits for its slowest rank, so check that the GPUs have equal work.",
     };
-    size_t worst = 0;
+    /* The others' waits for a straggler are blamed already. Its own GPU only transfers. */
+    bool wants_least = has_straggler(evidence);
+    size_t chosen = 0;
     for (size_t gpu = 0; gpu < index_count(index, SECTION_GPUS); gpu++) {
         g_autoptr(GArray) exposed = communication_exposed(index, gpu, evidence->window);
         Tally tally = {0};
         tally_add_spans(&tally, index, exposed);
-        if (tally.cost_ns > claim.tally.cost_ns) {
+        bool is_further =
+            wants_least ? tally.cost_ns < claim.tally.cost_ns : tally.cost_ns > claim.tally.cost_ns;
+        if (tally.cost_ns > 0 && (claim.tally.cost_ns == 0 || is_further)) {
             claim.tally = tally;
-            worst = gpu;
+            chosen = gpu;
         }
     }
     if (!is_material(evidence, claim.tally.cost_ns, COMMUNICATION_SHARE)) {
         return;
     }
-    uint32_t shared = communication_shared_stream(index, worst, evidence->window);
+    uint32_t shared = communication_shared_stream(index, chosen, evidence->window);
     const char *why = "";
     if (shared != NO_ID) {
         const Group *stream = index_group(index, index_lane(index, shared)->group);
@@ -44,5 +58,5 @@ void find_exposed_communication(Evidence *evidence)
     add_finding(
         evidence, &claim,
         "GPU %" G_GINT64_FORMAT " communicates with other GPUs for %s while it computes nothing.%s",
-        index_gpu(index, worst)->device, describe_cost(evidence, claim.tally.cost_ns).text, why);
+        index_gpu(index, chosen)->device, describe_cost(evidence, claim.tally.cost_ns).text, why);
 }

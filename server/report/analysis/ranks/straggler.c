@@ -229,6 +229,16 @@ static const char *describe_companions(Pool *pool, const Trial *trial, const Lat
                              count > 1 ? "are" : "is");
 }
 
+/* The cause may lie anywhere after the rank's collective before. */
+static ReportWindow place_delay(const Rank *rank, const Arrival *arrival)
+{
+    ReportWindow place = {arrival->span.start_ns - arrival->late_ns, arrival->span.end_ns};
+    if (arrival != rank_arrival(rank, 0)) {
+        place.start_ns = MIN(place.start_ns, arrival[-1].span.end_ns);
+    }
+    return place;
+}
+
 static Straggler *describe(Pool *pool, const Trial *trial, const Delays *delays,
                            const Lateness *own, int64_t cost_ns)
 {
@@ -247,7 +257,7 @@ static Straggler *describe(Pool *pool, const Trial *trial, const Delays *delays,
         .message = pool_printf(
             pool,
             "%s comes last to %s of %s collectives after the first, and %s for it for %s (%s of "
-            "their time), longest in %s.%s%s",
+            "the time), longest in %s.%s%s",
             describe_rank(pool, job, rank), format_count(own->times_last).text,
             format_count(trial->end - trial->first).text, who, format_ns(cost_ns).text,
             format_share((double)cost_ns, (double)window_length(trial->window)).text, worst->name,
@@ -257,7 +267,7 @@ static Straggler *describe(Pool *pool, const Trial *trial, const Delays *delays,
         .line = cause.line.file != NULL ? cause.line.line : NO_NUMBER,
         .function = cause.line.function,
         .cost_ns = cost_ns,
-        .place = {own->worst->span.start_ns - own->worst->late_ns, own->worst->span.end_ns},
+        .place = place_delay(rank, own->worst),
         .lane = cause.lane != NO_ID ? (int64_t)cause.lane : NO_NUMBER,
         .rank = rank->number,
     };

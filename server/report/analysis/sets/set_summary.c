@@ -53,8 +53,8 @@ static double weigh_finding(const void *item)
     return g_str_equal(finding->id, "straggler") ? G_MAXDOUBLE : (double)finding->cost_ns;
 }
 
-/* The other ranks only wait for the one that sets the pace, so its findings are the job's. But it
- * is the others that show what communication costs. */
+/* The other ranks only wait for the one that sets the pace, so its findings are the job's. But the
+ * others show what communication costs, unless their waits are a straggler's doing. */
 static void add_findings(Pool *pool, const SetLanes *lanes, ReportWindow window,
                          SetSummary *summary)
 {
@@ -70,7 +70,7 @@ static void add_findings(Pool *pool, const SetLanes *lanes, ReportWindow window,
     const Summary *own = summarize_rank(pool, job, pacing, window);
     adopt_findings(pool, lanes, pacing, own, false, summary->findings);
     const Rank *waiting = job_rank_by_wait(job, true);
-    if (waiting->member != pacing->member && waiting->gpu != NO_ID) {
+    if (straggler == NULL && waiting->member != pacing->member && waiting->gpu != NO_ID) {
         own = summarize_rank(pool, job, waiting, window);
         pacing = waiting;
     }
