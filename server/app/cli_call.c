@@ -82,9 +82,16 @@ static ReportSet *open_set(void *data, const char *reference, Error **error)
 {
     const NamedFiles *files = data;
     const ReportSource like = begin_opening(files, NULL);
-    ReportSet *set =
-        set_files_open(files->cache, g_hash_table_lookup(files->paths, reference), &like, error);
+    const char *const *paths = g_hash_table_lookup(files->paths, reference);
+    ReportSet *set = set_files_open(files->cache, paths, &like, error);
     end_opening(&like);
+    /* Scripts know these reasons for one path that leads to no report. */
+    if (set == NULL && error != NULL && paths[1] == NULL &&
+        g_str_equal((*error)->reason, "no_reports")) {
+        bool is_folder = g_file_test(paths[0], G_FILE_TEST_IS_DIR);
+        g_free((*error)->reason);
+        (*error)->reason = g_strdup(is_folder ? "not_a_report" : "file_not_found");
+    }
     return set;
 }
 
