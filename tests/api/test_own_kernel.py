@@ -1,19 +1,12 @@
 """A kernel on its own, under the real nsys, through jupyter_client."""
 
+import os
 import time
 
-import pytest
-
+from support import ncu_stand_in
 from support.captures import nvtx_counts, ranges_code
 from support.faults import ARGS
-from support.own import ENABLE, Client, User, manifest_of
-
-
-@pytest.fixture
-def user(tmp_path_factory):
-    fresh = User(tmp_path_factory.mktemp("own"))
-    yield fresh
-    fresh.close()
+from support.own import ENABLE, Client, manifest_of
 
 
 def test_the_three_lines_with_cells_queued_behind_them(user):
@@ -56,5 +49,47 @@ def test_the_three_lines_with_cells_queued_behind_them(user):
     assert client.run("%env KEPT") == "'yes'"
     assert client.run("%nsys disable") == "Profiling is off.\n"
     assert client.pid() == client.manager.provisioner.pid
+    client.close()
+    user.assert_nothing_left()
+
+
+def test_it_shares_settings_reports_and_baselines_with_the_users_server(
+    user, start_server, cellsight
+):
+    server = start_server(folder=user.folder, lab=False)
+    server.patch("settings", {"outputDirectory": "kept", "nsys": {"args": ARGS}})
+    client = Client(user, transport="ipc", ip=str(server.tmp / "kernel"))
+    client.run(
+        "%load_ext cellsight\nimport multiprocessing as mp\npool = mp.get_context('fork').Pool(1)"
+    )
+    pid = client.pid()
+    assert "mp, pool" in client.run("%nsys enable", expect="error")
+    assert "Did you mean --trace?" in client.run("%nsys enable --force --tarce=a", expect="error")
+    assert client.pid() == pid
+    assert f"now runs under nsys {ARGS}" in client.run(
+        "%nsys enable --force  # the settings' flags"
+    )
+    client.run("%%nsys\npass")
+    assert "Since the last capture" in client.run("%%nsys\npass")
+    later, earlier = server.get("reports")["reports"]
+    assert (later["state"], later["previous_id"]) == ("ready", earlier["id"])
+    assert later["file"].startswith(str(user.work / "kept"))
+    client.close()
+    user.assert_nothing_left()
+
+    user.run(cellsight, "kernel", "install", "--", "--trace=osrt")
+    served = server.start_kernel("cellsight-nsys")
+    assert served.run("get_ipython().cellsight.tool()").text == "'nsys'"
+    assert served.get()["args"] == ["--trace=osrt"]
+
+
+def test_under_a_stand_in_for_ncu(user, ncu, sample, tmp_path):
+    program = ncu_stand_in.install(tmp_path, ncu, sample)
+    user.env["PATH"] = f"{program.parent}{os.pathsep}{user.env['PATH']}"
+    client = Client(user)
+    cells = ["%load_ext cellsight\n%ncu enable", ncu_stand_in.PLUG_IN, "%%ncu\ngpu.launch()"]
+    replies = [client.wait(request) for request in [client.send(cell) for cell in cells]]
+    assert [each.status for each in replies] == ["ok"] * 3, [each.text for each in replies]
+    assert "addConstDouble" in replies[-1].text
     client.close()
     user.assert_nothing_left()

@@ -30,6 +30,7 @@ class User:
         self.env = {
             # With this one, ipykernel would leave descriptors 1 and 2 alone.
             **{name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"},
+            "TEST_USER": str(self.folder),
             "TMPDIR": str(self.tmp),
             "IPYTHONDIR": str(self.folder / "ipython"),
             "JUPYTER_DATA_DIR": str(self.folder / "data"),
@@ -56,7 +57,7 @@ class User:
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                mine = process.environ().get("IPYTHONDIR") == self.env["IPYTHONDIR"]
+                mine = process.environ().get("TEST_USER") == self.env["TEST_USER"]
                 if mine and not is_gone(process):
                     found.append(process)
         return found

@@ -31,6 +31,7 @@ STEP_S = 0.02
 QUIET_STEPS = 5
 HANG_UP_S = 5.0  # For clients to notice it. One that is suspended never does.
 RECONNECT_S = 5.0
+CHILDREN_S = 1.0
 HANDSHAKE_S = 0.25  # Also for the channels that are not counted, which retry every 0.1 to 0.2 s.
 
 
@@ -170,11 +171,25 @@ class JupyterFront:
 
 def _end_children() -> None:
     """As a restart does. A forked worker would keep the kernel's ports."""
-    own = [str(os.getpid()).encode(), str(os.getpgrp()).encode()]
-    for stat in Path("/proc").iterdir():
+    os.register_at_fork(before=threading.Event().wait)  # Or a pool would replace its workers.
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for child in _children():
+            with suppress(OSError):
+                os.kill(child, number)
+        deadline = time.monotonic() + CHILDREN_S
+        while _children() and time.monotonic() < deadline:
+            time.sleep(STEP_S)
+
+
+def _children() -> list[int]:
+    """The live ones in our own process group."""
+    own, found = [b"%d" % os.getpid(), b"%d" % os.getpgrp()], []
+    for process in Path("/proc").iterdir():
         with suppress(OSError, ValueError):
-            if (stat / "stat").read_bytes().rpartition(b")")[2].split()[1:3] == own:
-                os.kill(int(stat.name), signal.SIGTERM)
+            state, *family = (process / "stat").read_bytes().rpartition(b")")[2].split()[:3]
+            if family == own and state != b"Z":
+                found.append(int(process.name))
+    return found
 
 
 def _restore_streams(kernel: Any) -> None:

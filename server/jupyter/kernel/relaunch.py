@@ -124,13 +124,13 @@ class Relaunch:
         def go(waiting: Any) -> NoReturn:
             carried.waiting = waiting
             (folder / "carried").write_bytes(pickle.dumps(carried))
-            with suppress(Exception):  # It saves the history, and closes the user's files.
-                shell.atexit_operations()
             end()
 
         def leave(result: Any) -> None:
             check()
             self._pack(carried, result)
+            with suppress(Exception):  # It saves the history, and closes the user's files.
+                shell.atexit_operations()
             front.leave(go)
 
         async def run_code(code: CodeType, result: Any = None, *, async_: bool = False) -> bool:
