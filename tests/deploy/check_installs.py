@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from deployment import CHECKOUT, profile_a_cell
+from support.own import Client
 
 pytestmark = pytest.mark.timeout(1800)
 
@@ -95,6 +96,27 @@ def test_the_wheel_needs_only_glibc(environment, start_server):
 
     server.stop()
     environment.check_removal(start_server)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-deps"]], ids=["as-usual", "no-dependencies"])
+def test_three_lines_give_a_profile_where_there_is_only_ipykernel(user, tmp_path, options):
+    (wheel,) = CHECKOUT.glob("dist/cellsight-*.whl")
+    folder = tmp_path / "environment"
+    run("uv", "venv", folder)
+    run("uv", "pip", "install", "--python", folder, "ipykernel")
+    run("uv", "pip", "install", "--python", folder, *options, wheel)
+    user.env["PATH"] = os.pathsep.join(["/usr/bin", "/bin", str(Path(shutil.which("nsys")).parent)])
+    python = str(folder / "bin" / "python")
+    client = Client(user, [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"])
+    client.run("%load_ext cellsight")
+    client.run("%nsys enable")
+    summary = client.run("%%nsys\nimport time\ntime.sleep(0.3)")
+    (report,) = user.work.glob("*.nsys-rep")
+    assert "Cell time" in summary
+    assert f"cellsight view {report}" in summary
+    assert client.run("'jupyter_server' in __import__('sys').modules") == "False"
+    client.close()
+    user.assert_nothing_left()
 
 
 def test_the_sdist_needs_no_node(environment, start_server, tmp_path):
