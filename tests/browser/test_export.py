@@ -17,7 +17,7 @@ def test_the_page_works_offline_and_names_stay_text(browser, cellsight, tmp_path
     with Export(file := tmp_path / "<i>&amp;.sqlite", gpus=[HOSTILE]) as export:
         for start in range(0, 100 * MS, 10 * MS):
             export.range(HOSTILE, start, start + 8 * MS)
-            export.sample(start, [("<b>.py", 3, HOSTILE)])
+            export.sample(start, [("a<b>.py", 3, HOSTILE)])
             export.kernel(HOSTILE, start + 8 * MS, start + 10 * MS, launch=(start, start + 1000))
     Terminal(cellsight, tmp_path).run("export", file, "--html", out := tmp_path / "page.html")
     with browser.new_context(offline=True, color_scheme=scheme) as context:
