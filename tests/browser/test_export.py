@@ -17,7 +17,7 @@ def test_the_page_works_offline_and_names_stay_text(browser, cellsight, tmp_path
     with Export(file := tmp_path / "<i>&amp;.sqlite", gpus=[HOSTILE]) as export:
         for start in range(0, 100 * MS, 10 * MS):
             export.range(HOSTILE, start, start + 8 * MS)
-            export.sample(start, [("a<b>.py", 3, HOSTILE)])
+            export.sample(start, [("a<b>.py", 3, HOSTILE), ("a<b>.py", 9, "<module>")])
             export.kernel(HOSTILE, start + 8 * MS, start + 10 * MS, launch=(start, start + 1000))
     Terminal(cellsight, tmp_path).run("export", file, "--html", out := tmp_path / "page.html")
     with browser.new_context(offline=True, color_scheme=scheme) as context:
@@ -31,7 +31,7 @@ def test_the_page_works_offline_and_names_stay_text(browser, cellsight, tmp_path
         expect(idle.locator("p").first).to_contain_text(HOSTILE[:-1])
         expect(idle.locator(".timeline i", has_text=HOSTILE).first).to_be_visible()
         expect(page.locator("h2:text-is('Timeline') + .timeline i[class^=nvtx]")).to_have_count(10)
-        expect(page.locator(".flame i")).to_have_text(HOSTILE)
+        expect(page.locator(".flame i")).to_contain_text(["a<b>.py", HOSTILE[:-2]])
 
         page.get_by_role("link", name="Tables").click()
         table = page.locator("details", has=page.locator("summary", has_text="CUDA API"))

@@ -12,6 +12,8 @@
 #define BOX_TEXT_MIN_PX 30
 #define OPACITIES 4
 #define TICKS_MAX 8
+/* Further right, a tick's label would be cut. */
+#define TICKS_END_SHARE 0.94
 /* The share of the window below which a lane counts as nearly empty. */
 #define SLIGHT_SHARE 0.005
 /* A lane that ranks above this is not drawn even if there is room, as the tenth worker is not. */
@@ -273,8 +275,8 @@ void drawn_timeline_begin(Markup *markup, const Drawing *drawing)
     }
     markup_add(markup, "</span><div>");
     int64_t origin_ns = is_relative ? 0 : start_ns;
-    for (int64_t tick = (origin_ns + step - 1) / step * step; (double)(tick - origin_ns) < width_ns;
-         tick += step) {
+    for (int64_t tick = (origin_ns + step - 1) / step * step;
+         (double)(tick - origin_ns) < TICKS_END_SHARE * width_ns; tick += step) {
         markup_add(markup, "<b style=\"left:%.2f%%\">%s%s</b>",
                    PERCENT * (double)(tick - origin_ns) / width_ns,
                    is_relative && tick > 0 ? "+" : "", tick == 0 ? "0" : format_ns(tick).text);

@@ -216,15 +216,14 @@ static void add_overview(Markup *markup, const SetSummary *summary)
 static void write_job(Markup *markup, const void *data)
 {
     const JobPage *page = data;
-    ReportWindow focus = *page->job.summary->focus;
+    ReportWindow all = page->job.summary->events;
     add_overview(markup, page->job.summary);
     markup_section(markup, "Findings");
     shown_findings_add(markup, page->findings, draw_finding, page);
     markup_section(markup, "Timeline");
-    draw_ranks(
-        markup, page,
-        &(Drawing){.window = {focus.start_ns, focus.end_ns + 1}, .rows_max = WHOLE_RANKS_MAX},
-        NO_NUMBER);
+    draw_ranks(markup, page,
+               &(Drawing){.window = {all.start_ns, all.end_ns + 1}, .rows_max = WHOLE_RANKS_MAX},
+               NO_NUMBER);
     markup_section(markup, "Tables");
     for (guint i = 0; i < page->tables->len; i++) {
         shown_table_add(markup, page->tables->pdata[i]);
