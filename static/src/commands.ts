@@ -13,6 +13,10 @@ export const Commands = {
   openReport: 'cellsight:open-report',
   /** {base, new} */
   compare: 'cellsight:compare',
+  /** {paths} or {ids} */
+  openSet: 'cellsight:open-set',
+  /** {base, new}, each as for `openSet` */
+  compareSets: 'cellsight:compare-sets',
   /** {id} */
   openGui: 'cellsight:open-gui',
   /** {id}, {set} or {base, new} */

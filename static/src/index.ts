@@ -10,6 +10,7 @@ import settings from './settings';
 import share from './share';
 import streamer from './streamer';
 import viewer from './viewer';
+import jobs from './viewer/set/files';
 
 const live: JupyterFrontEndPlugin<Live> = {
   id: 'cellsight:live',
@@ -33,5 +34,6 @@ export default [
   notices,
   menu,
   ...viewer,
+  jobs,
   ...streamer,
 ];

@@ -19,7 +19,7 @@ class Viewer:
         self.lab = lab
         self.page = lab.page
         self.root = lab.page.locator(".cs-viewer:visible")
-        self.canvas = self.root.locator("canvas")
+        self.canvas = self.root.locator(".cs-plot canvas")
         self.details = self.root.get_by_label("Selected event")
 
     def run(self, command, **args):

@@ -46,6 +46,12 @@ export type TableRow = Partial<Record<TableField, string | number | null>>;
 export type TableField = FieldOf<Schemas['NsysRow']>;
 type FieldOf<Row> = Row extends unknown ? keyof Row : never;
 
+// Sets
+export type ReportSet = Schemas['ReportSet'];
+export type SetSummary = Schemas['SetSummary'];
+export type RankRow = Schemas['RankRow'];
+export type RankStep = Schemas['RankStepRow'];
+
 // Nsight Compute
 export type NcuSummary = Schemas['NcuSummary'];
 export type Launch = Schemas['Launch'];

@@ -5,10 +5,11 @@ import { ServerConnection } from '@jupyterlab/services';
 import { CommandRegistry } from '@lumino/commands';
 
 import '../../style/page.css';
-import { Live, Report, request } from '../api';
+import { Live, Report, REPORT_EXTENSIONS, request } from '../api';
 import { Commands } from '../commands';
 import type { Pair } from '../viewer/compare/pages';
 import type { Services } from '../viewer/services';
+import { addSetCommands } from '../viewer/set/set-tabs';
 import { CompareTab, ReportTab } from '../viewer/widgets';
 import { ViewWishes } from '../viewer/wishes';
 import { Shell } from './shell';
@@ -31,10 +32,21 @@ function addCommands(services: Services, shell: Shell): void {
   commands.addCommand(Commands.compare, {
     execute: args => shell.show(JSON.stringify(args), () => new CompareTab(services, args as Pair)),
   });
+  addSetCommands(services, () => (args, create) => shell.show(JSON.stringify(args), create));
 }
 
-function openAll({ links }: Shown, services: Services, shell: Shell): void {
-  for (const { path } of links) openFile(path, services, shell);
+/** Each folder is a job, and so are several Nsight Systems reports together. */
+async function openAll({ links }: Shown, services: Services, shell: Shell): Promise<void> {
+  const paths = (folder: boolean) => [
+    ...new Set(links.filter(link => link.folder === folder).map(link => link.path)),
+  ];
+  const files = paths(false);
+  const nsys = files.filter(path => !REPORT_EXTENSIONS.ncu.some(end => path.endsWith(end)));
+  const ranks = nsys.length > 1 ? nsys : [];
+  for (const job of [ranks, ...paths(true).map(path => [path])]) {
+    if (job.length) await services.commands.execute(Commands.openSet, { paths: job });
+  }
+  for (const path of files.filter(file => !ranks.includes(file))) openFile(path, services, shell);
   shell.showFirst();
 }
 
@@ -47,6 +59,11 @@ function openFile(path: string, services: Services, shell: Shell): void {
 }
 
 async function compare({ links }: Shown, services: Services, shell: Shell): Promise<void> {
+  if (links[0].folder) {
+    const [base, next] = links.map(({ path }) => ({ paths: [path] }));
+    await services.commands.execute(Commands.compareSets, { base, new: next });
+    return;
+  }
   const ids: string[] = [];
   for (const { path } of links) {
     // A file that is refused gets its own tab, which says why.

@@ -1,4 +1,4 @@
-/** The side panel: search, the list, and the choice of two reports to compare. */
+/** The side panel: search, the list, and the choice of reports to compare or to open as a job. */
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { InputGroup, ReactWidget } from '@jupyterlab/ui-components';
 import React, { useState, type ReactNode } from 'react';
@@ -71,7 +71,10 @@ function Reports({ app, live, list }: Props): JSX.Element {
         key={report.id}
         {...{ app, live, report }}
         chosen={isChosen}
-        choosable={chosen.length < 2 && chosen.every(each => each.tool === report.tool)}
+        choosable={
+          chosen.every(each => each.tool === report.tool) &&
+          (chosen.length < 2 || report.tool === 'nsys')
+        }
         onChoose={() => setChosen(isChosen ? without(chosen, report.id) : [...chosen, report])}
       />
     );
@@ -131,9 +134,11 @@ function Comparison(props: Pick<Props, 'app'> & { chosen: Report[]; clear: () =>
   const names = tellApart(next ? [base, next] : [base]);
   const compare = () =>
     void props.app.commands.execute(Commands.compare, { base: base.id, new: next.id });
+  const ids = props.chosen.map(report => report.id).sort();
+  const isPair = ids.length <= 2;
   return (
     <div className="cs-Reports-compare">
-      <dl aria-live="polite">
+      <dl aria-live="polite" hidden={!isPair}>
         <dt>Before</dt>
         <dd title={placeOf(base)}>{names[0]}</dd>
         <dt>After</dt>
@@ -142,9 +147,18 @@ function Comparison(props: Pick<Props, 'app'> & { chosen: Report[]; clear: () =>
       <button className="jp-mod-styled jp-mod-reject" onClick={props.clear}>
         Clear
       </button>
-      <button className="jp-mod-styled jp-mod-accept" disabled={!next} onClick={compare}>
+      <button className="jp-mod-styled jp-mod-accept" disabled={!next || !isPair} onClick={compare}>
         Compare
       </button>
+      {next?.tool === 'nsys' && (
+        <button
+          className="jp-mod-styled jp-mod-accept cs-Reports-job"
+          title={`Open the ${ids.length} reports as the ranks of one job`}
+          onClick={() => void props.app.commands.execute(Commands.openSet, { ids })}
+        >
+          Open as one job
+        </button>
+      )}
     </div>
   );
 }

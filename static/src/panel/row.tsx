@@ -22,7 +22,7 @@ interface Props {
   live: Live;
   report: Report;
   chosen: boolean;
-  /** Whether it can be compared with what is chosen already. */
+  /** Whether it can go with what is chosen already. */
   choosable: boolean;
   onChoose: () => void;
 }
@@ -41,7 +41,7 @@ export function ReportRow({ app, live, report, chosen, choosable, onChoose }: Pr
     <li className="cs-Report" data-chosen={chosen}>
       <input
         type="checkbox"
-        title="Choose two to compare"
+        title="Choose two to compare, or the ranks of a job"
         aria-label={`Compare ${place}`}
         checked={chosen}
         disabled={!chosen && !(ready && choosable)}

@@ -1,6 +1,6 @@
 /**
  * The report viewer. report.tsx opens a report and hands it to nsys/ or ncu/; timeline/ is the
- * canvas, compare/ the comparison, and common/ what they share.
+ * canvas, compare/ the comparison, set/ the ranks of one job, and common/ what they share.
  */
 
 import { ILayoutRestorer, JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
@@ -15,6 +15,7 @@ import { revealCell } from '../notebook/reveal';
 import { hasTabs, showInMainArea } from '../ui/main-area';
 import { FACTORY, registerDocuments, ReportDocument } from './documents';
 import type { Services } from './services';
+import { addSetCommands } from './set/set-tabs';
 import { CompareTab, HANDLE_CLASS, ReportTab, ViewerTab } from './widgets';
 import { ViewWishes } from './wishes';
 
@@ -175,6 +176,7 @@ const viewer: JupyterFrontEndPlugin<void> = {
     });
     if (restorer) restoreDocuments(app, restorer, documents);
     addOpenCommands(app, services, restorer);
+    addSetCommands(services, command => openerFor(app, restorer, command));
     addRefreshCommand(app, palette);
   },
 };

@@ -58,7 +58,9 @@ export function useReports<T>(
 ): Reply<Reading<T>> & { isCurrent: () => Promise<boolean> } {
   const { live } = useServices();
   const key = ids.join();
-  const reply = useLoad(useCallback(signal => read(key.split(','), load, signal), [key, load]));
+  const reply = useLoad(
+    useCallback(signal => read(key ? key.split(',') : [], load, signal), [key, load]),
+  );
   const { failure, retry } = reply;
   const value = reply.loading ? undefined : reply.value;
 

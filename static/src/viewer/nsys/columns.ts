@@ -77,10 +77,14 @@ function statistics(
 }
 
 const TIMES = statistics('ns', formatDuration);
+const WAITING = ranked('Waiting', 'wait_ns', formatDuration);
+const TRANSFER = number('Transfer', 'transfer_ns', formatDuration);
 const COUNT = number('Count', 'count', formatNumber);
 export const HOT_LINES = 'python_lines';
 export const FUNCTIONS = 'functions';
 export const STEPS = 'steps';
+export const RANKS = 'ranks';
+export const COLLECTIVE_CALLS = 'collective_calls';
 /** A tab that is no table. A report has it if it has functions. */
 export const FLAME = 'flame';
 
@@ -102,6 +106,18 @@ export const TABLES: TableKind[] = [
       { ...number('Waiting', 'waiting_ns', formatDuration), width: '76px' },
     ],
   },
+  {
+    id: RANKS,
+    label: 'Ranks',
+    columns: [
+      { ...number('Rank', 'rank', String), width: '60px' },
+      text('Host', 'host', 'minmax(70px, 1fr)'),
+      { ...ranked('Held others up', 'late_ns', formatDuration), width: '130px' },
+      number('Waiting', 'wait_ns', formatDuration),
+      TRANSFER,
+      number('GPU busy', 'gpu_busy_ns', formatDuration),
+    ],
+  },
   { id: 'cuda_gpu_kern_sum', label: 'Kernels', columns: TIMES },
   {
     id: STEPS,
@@ -115,6 +131,31 @@ export const TABLES: TableKind[] = [
         width: 'minmax(80px, 1fr)',
         value: row => [stepNote(row), row.name].filter(Boolean).join(' · '),
       },
+    ],
+  },
+  {
+    id: 'collectives',
+    label: 'Collectives',
+    inert: true,
+    columns: [
+      NAME,
+      text('Library', 'library', '84px'),
+      ranked('Total', 'total_ns', formatDuration),
+      WAITING,
+      TRANSFER,
+      COUNT,
+    ],
+  },
+  {
+    id: COLLECTIVE_CALLS,
+    label: 'Each collective',
+    columns: [
+      NAME,
+      number('Start', 'start_ns', formatDuration),
+      WAITING,
+      TRANSFER,
+      number('Last rank', 'last_rank', formatNumber),
+      number('Ranks', 'ranks', formatNumber),
     ],
   },
   {

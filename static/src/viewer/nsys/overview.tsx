@@ -2,7 +2,7 @@
 
 import { Clipboard } from '@jupyterlab/apputils';
 import { copyIcon } from '@jupyterlab/ui-components';
-import React, { useState } from 'react';
+import React, { ReactNode, useState } from 'react';
 
 import type { Finding, NsysSummary } from '../../api';
 import { Prose } from '../../ui/prose';
@@ -57,7 +57,14 @@ function Fix({ finding: { fix, code } }: { finding: Finding }): JSX.Element {
   );
 }
 
-function Findings({ findings, model }: { findings: Finding[]; model: TimelineModel }): JSX.Element {
+interface FindingsProps {
+  findings: Finding[];
+  model: TimelineModel;
+  /** Where the open finding leads, besides the timeline. */
+  link?: (finding: Finding) => ReactNode;
+}
+
+export function Findings({ findings, model, link }: FindingsProps): JSX.Element {
   const [open, setOpen] = useState(0);
   const choose = (index: number): void => {
     const { start_ns, end_ns, title, lane } = findings[index];
@@ -81,6 +88,7 @@ function Findings({ findings, model }: { findings: Finding[]; model: TimelineMod
             </span>
           </button>
           {index === open && finding.fix && <Fix finding={finding} />}
+          {index === open && link?.(finding)}
         </li>
       ))}
     </ol>

@@ -1,7 +1,15 @@
 import { closeIcon } from '@jupyterlab/ui-components';
 import React, { useMemo, useState } from 'react';
 
-import type { CellSource, HotLine, NsysSummary, StepRow, TableRow } from '../../api';
+import type {
+  CellSource,
+  HotLine,
+  NsysSummary,
+  RankRow,
+  RankStep,
+  StepRow,
+  TableRow,
+} from '../../api';
 import { CsvButton, Filter, IconButton } from '../common/controls';
 import { formatDuration, formatMoment } from '../common/units';
 import { useReply, useWatch } from '../../ui/hooks';
@@ -11,10 +19,21 @@ import { Table } from '../common/table';
 import { Tabs } from '../common/tabs';
 import { Flame } from '../flame/flame';
 import { FrameListing } from '../flame/listing';
+import { nameColumn } from '../set/heat';
+import { HeatMap } from '../set/heatmap';
 import { StepPlot } from '../steps/plot';
 import type { TimelineModel } from '../timeline/model';
 import { clipped, lengthOf, Span } from '../timeline/span';
-import { FLAME, FUNCTIONS, HOT_LINES, STEPS, TableKind, TABLES } from './columns';
+import {
+  COLLECTIVE_CALLS,
+  FLAME,
+  FUNCTIONS,
+  HOT_LINES,
+  RANKS,
+  STEPS,
+  TableKind,
+  TABLES,
+} from './columns';
 
 /** All of the chosen line's cell; of any other file, the lines that were sampled. */
 function linesAround(chosen: HotLine, rows: HotLine[], sources: CellSource[]): SourceLine[] {
@@ -69,10 +88,29 @@ function showCell(model: TimelineModel, cell: Span): void {
   model.show(clipped(cell, model.state.range ?? cell), 0.02);
 }
 
+function showRank(model: TimelineModel, { lane }: RankRow): void {
+  if (lane !== null) model.revealLane(lane);
+}
+
+function showCollective(model: TimelineModel, row: TableRow): void {
+  const { start_ns, end_ns } = row as unknown as Span;
+  model.showPlace({ start_ns, end_ns, title: `${row.name}` }, 0.5);
+}
+
+function showRankStep(model: TimelineModel, cell: RankStep, ranks: RankRow[]): void {
+  const { start_ns, end_ns } = cell;
+  const lane = ranks.find(row => row.rank === cell.rank)?.lane;
+  model.showPlace({ start_ns, end_ns, title: nameColumn(cell) }, 0.25, lane);
+}
+
+/** A set's summary has no sources, steps or GPUs of its own. */
+type Contents = Pick<NsysSummary, 'tables'> &
+  Partial<Pick<NsysSummary, 'sources' | 'steps' | 'gpus'>>;
+
 interface RowsProps {
   kind: TableKind;
   model: TimelineModel;
-  summary: NsysSummary;
+  summary: Contents;
   range: Span | null;
   filter: string;
 }
@@ -85,6 +123,8 @@ function Rows({ kind, model, summary, range, filter }: RowsProps): JSX.Element {
     const name = `${row.name}`;
     if (kind.id === 'cells') showCell(model, row as unknown as Span);
     else if (kind.id === STEPS) showStep(model, row as unknown as StepRow);
+    else if (kind.id === RANKS) showRank(model, row as unknown as RankRow);
+    else if (kind.id === COLLECTIVE_CALLS) showCollective(model, row);
     else if (row.name)
       model.findRow({ text: `${row.short_name ?? name}`, name, folded: kind.folded });
   };
@@ -112,16 +152,23 @@ function Rows({ kind, model, summary, range, filter }: RowsProps): JSX.Element {
               <StepPlot
                 steps={rows as unknown as StepRow[]}
                 typical={summary.steps.typical}
-                divided={summary.gpus.length > 0}
+                divided={!!summary.gpus?.length}
                 chosen={chosen as StepRow | undefined}
                 onChoose={step => choose(step as unknown as TableRow)}
+              />
+            )}
+            {kind.id === RANKS && (
+              <HeatMap
+                route={model.route}
+                range={range}
+                onChoose={cell => showRankStep(model, cell, rows as unknown as RankRow[])}
               />
             )}
             {line && (
               <Listing
                 chosen={line as unknown as HotLine}
                 rows={rows as unknown as HotLine[]}
-                sources={summary.sources}
+                sources={summary.sources ?? []}
               />
             )}
           </>
@@ -153,7 +200,7 @@ function RangeChip({ range, model }: { range: Span; model: TimelineModel }): JSX
 }
 
 interface TablesProps {
-  summary: NsysSummary;
+  summary: Contents;
   model: TimelineModel;
   name: string;
   /** The id of the tab to show; the first if the report has no such tab. */

@@ -15,13 +15,23 @@ export interface Hit {
   row: Row;
   title: string;
   text: string;
-  /** Of an item; a graph has none. */
+  /** Of an item, or of a pixel with a collective in a rank's row. Other graphs have none. */
   span?: Span;
 }
 
 function hitGraph({ reply }: Tile, lane: GraphLane, row: Row, time_ns: number): Hit | null {
-  const level =
-    lane.levels[Math.floor(((time_ns - reply.start_ns) / lengthOf(reply)) * reply.width)];
+  const step_ns = lengthOf(reply) / reply.width;
+  const at = Math.floor((time_ns - reply.start_ns) / step_ns);
+  const [level, wait, transfer] = [lane.levels[at], lane.waits?.[at], lane.transfers?.[at]];
+  if (wait !== undefined && transfer !== undefined) {
+    const start_ns = reply.start_ns + at * step_ns;
+    return {
+      row,
+      title: row.node.label,
+      text: `Here ${level}% working, ${wait}% waiting, ${transfer}% transfer`,
+      span: wait + transfer > 0 ? { start_ns, end_ns: start_ns + step_ns } : undefined,
+    };
+  }
   const text =
     lane.kind === 'counter' ? `About ${level}% of its scale here` : `${level}% busy here`;
   return level === undefined ? null : { row, title: row.node.label, text };

@@ -46,7 +46,23 @@ function piecesOf(tiles: Tiles, lane: number, { scale, ratio }: Frame): Piece[] 
   ].filter(piece => piece.from < piece.to);
 }
 
-function drawGraph(frame: Frame, row: Row, { tile, from, to }: Piece, { levels }: GraphLane): void {
+/** A graph's levels with their colours, the tallest first. A rank's three are stacked. */
+function layersOf({ kind, levels, waits, transfers }: GraphLane): [string, number[]][] {
+  if (!waits || !transfers) return [[kind.replace('_', '-'), levels]];
+  const active = levels.map((level, index) => level + transfers[index]);
+  return [
+    ['waiting', active.map((level, index) => level + waits[index])],
+    ['copy', active],
+    ['gpu-busy', levels],
+  ];
+}
+
+function drawGraph(
+  frame: Frame,
+  row: Row,
+  { tile, from, to }: Piece,
+  [color, levels]: [string, number[]],
+): void {
   const { context, scale, ratio } = frame;
   const bottom_px = snap(frame, frame.origin_px + row.top_px + row.height_px - 1);
   const perPixel = tile.reply.width / lengthOf(tile.reply) / scale.px_per_ns / ratio;
@@ -62,7 +78,7 @@ function drawGraph(frame: Frame, row: Row, { tile, from, to }: Piece, { levels }
       level = Math.max(level, levels[i]);
     return Math.ceil((level / 100) * (row.height_px - 4) * ratio);
   };
-  context.fillStyle = frame.palette.color(row.node.lane!.kind.replace('_', '-'));
+  context.fillStyle = frame.palette.color(color);
   for (let x = from, start = from, height = 0; x <= to; x++) {
     const next = x < to ? heightAt(x) : -1;
     if (next === height) continue;
@@ -90,7 +106,7 @@ export class LanePainter {
       for (const piece of row.node.lane ? piecesOf(tiles, row.node.lane.id, frame) : []) {
         const { lane } = piece.tile;
         if ('levels' in lane) {
-          drawGraph(frame, row, piece, lane);
+          for (const layer of layersOf(lane)) drawGraph(frame, row, piece, layer);
         } else if (lane.start_ns.length) {
           const wide = this.fill(pixels.subarray(index * width), frame, piece, lane);
           labels.push(() => this.label(frame, row, piece, lane, wide));

@@ -178,7 +178,8 @@ export class TimelineModel {
     const { rows, height_px } = this.state;
     const cause = lane === null ? undefined : this.rowOf(lane);
     const path = lane === null ? [] : pathTo(this.tree, lane);
-    const gpus = rows.filter(({ node }) => node.lane?.kind === 'gpu_busy');
+    // In a set, the row of the rank takes the GPU's part.
+    const gpus = rows.filter(({ node }) => ['gpu_busy', 'rank'].includes(node.lane?.kind ?? ''));
     const gpu = gpus.find(({ node }) => path.includes(node)) ?? gpus.at(0);
     if (gpu) {
       const [first, last] = [gpu, cause ?? gpu].sort((one, other) => one.top_px - other.top_px);

@@ -4,7 +4,7 @@ import type { Lane, Layout } from '../../api';
 
 export const RULER_PX = 26;
 const LANE_PX = 20;
-const GRAPH_PX: Partial<Record<Lane['kind'], number>> = { gpu_busy: 34, counter: 26 };
+const GRAPH_PX: Partial<Record<Lane['kind'], number>> = { gpu_busy: 34, counter: 26, rank: 24 };
 
 const SHELVES: Partial<Record<string, string>> = {
   process: 'idle processes',
@@ -32,7 +32,7 @@ export interface Row {
 }
 
 export function isGraph(lane: Lane): boolean {
-  return lane.kind.endsWith('_busy') || lane.kind === 'counter';
+  return lane.kind.endsWith('_busy') || lane.kind === 'counter' || lane.kind === 'rank';
 }
 
 function byKey<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
@@ -90,7 +90,7 @@ export function buildTree({ groups, lanes }: Layout): Node[] {
         lane,
         children,
         isGroup: true,
-        startsFolded: group.idle,
+        startsFolded: group.idle || group.kind === 'rank',
       };
     });
     return gatherIdle(`${parent}`, nodes, members.find(group => group.idle)?.kind);

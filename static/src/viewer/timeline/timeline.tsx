@@ -1,4 +1,4 @@
-import React, { useEffect, useRef } from 'react';
+import React, { PropsWithChildren, useEffect, useRef } from 'react';
 
 import { IconButton } from '../common/controls';
 import { formatDuration } from '../common/units';
@@ -47,7 +47,11 @@ function Plot({ model }: { model: TimelineModel }): JSX.Element {
   );
 }
 
-export function Timeline({ model }: { model: TimelineModel }): JSX.Element {
+/** `children` go into its toolbar. */
+export function Timeline({
+  model,
+  children,
+}: PropsWithChildren<{ model: TimelineModel }>): JSX.Element {
   return (
     <section
       className="cs-timeline"
@@ -56,6 +60,7 @@ export function Timeline({ model }: { model: TimelineModel }): JSX.Element {
     >
       <div className="cs-strip">
         <Search model={model} />
+        {children}
         <span className="cs-hint" title={HELP}>
           Wheel or W S to zoom · drag or A D to pan · drag the ruler for a range
         </span>
