@@ -3,6 +3,7 @@ import React, { useCallback } from 'react';
 import { Comparison, ReportSet, request } from '../../api';
 import { Commands } from '../../commands';
 import { compareIcon } from '../../icons';
+import { ExportButton } from '../../share/button';
 import { useLoad } from '../../ui/hooks';
 import { IconButton } from '../common/controls';
 import { Failed } from '../common/states';
@@ -57,6 +58,7 @@ export function SetComparison({ sources, onRefresh }: ComparisonProps): JSX.Elem
           {link('Before', value.before, sources.base)}
           {link('After', value.after, sources.new)}
         </div>
+        <ExportButton of={{ ...value.pair, sets: true }} />
         <IconButton
           icon={compareIcon}
           label="Swap before and after"
