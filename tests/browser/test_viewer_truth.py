@@ -324,7 +324,8 @@ def test_every_part_comes_back_after_a_network_cut(viewer, training):
     viewer.open(training["path"])
     viewer.tab("Kernels")
     retries = viewer.page.get_by_role("button", name="Try again")
-    viewer.page.context.set_offline(True)
+    # JupyterLab's own requests pass, or it would put a dialog in the way at its next poll.
+    viewer.page.route("**/cellsight/v1/**", lambda route: route.abort("internetdisconnected"))
     try:
         viewer.root.get_by_role("tab", name="Steps").click()
         viewer.button("Zoom in").click()
@@ -332,7 +333,7 @@ def test_every_part_comes_back_after_a_network_cut(viewer, training):
         search(viewer, "truth-training")
         expect(retries).to_have_count(4)
     finally:
-        viewer.page.context.set_offline(False)
+        viewer.page.unroute("**/cellsight/v1/**")
     expect(retries).to_have_count(0)
     expect(viewer.rows("Steps").first).to_be_visible()
     expect(matches(viewer)).to_have_text(f"{STEPS} found")
@@ -368,3 +369,20 @@ def test_a_pin_asks_in_an_untrusted_notebook_and_moves_the_comparison(server, vi
     lab.command("cellsight:open-report", id=last["id"])
     viewer.button("Compare with baseline").click()
     expect(viewer.root.locator(".cs-origin button")).to_have_text([first["name"], last["name"]])
+
+
+def test_a_tab_follows_a_rename_and_leaves_a_link_its_name(server, viewer):
+    link = server.root / "truth-link.sqlite"
+    link.symlink_to(write_kernels(server.root / "truth-target.sqlite"))
+    viewer.open(link.name)
+    expect(handles(viewer)).to_have_text(link.name)
+    assert link.is_symlink()
+
+    viewer.open("truth-target.sqlite")
+    viewer.page.evaluate(
+        "jupyterapp.serviceManager.contents.rename('truth-target.sqlite', 'truth-renamed.sqlite')"
+    )
+    expect(viewer.root.locator(".cs-origin")).to_contain_text("truth-renamed.sqlite")
+    expect(viewer.rows("Kernels")).to_contain_text("gemm")
+    expect(handles(viewer)).to_have_text("truth-renamed.sqlite")
+    link.unlink()
