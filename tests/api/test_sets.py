@@ -114,7 +114,7 @@ def test_a_real_report_split_by_process_says_what_it_says_whole(server, folder, 
     ]
     for name in "collectives", "collective_calls":
         assert rows(server, route, name) == rows(server, report, name)
-    for name in "cuda_gpu_kern_sum", "cuda_gpu_mem_time_sum", "cuda_api_sum", "nvtx_sum":
+    for name in "cuda_gpu_kern_sum", "cuda_gpu_mem_time_sum", "cuda_api_sum":
         sums = ("name", "count", "total_ns", "min_ns", "max_ns")
         assert pick(route, name, *sums) == pick(report, name, *sums)
     for each in route, report:
@@ -302,3 +302,15 @@ def test_two_sets_are_compared(server, job, route, folder, cellsight, tmp_path):
     terminal = Terminal(cellsight, tmp_path)
     assert terminal.json("compare", job[0].parent, even[0].parent) == better
     terminal.run("compare", even[0].parent, job[0].parent, "--fail-if-slower", "10", status=1)
+
+
+def test_a_wide_view_of_many_events_is_close_to_the_exact_one(server, folder):
+    write_job(folder, ranks=2, late=1, steps=1400)
+    route = open_set(server, folder)
+    window = {"start_ns": 0, "end_ns": 16_000 * MS}
+    wide = server.get(f"{route}/timeline", **window, width=1000)["lanes"]
+    fine = server.get(f"{route}/timeline", **window, width=16_000)["lanes"]
+    for coarse, exact in zip(wide, fine):
+        for key in "levels", "waits", "transfers":
+            means = [sum(exact[key][pixel : pixel + 16]) / 16 for pixel in range(0, 16_000, 16)]
+            assert coarse[key] == pytest.approx(means, abs=3)

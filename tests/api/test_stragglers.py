@@ -137,3 +137,20 @@ def test_one_process_with_several_gpus_has_a_rank_for_each(server):
 def test_communication_on_the_computations_stream_is_said_not_to_overlap(server, stream, is_shared):
     found = finding(server, route_of(server, late=None, stream=stream)[0], "exposed_communication")
     assert ("shares a stream with its computation (Stream 7)" in found["message"]) == is_shared
+
+
+@pytest.mark.parametrize(("extra_ms", "has_core"), [(30, True), (30, False), (150, False)])
+def test_a_rank_that_only_lacks_a_core_must_cost_much(server, extra_ms, has_core):
+    path = server.root / f"scheduled{next(NAMES)}.sqlite"
+    step_ns = (101 + extra_ms) * MS
+    with Export(path, gpus=()) as export:
+        for number in range(2):
+            rank = jobs.Rank(export, number, "mpi")
+            export.os_call("read", 0, US, pid=rank.pid)
+            for start in range(MS, 10 * step_ns, step_ns):
+                came = start + (100 + number * extra_ms) * MS
+                resumed = start + (0 if has_core else number * extra_ms * MS)
+                export.on_cpu(resumed, start + step_ns - US, pid=rank.pid)
+                rank.collective(came, start + step_ns - 2 * US, None)
+    found = finding(server, f"reports/{server.add_report(path)['id']}")
+    assert (found is not None) == (has_core or extra_ms > 100)

@@ -5,7 +5,6 @@
 #include "report/analysis/ranks/job.h"
 #include "report/analysis/ranks/rank_time.h"
 #include "report/format.h"
-#include "report/index/runs.h"
 
 /* One thing explains the delay if it takes longer by the first share of the cost. A kind of work,
  * or a call inside that thing, needs the second. */
@@ -155,27 +154,6 @@ static void describe_meanwhile(Inquest *inquest)
     }
 }
 
-/* The time in which a rank's thread is neither on a core nor in a call that blocks. Zero if its
- * context switches are not known. */
-static int64_t measure_coreless(const Inquest *inquest, const Rank *rank)
-{
-    const NsysIndex *index = rank_index(inquest->job, rank);
-    const Thread *thread = rank_lead_thread(inquest->job, rank);
-    if (thread == NULL || thread->on_cpu.count == 0 || thread->os_runtime.count == 0) {
-        return 0;
-    }
-    int64_t coreless_ns = 0;
-    const GArray *times = inquest->delays->times->spans;
-    for (guint i = 0; i < times->len; i++) {
-        ReportWindow span = {spans_at(times, i)->start_ns, spans_at(times, i)->end_ns};
-        span = rank_window(inquest->job, rank, span);
-        ThreadTimes spent = thread_times(index, thread, span);
-        coreless_ns += MAX(
-            spent.runnable_ns + spent.waiting_ns - run_busy(index, thread->os_runtime, span), 0);
-    }
-    return coreless_ns;
-}
-
 static void blame_cpu(Inquest *inquest)
 {
     bool has_line = blame_thread(inquest, PURSUIT_LINES, "");
@@ -187,7 +165,8 @@ static void blame_cpu(Inquest *inquest)
     if (!has_line) {
         describe_meanwhile(inquest);
     }
-    int64_t coreless_ns = measure_coreless(inquest, inquest->delays->rank);
+    int64_t coreless_ns =
+        rank_coreless_ns(inquest->job, inquest->delays->rank, inquest->delays->times->spans);
     int64_t all_ns = inquest->delays->times->total_ns;
     if ((double)coreless_ns >= MOST_SHARE * (double)all_ns) {
         g_string_append_printf(inquest->text,

@@ -189,3 +189,21 @@ Spending rank_time(Pool *pool, const Job *job, const Rank *rank, Pursuit pursuit
     }
     return ledger.spending;
 }
+
+int64_t rank_coreless_ns(const Job *job, const Rank *rank, const GArray *times)
+{
+    const NsysIndex *index = rank_index(job, rank);
+    const Thread *thread = rank_lead_thread(job, rank);
+    if (thread == NULL || thread->on_cpu.count == 0 || thread->os_runtime.count == 0) {
+        return 0;
+    }
+    int64_t coreless_ns = 0;
+    for (guint i = 0; i < times->len; i++) {
+        ReportWindow span = {spans_at(times, i)->start_ns, spans_at(times, i)->end_ns};
+        span = rank_window(job, rank, span);
+        ThreadTimes spent = thread_times(index, thread, span);
+        int64_t blocked_ns = run_busy(index, thread->os_runtime, span);
+        coreless_ns += MAX(spent.runnable_ns + spent.waiting_ns - blocked_ns, 0);
+    }
+    return coreless_ns;
+}

@@ -37,3 +37,7 @@ int64_t spending_on(const Spending *spending, const char *name);
 /* The thread that leads a rank to its collectives: the one that calls MPI, else the main one. NULL
  * if it has neither. */
 const Thread *rank_lead_thread(const Job *job, const Rank *rank);
+
+/* How long, in an array of spans of the job, that thread is neither on a core nor in a call that
+ * blocks. Zero unless both its context switches and its OS calls are known. */
+int64_t rank_coreless_ns(const Job *job, const Rank *rank, const GArray *times);

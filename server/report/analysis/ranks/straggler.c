@@ -6,6 +6,7 @@
 #include "report/analysis/gpu/communication.h"
 #include "report/analysis/ranks/job.h"
 #include "report/analysis/ranks/late_cause.h"
+#include "report/analysis/ranks/rank_time.h"
 #include "report/format.h"
 #include "report/shape.h"
 
@@ -15,6 +16,8 @@
 #define CPU_SHARE 0.10
 #define GPU_LEAST_NS NS_PER_MS
 #define CPU_LEAST_NS (50 * NS_PER_MS)
+/* What only the lack of a core explains is noise, unless it is this share of the time. */
+#define CORELESS_SHARE 0.4
 /* It must be this many times as late as the typical other rank. */
 #define DOMINANCE 3
 /* How likely ranks that are late in turn may be to look so one-sided, by Chernoff's bound. */
@@ -188,6 +191,23 @@ static bool is_material(const Trial *trial, int64_t cost_ns, bool on_gpu)
            (double)cost_ns >= share * (double)window_length(trial->window);
 }
 
+static int64_t coreless_between_calls(const Trial *trial, const Rank *rank)
+{
+    g_autoptr(GArray) all = spans_create();
+    spans_add(all, (Span){trial->window.start_ns, trial->window.end_ns, 0, 0});
+    g_autoptr(GArray) between = spans_subtract(all, rank->communicating->spans);
+    return rank_coreless_ns(trial->job, rank, between);
+}
+
+/* On a busy machine the scheduler may favour one rank for a while. */
+static bool is_scheduling_noise(const Trial *trial, const Delays *delays, int64_t cost_ns)
+{
+    int64_t more_ns =
+        coreless_between_calls(trial, delays->rank) - coreless_between_calls(trial, delays->peer);
+    return (double)cost_ns < CORELESS_SHARE * (double)window_length(trial->window) &&
+           2 * more_ns > cost_ns && !is_material(trial, cost_ns - more_ns, false);
+}
+
 static const char *describe_rank(Pool *pool, const Job *job, const Rank *rank)
 {
     bool has_other_host = false;
@@ -296,7 +316,8 @@ Straggler *straggler_find(Pool *pool, const Job *job, ReportWindow window)
     Delays delays = {.rank = job_rank(job, latest), .window = trial.window, .times = &times};
     cover_init(&times, list_delays(&trial, delays.rank, &delays.peer));
     int64_t cost_ns = measure_cost(&trial, &delays, is_on_gpu(own));
-    return is_material(&trial, cost_ns, is_on_gpu(own))
+    bool is_noise = !is_on_gpu(own) && is_scheduling_noise(&trial, &delays, cost_ns);
+    return is_material(&trial, cost_ns, is_on_gpu(own)) && !is_noise
                ? describe(pool, &trial, &delays, own, cost_ns)
                : NULL;
 }

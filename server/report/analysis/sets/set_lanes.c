@@ -82,6 +82,7 @@ SetLanes *set_lanes_lay_out(Pool *pool, const Job *job)
     SetLanes *lanes = pool_new(pool, SetLanes);
     *lanes = (SetLanes){
         .job = job,
+        .grids = row_grids_create(pool, job),
         .layout = {pool_list(pool, sizeof(GroupInfo)), pool_list(pool, sizeof(LaneInfo))},
         .origins = pool_list(pool, sizeof(LaneOrigin)),
         .folded = pool_keep(pool, g_new0(uint32_t, job->ranks->len), g_free),

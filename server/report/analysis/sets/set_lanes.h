@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/analysis/lanes.h"
-#include "report/analysis/ranks/job_parts.h"
+#include "report/analysis/sets/folded_row.h"
 
 typedef struct {
     uint32_t rank; /* A position in the job. */
@@ -15,6 +15,7 @@ typedef struct {
     GArray *origins;   /* Of LaneOrigin, by lane. */
     uint32_t *folded;  /* By rank: its folded row. */
     uint32_t **of_own; /* By member, then by shown lane: the set's lane. */
+    RowGrids *grids;
 } SetLanes;
 
 SetLanes *set_lanes_lay_out(Pool *pool, const Job *job);

@@ -51,6 +51,7 @@ SetPainter *set_timeline_begin(Pool *pool, const SetLanes *lanes, ReportWindow *
         .starts_ns = g_new(int64_t, (2 * (size_t)width_px) + 1),
         .name_ids = g_new(int64_t, (2 * (size_t)width_px) + 1),
     };
+    row_painter_use_grids(pool, painter->rows, lanes->grids);
     for (guint i = 0; list == NULL && i < lanes->job->ranks->len; i++) {
         painter->chosen[lanes->folded[i]] = true;
     }
