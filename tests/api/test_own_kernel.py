@@ -82,6 +82,12 @@ def test_it_shares_settings_reports_and_baselines_with_the_users_server(
     assert served.run("get_ipython().cellsight.tool()").text == "'nsys'"
     assert served.get()["args"] == ["--trace=osrt"]
 
+    provisioner = {"kernel_provisioner": {"provisioner_name": "local-provisioner"}}
+    server.add_kernelspec("foreign", client.manager.kernel_spec.argv, metadata=provisioner)
+    foreign = server.start_kernel("foreign")
+    assert "`%load_ext cellsight` and `%nsys enable`" in foreign.enable(expect=422)["hint"]
+    assert "foreign.nsys-rep" in foreign.run(f"{ENABLE}\n%%nsys -o foreign\npass").text
+
 
 def test_under_a_stand_in_for_ncu(user, ncu, sample, tmp_path):
     program = ncu_stand_in.install(tmp_path, ncu, sample)

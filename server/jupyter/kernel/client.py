@@ -8,10 +8,15 @@ import socket
 from contextlib import closing
 from typing import Any
 
-KERNEL_VARIABLES = [
-    f"CELLSIGHT_{name}"
-    for name in "KERNEL_ID KERNEL_PID SOCKET SUPERVISED CAPTURE_FILE JOURNAL WHOLE_RUN".split()
-]
+KERNEL_VARIABLES = (
+    "CELLSIGHT_KERNEL_ID",
+    "CELLSIGHT_KERNEL_PID",
+    "CELLSIGHT_SOCKET",
+    "CELLSIGHT_SUPERVISED",
+    "CELLSIGHT_CAPTURE_FILE",
+    "CELLSIGHT_JOURNAL",
+    "CELLSIGHT_WHOLE_RUN",
+)
 
 
 class CellsightError(Exception):

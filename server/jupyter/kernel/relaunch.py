@@ -77,7 +77,7 @@ class Relaunch:
 
     def under_new_supervisor(self, tool: str, args: str | None, check: Callable[[], None]) -> None:
         """Become a supervisor once the running statement has ended. `check` may refuse."""
-        from cellsight.own.order import Order
+        from .order import Order
 
         front = self._checked_front()
         argv, connection_file = front.describe()

@@ -1,2 +1,2 @@
-"""Kernels that run under a tool with no Jupyter server: how they are started, the kernelspec that
-starts one, and `cellsight run` of a notebook. Nothing here needs jupyter_server."""
+"""Commands that start a kernel under a tool with no Jupyter server: the kernelspec's, the one that
+installs it, and `cellsight run` of a notebook. Nothing here needs jupyter_server."""

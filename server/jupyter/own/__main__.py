@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..kernel.client import forget_inherited, has_daemon
 from ..kernel.command import LOAD_MAGICS
-from .order import Order
+from ..kernel.order import Order
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 
 from ..kernel.client import CellsightError
 from ..kernel.magics import TOOLS
-from .order import Order
+from ..kernel.order import Order
 
 EXIT_TROUBLE = 2
 

@@ -22,8 +22,8 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from ..executable import find_executable
 from ..kernel.client import CellsightError, request
+from ..kernel.order import Order
 from ..kernel_env import kernel_environment, without_kernel_variables
-from .order import Order
 
 EXIT_FAILED = 1
 EXIT_TROUBLE = 2
@@ -117,7 +117,7 @@ class NotebookRun:
         return report
 
     def _interrupt(self, number: int) -> None:
-        """The first signal interrupts the cell, and a later one kills a kernel that ignores that."""
+        """The first signal interrupts the cell, and a later one kills the kernel."""
         harsh = self._signal != 0
         self._signal = number
         if self._manager.has_kernel:
@@ -148,7 +148,7 @@ class NotebookRun:
 
     def _save(self) -> None:
         if self._options.save:
-            nbformat.write(self._notebook, self._options.save)
+            nbformat.write(self._notebook, self._options.save)  # type: ignore[no-untyped-call]
 
     async def _summarise(self, report: dict[str, Any]) -> None:
         stop = f"kernels/{self._order.kernel_id}/stop"
@@ -176,7 +176,8 @@ def _summarise_file(file: str) -> None:
 
 def _read(file: Path) -> Any:
     try:
-        notebook = nbformat.reads(file.read_text("utf-8-sig"), as_version=4)
+        text = file.read_text("utf-8-sig")
+        notebook = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
         has_code = any(cell.cell_type == "code" and cell.source.strip() for cell in notebook.cells)
     except OSError as error:
         raise CellsightError(f"Cannot read {file}: {error.strerror}.") from None

@@ -1,4 +1,5 @@
-"""What a supervisor is asked to run (server/app/supervisor.h)."""
+"""What a supervisor is asked to run (server/app/supervisor.h). Unlike the rest of this package, it
+needs Cellsight to be installed."""
 
 from __future__ import annotations
 
@@ -15,10 +16,11 @@ from typing import NoReturn
 
 from jupyter_core.paths import jupyter_data_dir
 
-from ..executable import find_executable
-from ..inherited import read_inherited
-from ..kernel.client import CellsightError
-from ..kernel_env import without_kernel_variables
+from cellsight.executable import find_executable
+from cellsight.inherited import read_inherited
+from cellsight.kernel_env import without_kernel_variables
+
+from .client import CellsightError
 
 
 class Order:
