@@ -58,7 +58,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
         const [older, newer] = (one <= other ? folders : folders.reverse()).map(folder =>
           sourceOf([folder]),
         );
-        return commands.execute(Commands.compareSets, { base: older, new: newer });
+        await commands.execute(Commands.compareSets, { base: older, new: newer });
       },
     });
     for (const command of [OPEN, COMPARE]) {
