@@ -1,4 +1,5 @@
 sources += files(
+  'mpi_library.c',
   'program.c',
   'program_ncu.c',
   'program_place.c',

@@ -1,6 +1,7 @@
 #include "program/program_plan.h"
 
 #include "base/json.h"
+#include "program/mpi_library.h"
 #include "tools/machine.h"
 
 /* As in capture/nsys.c. */
@@ -28,6 +29,14 @@ static void trace_mpi(GStrv *launch, const ProgramOrder *order)
     const char *traced = flags_value(*launch, "--trace");
     traced = traced != NULL ? traced : DEFAULT_TRACE;
     if (g_str_equal(traced, "none")) {
+        return;
+    }
+    if (!mpi_library_exists(order->rank.mpi)) {
+        /* Most programs under srun have no MPI. */
+        if (order->rank.number == 0 && (order->rank.mpi != NULL || !order->rank.may_use_mpi)) {
+            g_printerr("cellsight: MPI's calls are not traced, as libmpi.so was not found. Add its "
+                       "folder to LD_LIBRARY_PATH.\n");
+        }
         return;
     }
     g_autofree char *trace =

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/process.h"
 #include "capture/supervise.h"
+#include "program/mpi_library.h"
 #include "program/program_ncu.h"
 #include "program/runner_news.h"
 #include "report/cell_status.h"
@@ -90,6 +91,12 @@ static bool launch(Runner *runner, const ProgramOrder *order, Error **error)
     g_autoptr(json_t) description = session_describe(runner->session, spec);
     g_auto(GStrv) argv = build_argv(description, theirs, command_file);
     g_auto(GStrv) environment = build_environment(description);
+    const Session *session = runner->session;
+    const char *traced = flags_value(session->flags, "--trace");
+    if (traced != NULL && strstr(traced, "mpi") != NULL) {
+        environment = mpi_library_lend(environment, flags_value(session->flags, "--mpi-impl"),
+                                       session->folder);
+    }
     pid_t pid = theirs >= 0 ? fork() : -1;
     if (pid == 0) {
         setsid();

@@ -2,20 +2,27 @@
 
 import json
 import socket
+import subprocess
 
 from support.programs import Shell, finish
 
 OPEN_MPI = {"OMPI_COMM_WORLD_SIZE": "2", "PMIX_NAMESPACE": "first-launch"}
-WAITS = ("--python-sampling=false", "--", "sh", "-c", "echo started; read line")
+FINDS_MPI = "LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=libmpi.so /bin/sh | grep -c 'libmpi.so =>'"
+WAITS = ("--python-sampling=false", "--", "sh", "-c", f"{FINDS_MPI}; read line")
 
 
 def test_launches_that_share_a_name_and_a_folder_stay_apart(cellsight, nsys, tmp_path):
     shell = Shell(cellsight, tmp_path)
+    # Open MPI as a compute node has it, with no libmpi.so.
+    subprocess.run(
+        ["cc", "-shared", "-xc", "/dev/null", "-o", tmp_path / "libmpi.so.40"], check=True
+    )
+    shell.env["LD_LIBRARY_PATH"] = str(tmp_path)
 
     def start(rank, launch):
         variables = {**OPEN_MPI, "OMPI_COMM_WORLD_RANK": str(rank), "PMIX_NAMESPACE": launch}
         process = shell.start("run", "-o", "job", *WAITS, env=variables)
-        assert process.stdout.readline() == "started\n"
+        assert process.stdout.readline() == "1\n"
         return process
 
     # The second launch begins while the first has no report yet, and with the other rank.

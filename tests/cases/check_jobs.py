@@ -29,7 +29,7 @@ def featurize(count):
     return sum(i % 7 for i in range(count))
 with Client(sys.argv[1], timeout=120) as client:
     client.wait_for_workers(2)
-    client.submit(featurize, 20_000_000, workers=["1"]).result()
+    client.submit(featurize, 20_000_000, workers=["w1"]).result()
     client.shutdown()
 """
 
@@ -146,7 +146,7 @@ def test_dask_workers(shell, python):
         workers = [
             shell.start(
                 *("run", "-o", "workers", "--rank", f"{rank}/2", "--"),
-                *(*dask, "worker", address, *local, "--no-nanny", "--name", str(rank)),
+                *(*dask, "worker", address, *local, "--no-nanny", "--name", f"w{rank}"),
             )
             for rank in (0, 1)
         ]

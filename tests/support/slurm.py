@@ -47,6 +47,7 @@ def slurm_cluster():
         host = socket.gethostname().partition(".")[0]
         ports = (free_port(), free_port())
         config = CONFIG.format(host=host, ports=ports, user=getpass.getuser(), folder=folder)
+        (folder / "spool").mkdir()
         (folder / "slurm.conf").write_text(config)
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
