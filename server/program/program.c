@@ -190,8 +190,11 @@ static bool capture_in(Session *session, json_t *entry, const ProgramContext *co
 static bool is_worth_retrying(const ProgramContext *context, int64_t deadline,
                               ProgramOutcome *outcome, Error **error)
 {
-    if (!g_str_equal((*error)->reason, "database_locked") || deadline_left_ms(deadline) == 0 ||
-        (outcome->ending = relay_take_ending(context->relay)) != 0) {
+    if (!g_str_equal((*error)->reason, "database_locked") || deadline_left_ms(deadline) == 0) {
+        return false;
+    }
+    outcome->ending = relay_take_ending(context->relay);
+    if (outcome->ending != 0) {
         return false;
     }
     g_clear_pointer(error, error_destroy);
