@@ -41,8 +41,9 @@ static const struct {
 static void print_usage(FILE *stream)
 {
     (void)fputs("Usage: cellsight COMMAND [OPTION...]\n\n"
-                "Profiles notebook cells with Nsight Systems and Nsight Compute.\n"
-                "To profile, run `jupyter lab` and open the NVIDIA Nsight menu.\n\n",
+                "Profiles notebook cells and programs with Nsight Systems and Nsight Compute.\n"
+                "Try `cellsight run -- python train.py`, or `%load_ext cellsight` in a notebook.\n"
+                "Or run `jupyter lab`, and open the NVIDIA Nsight menu.\n\n",
                 stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (commands[i].summary != NULL) {
