@@ -23,7 +23,7 @@ LAUNCHES = 48
 
 
 def write_rank(path, events, is_late):
-    """Steps of about 100 events, each of which ends in a collective that all ranks leave at once."""
+    """Steps of about 100 events. Each ends in a collective that all ranks leave at once."""
     rng = random.Random(is_late)
     with Export(path) as export:
         for step in range(STEPS):
@@ -92,7 +92,8 @@ def measure_windows(server, files):
     report = f"reports/{summary['ranks'][0]['report_id']}"
     length = summary["end_ns"]
     results = []
-    for label, window in {"all": (0, length), "a tenth": (length // 2, length * 6 // 10)}.items():
+    for label, parts in ("all", 1), ("a tenth", 10), ("a twentieth", 20):
+        window = (0, length) if parts == 1 else (length // 2, length // 2 + length // parts)
         folded, own, row = (time_window(server, route, *window) for route in (job, report, alone))
         for position, client in enumerate(("daemon", "through Jupyter")):
             start = f"{label}, {client}: {folded[position] * 1e3:.1f} ms;"
