@@ -11,4 +11,4 @@ typedef struct {
 } SharedLaunch;
 
 /* Its figures, advice, code and metrics. */
-void shown_launch_add(Markup *markup, const SharedLaunch *launch);
+void shown_launch_add(Markup *markup, const SharedLaunch *shared);
