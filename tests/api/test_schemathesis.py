@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.exports import generate
+from support.jobs import write_job
 from support.jupyter import TIMEOUT, Server
 from support.schema import operations
 
@@ -57,6 +58,8 @@ def subjects(server):
     generate(server.root / "run.sqlite", events=300)
     report = server.add_report(server.root / "run.sqlite")["id"]
     ids = {"kernels": server.start_kernel().id, "reports": report}
+    write_job(server.root / "job", ranks=2, late=1, steps=5)
+    ids["sets"] = server.post("sets", {"paths": ["job"]})["id"]
     return {**ids, "base": report, "new": report, "name": "cuda_gpu_kern_sum"}
 
 
@@ -74,6 +77,8 @@ def api(tmp_path_factory):
 
 def give_subjects(case, subjects):
     known = {**subjects, "id": subjects.get(case.path.split("/")[1], "none")}
+    if case.path.startswith("/set-comparison"):
+        known |= dict.fromkeys(("base", "new"), subjects["sets"])
     for parameters in case.path_parameters, case.query:
         for name in known.keys() & (parameters or {}).keys():
             parameters[name] = known[name]
