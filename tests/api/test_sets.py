@@ -1,7 +1,9 @@
 """Several reports as one job: opening them, their clocks, their timeline, and comparing two."""
 
+import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -314,3 +316,13 @@ def test_a_wide_view_of_many_events_is_close_to_the_exact_one(server, folder):
         for key in "levels", "waits", "transfers":
             means = [sum(exact[key][pixel : pixel + 16]) / 16 for pixel in range(0, 16_000, 16)]
             assert coarse[key] == pytest.approx(means, abs=3)
+
+
+def test_plain_nsys_keeps_the_launchers_numbers(server, folder, nsys):
+    folder.mkdir()
+    launch = {**os.environ, "RANK": "2", "WORLD_SIZE": "3"}
+    record = [nsys, "profile", "--trace=osrt", "--sample=none", "--output=plain", "sleep", "0.01"]
+    subprocess.run(record, cwd=folder, env=launch, check=True, capture_output=True)
+    summary = server.get(f"{open_set(server, folder)}/summary")
+    assert [row["rank"] for row in summary["ranks"]] == [2]
+    assert [problem["rank"] for problem in summary["problems"]] == [0, 1]

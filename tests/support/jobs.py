@@ -128,7 +128,7 @@ def write_job(
             export = stack.enter_context(Export(path, gpus=gpus, epoch_ns=wall_ns))
             export.insert("TARGET_INFO_SYSTEM_ENV", name="Hostname", value=f"node{number // 2}")
             for key, value in (variables(number) if variables else {}).items():
-                setting = {"name": "PROCESS_0:ENVIRONMENT_VARIABLE", "value": f"{key}={value}"}
+                setting = {"name": "PROCESS_0:ENVIRONMENT_VARIABLE", "value": f'{key}="{value}"'}
                 export.insert("META_DATA_CAPTURE", **setting)
             writers.append(Rank(export, number, library, job.began_ns[number]))
         job.calls = run_steps(writers, late, steps, **options)

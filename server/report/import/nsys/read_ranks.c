@@ -20,14 +20,16 @@ static const struct {
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
 };
 
+/* nsys writes NAME="VALUE" or NAME=VALUE. */
 static void visit_setting(void *variables, const Value *row)
 {
     const char *name = value_text(row[0]);
     const char *value = value_text(row[1]);
     const char *equals = value ? strchr(value, '=') : NULL;
     if (name && equals && g_str_has_suffix(name, ":ENVIRONMENT_VARIABLE")) {
+        char *unquoted = g_strdelimit(g_strdup(equals + 1), "\"", ' ');
         g_hash_table_insert(variables, g_strndup(value, (size_t)(equals - value)),
-                            g_strdup(equals + 1));
+                            g_strstrip(unquoted));
     }
 }
 
