@@ -34,7 +34,7 @@ components:
       type: object
       required: [id, name, short_name, duration_ns, compute_percent, memory_percent, achieved_occupancy_percent,
         theoretical_occupancy_percent, registers, grid, block, device, device_name, compute_capability, stream, process,
-        memory_unit, waves]
+        memory_unit, waves, dram_percent]
       properties:
         id: {type: integer}
         name: {type: string}
@@ -54,6 +54,7 @@ components:
         process: {type: [string, 'null']}
         memory_unit: {enum: [DRAM, L2, L1, null], description: 'The busiest, which `memory_percent` is of. L1 includes shared memory.'}
         waves: {type: [number, 'null'], description: 'Its blocks, over those that the GPU can hold at once.'}
+        dram_percent: {type: [number, 'null'], description: Of DRAM's peak throughput.}
     LaunchDetails:
       allOf: [$ref: '#/components/schemas/Launch']
       required: [bound, advice, sections, roofline]

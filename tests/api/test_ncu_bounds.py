@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import subprocess
 
 import pytest
@@ -25,6 +26,13 @@ def test_a_kernel_at_the_peak_of_dram_gets_no_advice_on_occupancy_or_arithmetic(
     assert "AchievedOccupancy" in [each["rule"] for each in advice if each["overruled"]]
     text = server.get(f"{route}/brief")["text/plain"]
     assert text.index("memory-bound") < text.index("Warp stalls")
+
+
+def test_an_estimate_is_held_against_dram_that_is_not_yet_the_bound(server, ncu):
+    """The same kernel without its bank conflicts takes 30% less time, not 94%."""
+    first = summary_of(server, ncu_sample(ncu, "transposeCoalesced"))["findings"][0]
+    assert "94% of the time" in first["message"]
+    assert re.search(r"DRAM is at 6\d% of its peak, so more than 3\d% is saved", first["message"])
 
 
 def test_each_kernel_has_its_own_bound(server, shared_reports):

@@ -7,6 +7,8 @@
 #include "report/format.h"
 #include "report/order.h"
 
+/* DRAM that is less busy than this takes little from an estimate. */
+#define DRAM_CAVEAT_PERCENT 25
 #define PERCENT 100.0
 #define FINDINGS_MAX 10
 /* A saving below this share of all launches' time is not worth a finding. */
@@ -122,12 +124,11 @@ static void add_launch(Totals *totals, const NcuIndex *index, size_t position)
 static const char *caveat(Pool *pool, const Sum *sum)
 {
     const GpuLaunch *launch = sum->launch;
-    Bound bound = launch_bound(launch);
-    bool by_dram = bound == BOUND_MEMORY && g_strcmp0(launch->memory_unit, "DRAM") == 0;
     bool by_compute =
-        bound == BOUND_COMPUTE &&
+        launch_bound(launch) == BOUND_COMPUTE &&
         g_regex_match_simple("Global|Memory", sum->advice.result.rule, G_REGEX_RAW, 0);
-    double used = by_dram ? launch->memory_percent : launch->compute_percent;
+    bool by_dram = !by_compute && launch->dram_percent >= DRAM_CAVEAT_PERCENT;
+    double used = by_dram ? launch->dram_percent : launch->compute_percent;
     if ((!by_dram && !by_compute) || percent_of(&sum->advice) <= PERCENT - used + 1) {
         return "";
     }

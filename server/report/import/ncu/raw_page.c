@@ -20,11 +20,16 @@ static double metric(const CsvRows *raw, const char *name)
     return field_number(rows_text(raw, name));
 }
 
+static double dram_percent(const CsvRows *raw)
+{
+    return fmax(metric(raw, "gpu__dram_throughput" OF_PEAK),
+                metric(raw, "dram__throughput" OF_PEAK));
+}
+
 /* ncu's memory throughput is that of the busiest of these units. */
 static const char *busiest_memory(const CsvRows *raw, double memory_percent)
 {
-    double dram =
-        fmax(metric(raw, "gpu__dram_throughput" OF_PEAK), metric(raw, "dram__throughput" OF_PEAK));
+    double dram = dram_percent(raw);
     double l2 = metric(raw, "lts__throughput" OF_PEAK);
     double least = memory_percent - UNIT_SLACK_PERCENT;
     if (dram >= least || l2 >= least) {
@@ -56,6 +61,7 @@ static GpuLaunch read_launch(Pool *pool, const CsvRows *raw, int64_t id)
         .process = text_or_null(pool, raw, "Process Name"),
         .memory_unit = busiest_memory(raw, memory_percent),
         .waves = metric(raw, "launch__waves_per_multiprocessor"),
+        .dram_percent = dram_percent(raw),
     };
 }
 

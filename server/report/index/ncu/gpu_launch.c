@@ -20,7 +20,8 @@ const Shape gpu_launch_shape = SHAPE(GpuLaunch,
     FIELD(GpuLaunch, stream),
     FIELD_OR_NULL(GpuLaunch, process),
     FIELD_OR_NULL(GpuLaunch, memory_unit),
-    FIELD(GpuLaunch, waves));
+    FIELD(GpuLaunch, waves),
+    FIELD(GpuLaunch, dram_percent));
 
 const Shape rule_result_shape = SHAPE(RuleResult,
     FIELD(RuleResult, rule),

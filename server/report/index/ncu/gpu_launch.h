@@ -26,6 +26,7 @@ typedef struct {
     const char *process;
     const char *memory_unit; /* The one that `memory_percent` is of: "DRAM", "L2" or "L1". */
     double waves;            /* Its blocks, over those that the GPU can hold at once. */
+    double dram_percent;
 } GpuLaunch;
 
 /* What one of ncu's rules said about a launch. */

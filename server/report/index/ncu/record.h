@@ -6,7 +6,7 @@
 #include "report/shape.h"
 
 /* Raise it with any change to a stored shape, or to what an import puts there. */
-#define NCU_INDEX_VERSION 4
+#define NCU_INDEX_VERSION 5
 
 /* Bytes that need not end in a NUL. */
 typedef struct {
