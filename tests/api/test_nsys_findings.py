@@ -1,8 +1,11 @@
 """Each finding, on an export where it must fire and on a near miss where it must not."""
 
+import json
+
 import pytest
 
 from support.exports import DEVICE_TO_HOST, PAGEABLE, PEER_TO_PEER, PINNED, Export
+from support.manifests import manifest_of
 from support.tables import read_report
 
 US = 1_000
@@ -122,6 +125,17 @@ def test_dominant_kernel_comes_with_its_ncu_line(findings):
     odd = findings(fill, "a b;{c}", 60 * MS)["dominant_kernel"]
     assert odd["code"] == "%ncu enable -k regex:a.b..c. -c 10"
     assert findings(fill, "gemm", 30 * MS) == {}
+
+
+def test_a_program_s_dominant_kernel_comes_with_a_command(findings):
+    def fill(export):
+        export.kernel("gemm", MS, 60 * MS)
+        times = {"started": "2023-11-14T22:13:20Z", "ended": "2023-11-14T22:13:21Z"}
+        run = {"source": "./train", "status": "ok", "program": True, **times}
+        manifest_of(export.path).write_text(json.dumps({"version": 1, "cells": [run]}))
+
+    code = findings(fill)["dominant_kernel"]["code"]
+    assert code == "cellsight run --tool ncu -k gemm -c 10 -- COMMAND"
 
 
 def test_communication_counts_where_nothing_overlaps_it(findings):

@@ -61,7 +61,8 @@ static const char *time_or_blank(Pool *pool, int64_t ns)
 
 static void add_line(Pool *pool, PageTable *table, const AnnotatedLine *line)
 {
-    g_autoptr(GString) text = g_string_new(line->text != NULL ? line->text : "(not kept)");
+    const char *absent = line->line > 0 ? "(not kept)" : "(no line known)";
+    g_autoptr(GString) text = g_string_new(line->text != NULL ? line->text : absent);
     g_string_replace(text, "\t", TAB, 0);
     Formatted share = line->share > 0 ? format_share(line->share, 1) : (Formatted){PAGE_BLANK};
     Formatted waiting = format_waiting(line->waiting_ns, line->total_ns);

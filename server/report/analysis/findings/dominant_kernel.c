@@ -1,6 +1,7 @@
 /* One kernel that takes most of the GPU's time. */
 #include "report/analysis/findings/finding_rules.h"
 #include "report/analysis/kernel_filter.h"
+#include "report/workload.h"
 
 /* A dominant kernel's share of all kernel time, and of the judged time. */
 #define DOMINANT_SHARE_OF_KERNELS 0.5
@@ -21,12 +22,20 @@ void find_dominant_kernel(Evidence *evidence)
     const char *name = name_short_text(index, top->name);
     size_t others = 0;
     g_autofree char *filter = kernel_filter(index, top->name, &others);
-    g_autofree char *code = g_strdup_printf("%%ncu enable %s -c %d", filter, NCU_LAUNCHES);
+    const Manifest *manifest = evidence->subject->manifest;
+    bool is_program = manifest != NULL && cell_is_program(json_array_get(manifest->cells, 0));
+    g_autofree char *code =
+        is_program
+            ? g_strdup_printf("cellsight run --tool ncu %s -c %d -- COMMAND", filter, NCU_LAUNCHES)
+            : g_strdup_printf("%%ncu enable %s -c %d", filter, NCU_LAUNCHES);
     g_autofree char *fix =
-        g_strdup_printf("Find out what limits it with Nsight Compute. Run %s and restart the "
-                        "kernel, then run the cell with %%%%ncu as its first line. ncu then "
+        g_strdup_printf("Find out what limits it with Nsight Compute. Run %s%s. ncu then "
                         "measures only the first %d launches of this GPU kernel%s.",
-                        code, NCU_LAUNCHES,
+                        code,
+                        is_program ? ""
+                                   : " and restart the kernel if it asks you to, then run the cell "
+                                     "with %%ncu as its first line",
+                        NCU_LAUNCHES,
                         others > 0 ? " and of others with its function's name, which the report "
                                      "gives no way to tell apart for ncu"
                                    : "");
