@@ -45,6 +45,8 @@ def test_the_late_rank_and_its_line_are_named(server, library, in_one_file):
     assert (found["rank"], found["file"], found["line"]) == (2, jobs.SCRIPT, jobs.LATE_LINE)
     assert found["cost_ns"] == pytest.approx(11 * jobs.DELAY_NS, rel=0.02)
     assert 'the range "augment"' in found["message"]
+    hot = finding(server, route, "hot_line")
+    assert (library, in_one_file) != ("mpi", True) or hot is None
     exposed = finding(server, route, "exposed_communication")
     assert exposed is None or exposed["cost_ns"] < 13 * jobs.TRANSFER_NS
     assert found["end_ns"] - found["start_ns"] > jobs.DELAY_NS + jobs.WORK_NS

@@ -272,3 +272,13 @@ bool is_pageable_copy(const NsysIndex *index, uint32_t work)
     const Detail *copy = event_detail(index, work);
     return copy->memory.from == MEMORY_PAGEABLE || copy->memory.to == MEMORY_PAGEABLE;
 }
+
+bool evidence_has_straggler(const Evidence *evidence)
+{
+    for (guint i = 0; i < evidence->findings->len; i++) {
+        if (g_str_equal(g_array_index(evidence->findings, Finding, i).id, "straggler")) {
+            return true;
+        }
+    }
+    return false;
+}

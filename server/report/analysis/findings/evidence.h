@@ -116,3 +116,6 @@ Tally tally_worst_thread(const Evidence *evidence,
 
 /* Whether a piece of GPU work, which may be NO_ID, copies from or to pageable memory. */
 bool is_pageable_copy(const NsysIndex *index, uint32_t work);
+
+/* Whether an earlier rule has found a rank that holds the others up. */
+bool evidence_has_straggler(const Evidence *evidence);

@@ -8,16 +8,6 @@
     "need it meanwhile. "                                                                          \
     "A collective also waits for its slowest rank, so check that the GPUs have equal work."
 
-static bool has_straggler(const Evidence *evidence)
-{
-    for (guint i = 0; i < evidence->findings->len; i++) {
-        if (g_str_equal(g_array_index(evidence->findings, Finding, i).id, "straggler")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void find_exposed_communication(Evidence *evidence)
 {
     const NsysIndex *index = evidence->index;
@@ -29,7 +19,7 @@ void find_exposed_communication(Evidence *evidence)
                "waits for its slowest rank, so check that the GPUs have equal work.",
     };
     /* The others' waits for a straggler are blamed already. Its own GPU only transfers. */
-    bool wants_least = has_straggler(evidence);
+    bool wants_least = evidence_has_straggler(evidence);
     size_t chosen = 0;
     for (size_t gpu = 0; gpu < index_count(index, SECTION_GPUS); gpu++) {
         g_autoptr(GArray) exposed = communication_exposed(index, gpu, evidence->window);

@@ -155,8 +155,19 @@ static const char *advise(Evidence *evidence, Claim *claim, const GArray *slices
     return describe_computing(evidence->pool, &computing);
 }
 
+/* MPI spins while it waits, so the line that waits for a straggler would look like computation. */
+static bool do_ranks_spin(const Evidence *evidence)
+{
+    g_autoptr(GArray) calls =
+        evidence_has_straggler(evidence) ? communication_in_mpi(evidence->index) : spans_create();
+    return calls->len > 0;
+}
+
 void find_hot_line(Evidence *evidence)
 {
+    if (do_ranks_spin(evidence)) {
+        return;
+    }
     Pool *pool = evidence->pool;
     const CriticalPath *path = python_path(evidence);
     unsigned int explained = DOING(IMPORT) | DOING(FILES) | DOING(NETWORK) | DOING(WORKERS) |
