@@ -7,6 +7,7 @@
 #include "report/present/brief_source.h"
 #include "report/present/brief_tables.h"
 #include "report/present/brief_verdict.h"
+#include "report/workload.h"
 
 typedef struct {
     size_t findings;
@@ -21,14 +22,29 @@ static const Lengths short_lengths = {
 static const Lengths long_lengths = {
     .findings = 10, .rows = 10, .changes = BRIEF_CHANGES_MAX, .notes = 20, .gpus = 64};
 
-static void add_nsys_figures(Page *page, const Summary *summary, const Lengths *lengths)
+/* What a verdict goes by: the time of a program's runs. 0 for any other report. */
+static int64_t time_of_program(Pool *pool, const Manifest *manifest)
 {
+    Workload workload = workload_read(pool, manifest != NULL ? manifest->cells : NULL);
+    int64_t total_ns = 0;
+    for (guint i = 0; workload.is_program && i < workload.passes->len; i++) {
+        total_ns = sum_capped(total_ns, g_array_index(workload.passes, Pass, i).total_ns);
+    }
+    return total_ns;
+}
+
+static void add_nsys_figures(Page *page, const Brief *brief, const Lengths *lengths)
+{
+    const Summary *summary = brief->summary;
     g_autoptr(Pool) pool = pool_create();
     GArray *figures = pool_list(pool, sizeof(Figure));
     bool has_cells = summary->cell_time_ns > 0;
-    Formatted time = format_ns(has_cells ? summary->cell_time_ns : summary->duration_ns);
+    int64_t program_ns = time_of_program(pool, brief->subject->manifest);
+    int64_t whole_ns = program_ns > 0 ? program_ns : summary->duration_ns;
+    const char *whole = program_ns > 0 ? "Elapsed time" : "Duration";
+    Formatted time = format_ns(has_cells ? summary->cell_time_ns : whole_ns);
     g_array_append_vals(figures,
-                        &(Figure){has_cells ? "Cell time" : "Duration", time.text,
+                        &(Figure){has_cells ? "Cell time" : whole, time.text,
                                   summary->repeats ? "in all runs" : NULL},
                         1);
     for (size_t i = 0; i < MIN(summary->gpus->len, lengths->gpus); i++) {
@@ -177,7 +193,7 @@ json_t *brief_of_report(const Brief *brief)
     if (tool == TOOL_NCU) {
         add_ncu_figures(&page, summary);
     } else {
-        add_nsys_figures(&page, summary, lengths);
+        add_nsys_figures(&page, brief, lengths);
     }
     if (brief->window == NULL) {
         brief_add_progress(&page, brief, lengths->changes);
