@@ -1,6 +1,7 @@
 """`cellsight run -- COMMAND`, with the real nsys."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -100,6 +101,17 @@ def test_a_program_is_profiled_listed_and_compared_with_its_last_run(shell, star
     assert (new["id"], new["origin"]) == (result["report"]["id"], "run")
     assert new["previous_id"] == first["id"]
     assert server.get(f"reports/{new['id']}/summary") == result["summary"]
+
+
+def test_a_share_says_when_it_leaves_out_part_of_the_run(shell):
+    (shell.root / "nap.py").write_text("import time\ntime.sleep(0.4)\n")
+    script = f"sleep 0.5; {' '.join(PYTHON)} nap.py"
+    result = json.loads(shell.run("run", "--json", "-o", "nap", "--", "sh", "-c", script)[0])
+    assert "% of the time in your code)" in result["summary"]["findings"][0]["message"]
+    (run,) = shell.manifest("nap.nsys-rep")["cells"]
+    elapsed = re.search(r"Elapsed time: ([\d.]+) (m?s)", result["text"])
+    seconds = float(elapsed[1]) / (1000 if elapsed[2] == "ms" else 1)
+    assert seconds == pytest.approx(seconds_of(run), rel=0.01)
 
 
 def test_it_inherits_what_it_would_have(shell):

@@ -149,13 +149,18 @@ bool is_material(const Evidence *evidence, int64_t cost_ns, double share)
     return cost_ns >= MATERIAL_NS && (double)cost_ns >= share * (double)steady_ns;
 }
 
+bool is_part_of_run(const Evidence *evidence, int64_t time_ns)
+{
+    int64_t run_ns = window_overlap(evidence->window, index_bounds(evidence->index, false));
+    return index_cells(evidence->index).count == 0 &&
+           (double)time_ns < WHOLE_RUN_SHARE * (double)run_ns;
+}
+
 CostText describe_cost(const Evidence *evidence, int64_t cost_ns)
 {
     CostText cost;
     int64_t whole_ns = evidence->judged_ns;
-    int64_t run_ns = window_overlap(evidence->window, index_bounds(evidence->index, false));
-    bool is_part = index_cells(evidence->index).count == 0 &&
-                   (double)whole_ns < WHOLE_RUN_SHARE * (double)run_ns;
+    bool is_part = is_part_of_run(evidence, whole_ns);
     g_snprintf(cost.text, sizeof cost.text, "%s (%s of the time%s)", format_ns(cost_ns).text,
                format_share((double)MIN(cost_ns, whole_ns), (double)whole_ns).text,
                is_part ? " from the first GPU work to the last" : "");

@@ -67,6 +67,9 @@ ReportWindow evidence_core(const Evidence *evidence);
  * evidence_core, less what has been explained. */
 bool is_material(const Evidence *evidence, int64_t cost_ns, double share);
 
+/* Whether a share of `time_ns` would be mistaken for one of a longer run with no cells. */
+bool is_part_of_run(const Evidence *evidence, int64_t time_ns);
+
 /* "420 ms (3.4% of the time)". */
 typedef struct {
     char text[5 * FORMATTED_BYTES];

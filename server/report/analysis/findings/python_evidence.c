@@ -48,8 +48,9 @@ const char *slices_words(Evidence *evidence, const GArray *slices)
 {
     int64_t time_ns = slices_time(slices, DOING_ANYTHING);
     int64_t whole_ns = MAX(python_path(evidence)->whole_ns, time_ns);
-    return pool_printf(evidence->pool, "%s (%s of the time)", format_ns(time_ns).text,
-                       format_share((double)time_ns, (double)whole_ns).text);
+    return pool_printf(evidence->pool, "%s (%s of the time%s)", format_ns(time_ns).text,
+                       format_share((double)time_ns, (double)whole_ns).text,
+                       is_part_of_run(evidence, whole_ns) ? " in your code" : "");
 }
 
 OwnLine claim_slices(Evidence *evidence, Claim *claim, const GArray *slices, const GArray *named)
