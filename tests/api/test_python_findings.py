@@ -43,6 +43,19 @@ def test_a_line_costs_only_what_it_leaves_the_gpu_idle(read):
     assert "reached from train.py, line 2, through main()" in hot["message"]
 
 
+@pytest.mark.parametrize(("hot_ms", "is_named"), [(100, True), (60, False)])
+def test_a_program_s_lines_are_judged_without_its_imports(read, hot_ms, is_named):
+    def fill(export):
+        stay(export, 0, 160, ("<frozen importlib._bootstrap>", 1, "_find_and_load"), line(1))
+        stay(export, 160, 160 + hot_ms, line(2))
+        for time in range(160 + hot_ms, 400, 20):
+            stay(export, time, time + 20, line(time, f"other{time}"))
+
+    findings = read(fill)[0]
+    assert "at every start" in findings["one_time_cost"]["fix"]
+    assert findings.get("hot_line", {}).get("line") == (2 if is_named else None)
+
+
 def test_a_wait_for_a_busy_gpu_is_not_the_lines_fault(read):
     def fill(export):
         export.kernel("gemm", 0, 100 * MS)

@@ -114,6 +114,15 @@ def test_a_share_says_when_it_leaves_out_part_of_the_run(shell):
     assert seconds == pytest.approx(seconds_of(run), rel=0.01)
 
 
+def test_time_at_a_def_line_is_explained(shell):
+    code = "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\nfib(32)\n"
+    (shell.root / "fib.py").write_text(code)
+    result = json.loads(shell.run("run", "--json", "--", *PYTHON, "fib.py")[0])
+    hot = result["summary"]["findings"][0]
+    assert hot["function"] == "fib"
+    assert ("A `def` line stands for" in hot["message"]) == (hot["line"] == 1)
+
+
 def test_it_inherits_what_it_would_have(shell):
     words = ("", "two words", "%q{HOME} $HOME", "--json", "caf\udce9")
     command = (*PYTHON, "-c", NOTE, *words)

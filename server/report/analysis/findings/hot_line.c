@@ -7,6 +7,8 @@
 /* A loop's time may spread over its lines. Then their function needs more. */
 #define HOT_FUNCTION_SHARE 0.6
 #define MOST 0.5
+/* Those shares are of the time without imports, but of no less than this much of all the time. */
+#define STEADY_SHARE_MIN 0.5
 #define DOING_COMPUTE_ALL (DOING(COMPUTE) | DOING(GIL) | DOING(CUDA_CALL))
 
 typedef struct {
@@ -61,7 +63,7 @@ static const Advice for_waiting[ACTIVITY_COUNT] = {
         {"One line sleeps",
          "Sleep less. If the code polls, wait on the thing itself: an event, a future or a queue."},
     [DOING_AWAIT] =
-        {"The cell waits in an await",
+        {"The code waits in an await",
          "The event loop has nothing to do meanwhile. Start independent awaits together, with "
          "`asyncio.gather`, or shorten what is awaited."},
     [DOING_LOCK] =
@@ -176,9 +178,11 @@ void find_hot_line(Evidence *evidence)
     if (path->waits_for_gil || named->len == 0) {
         return;
     }
-    bool is_spread = !slices_matter(evidence, named, HOT_LINE_SHARE);
+    double imports_ns = (double)slices_time(path->slices, DOING(IMPORT));
+    double steady = MAX(1 - (imports_ns / (double)MAX(path->whole_ns, 1)), STEADY_SHARE_MIN);
+    bool is_spread = !slices_matter(evidence, named, steady * HOT_LINE_SHARE);
     const GArray *slices = is_spread ? select_function(evidence, slice_at(named, 0)->label) : named;
-    if (is_spread && !slices_matter(evidence, slices, HOT_FUNCTION_SHARE)) {
+    if (is_spread && !slices_matter(evidence, slices, steady * HOT_FUNCTION_SHARE)) {
         return;
     }
     Claim claim = {.id = "hot_line"};
@@ -208,7 +212,11 @@ void find_hot_line(Evidence *evidence)
     if (is_spread) {
         where = pool_printf(pool, "several lines, most of all %s", where);
     }
-    add_finding(evidence, &claim, "%s is spent %s in %s.%s%s%s", slices_words(evidence, slices),
+    const char *at_def = !is_spread && line.source != NULL && g_str_has_prefix(line.source, "def ")
+                             ? " A `def` line stands for the function's calls, and for the code "
+                               "that runs just before each."
+                             : "";
+    add_finding(evidence, &claim, "%s is spent %s in %s.%s%s%s%s", slices_words(evidence, slices),
                 activity == DOING_AWAIT ? "waiting" : activity_words(activity), where,
-                slices_path_words(evidence, named), details, on_gpu);
+                slices_path_words(evidence, named), at_def, details, on_gpu);
 }

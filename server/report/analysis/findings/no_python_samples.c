@@ -53,7 +53,7 @@ void find_no_python_samples(Evidence *evidence)
     bool is_off = flags && g_strcmp0(flags_value(flags, "--python-sampling"), "false") == 0;
     /* Who turns it off and still gets events needs no telling. */
     if (is_off && index_event_count(index) == index_cells(index).count) {
-        claim.fix = "Enable nsys again without `--python-sampling=false`.";
+        claim.fix = "Profile again without `--python-sampling=false`.";
         add_finding(evidence, &claim,
                     "The flags record nothing of this code: Python sampling is off, and the code "
                     "did nothing that --trace covers.");

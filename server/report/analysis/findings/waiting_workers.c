@@ -45,11 +45,11 @@ static const char *advise_without_lines(const Evidence *evidence, const Thread *
     if (stack_has(index, waiting_site, "/multiprocessing/") ||
         stack_has(index, waiting_site, "/concurrent/futures/")) {
         return "nsys cannot sample Python in forked workers. To see their lines, call the workers' "
-               "function once in the cell itself, or move it to a .py file and start the pool from "
+               "function once without the pool, or move it to a .py file and start the pool from "
                "`multiprocessing.get_context(\"spawn\")`.";
     }
     return "nsys has no Python lines of it. If it is a forked Python process, profile its function "
-           "in the cell itself. If it is another program, give it less to do, or run several at "
+           "without forking. If it is another program, give it less to do, or run several at "
            "once.";
 }
 
@@ -107,7 +107,7 @@ void find_waiting_workers(Evidence *evidence)
     } else if (evidence->index->overview.has_context_switches) {
         meanwhile = "nsys saw none of them compute: they wait too, run on another machine, or were "
                     "started before the capture.";
-        claim.fix = "If the workers are on this machine, start them in the profiled cell.";
+        claim.fix = "If the workers are on this machine, start them from the profiled code.";
     }
     add_finding(evidence, &claim, "%s is spent waiting, most of all in %s. %s",
                 slices_words(evidence, path->waits), own_line_words(pool, &line), meanwhile);
