@@ -1,4 +1,7 @@
-/* Parts: `args`, as typed or as JSON; a tool's help; the help of `nsys start`. */
+/* Parts: `args`, as typed or as JSON; a tool's help; the help of `nsys start`. The words of `args`
+ * are also read as the command line of `cellsight run`. */
+#include "app/cli_run_line.h"
+#include "base/limits.h"
 #include "fuzz.h"
 #include "tools/flags.h"
 
@@ -20,9 +23,32 @@ static void sort(const Help *help, char *const *words, FlagUse use)
     bool sorted = flags_sort(&flags, help, use, words, &error);
     fuzz_check_outcome(sorted, error);
     if (sorted) {
-        g_assert(use == FLAGS_FOR_ENABLE || flags.launch[0] == NULL);
+        g_assert(use != FLAGS_FOR_CAPTURE || flags.launch[0] == NULL);
         g_auto(GStrv) merged = flags_merge(flags.launch, flags.capture);
         check_list(help, merged);
+    }
+}
+
+static void read_run_line(char **words)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "run");
+    for (char **word = words; *word != NULL; word++) {
+        g_strv_builder_add(builder, *word);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(RunLine) line = {0};
+    g_autoptr(Error) error = NULL;
+    bool is_read = run_line_init(&line, argv, &error);
+    if (line.help) {
+        return;
+    }
+    fuzz_check_outcome(is_read, error);
+    if (is_read) {
+        const ProgramOrder *order = &line.order;
+        g_assert(line.notebook != NULL || order->command[0] != NULL);
+        g_assert(order->repeat >= 1 && order->repeat <= LIMIT_REPEAT);
+        g_assert(order->rank.number >= 0 && order->rank.number < MAX(order->rank.world_size, 1));
     }
 }
 
@@ -50,6 +76,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (words != NULL) {
         sort(help, words, FLAGS_FOR_ENABLE);
         sort(help, words, FLAGS_FOR_CAPTURE);
+        sort(help, words, FLAGS_FOR_PROGRAM);
+        read_run_line(words);
     }
     return 0;
 }

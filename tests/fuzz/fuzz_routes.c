@@ -1,8 +1,11 @@
 /* Parts: a method, a path, the caller's grants, a field's name, its value in the query, a body.
- * The routes are the real ones, but no handler runs. */
+ * The routes are the real ones, but no handler runs. The value is also given to each operation that
+ * has a parameter of that name. */
 #include "base/limits.h"
 #include "fuzz.h"
 #include "handlers/routes.h"
+#include "operations/operations.h"
+#include "report/analysis/timeline.h"
 
 enum {
     METHOD,
@@ -13,6 +16,8 @@ enum {
     BODY,
     PART_COUNT
 };
+
+#define LANES 10
 
 #define CHECKED(call)                                                                              \
     do {                                                                                           \
@@ -48,6 +53,20 @@ static void find_route(const GPtrArray *parts, const char *kernel)
     }
 }
 
+static void read_parameters(const char *name, const char *text)
+{
+    for (const Operation *operation = operations; operation->name != NULL; operation++) {
+        for (const Parameter *const *next = operation->parameters; *next != NULL; next++) {
+            if (g_str_equal((*next)->name, name)) {
+                g_autoptr(Call) call = call_create(operation, (Finder){0});
+                CHECKED(call_set(call, name, text, &error));
+            }
+        }
+    }
+    bool chosen[LANES] = {0};
+    CHECKED(timeline_choose_lanes(text != NULL ? text : "", chosen, LANES, &error));
+}
+
 static void read_query(Request *request, const char *name, GBytes *value)
 {
     size_t size = 0;
@@ -60,6 +79,7 @@ static void read_query(Request *request, const char *name, GBytes *value)
     g_assert(number >= 1 && number <= LIMIT_PAGE_REPORTS);
     bool flag = false;
     CHECKED(request_query_bool(request, name, &flag, &error));
+    read_parameters(name, text);
 }
 
 static void read_body(Request *request, const char *name, GBytes *body)
