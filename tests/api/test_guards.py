@@ -15,6 +15,7 @@ from support.faults import ARGS
 from support.jupyter import TIMEOUT, Server
 from support.schema import operations
 
+CHECKOUT = Path(__file__).parents[2]
 LETTERS = "KXRW"
 # A request names the permissions that its user has; by default, all.
 CONFIG = """
@@ -81,6 +82,15 @@ def admits(server, method, path, headers):
 
 def admitted(server, headers):
     return {key for key in operations() if admits(server, *key, headers)}
+
+
+def test_the_openapi_file_has_every_route_of_the_daemon():
+    """Or the other tests would pass it by."""
+    handlers = "".join(file.read_text() for file in CHECKOUT.glob("handlers/*.c"))
+    table = (CHECKOUT / "server/operations/operations.c").read_text()
+    routes = re.findall(r'\{"([A-Z]+)",\s+"(.+?)"', handlers)
+    routes += [("GET", path) for path in re.findall(r'(?m)^    \{"\w+",\s+"(.+?)"', table)]
+    assert {(method, f"/{path}") for method, path in routes} == set(operations())
 
 
 def test_every_route_needs_a_login(server):
