@@ -14,5 +14,6 @@ sources += files(
   'settle.c',
   'shelf.c',
   'story.c',
+  'sweeper.c',
   'view.c',
 )

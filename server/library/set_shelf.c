@@ -1,7 +1,7 @@
 #include "library/set_shelf.h"
 
 #include "base/limits.h"
-#include "base/workers.h"
+#include "library/sweeper.h"
 #include "report/sets/report_set.h"
 
 /* Enough for two tabs and a comparison. */
@@ -16,11 +16,9 @@ typedef struct {
 
 struct SetShelf {
     int64_t open_us;
-    Workers *workers;
-    GMutex lock; /* Of all below. */
-    GCond ending;
+    Sweeper *sweeper;
+    GMutex lock;    /* Of all below. */
     GQueue entries; /* The latest used first. */
-    bool is_tidying;
 };
 
 static void entry_destroy(void *data)
@@ -32,11 +30,29 @@ static void entry_destroy(void *data)
     g_free(entry);
 }
 
+/* Returns when the next open set is due to be closed, or 0 if none is open. */
+static int64_t close_unused(void *data)
+{
+    SetShelf *shelf = data;
+    int64_t due_us = 0;
+    unsigned open = 0;
+    for (GList *link = shelf->entries.head; link != NULL; link = link->next) {
+        Entry *entry = link->data;
+        if (open == OPEN_MAX || entry->used_us + shelf->open_us <= g_get_monotonic_time()) {
+            g_clear_pointer(&entry->set, report_set_close);
+        } else if (entry->set != NULL) {
+            due_us = entry->used_us + shelf->open_us;
+            open++;
+        }
+    }
+    return due_us;
+}
+
 SetShelf *set_shelf_create(int64_t open_ms)
 {
     SetShelf *shelf = g_new0(SetShelf, 1);
     shelf->open_us = open_ms * G_TIME_SPAN_MILLISECOND;
-    shelf->workers = workers_create();
+    shelf->sweeper = sweeper_create(&shelf->lock, close_unused, shelf);
     return shelf;
 }
 
@@ -46,13 +62,13 @@ void set_shelf_close_all(SetShelf *shelf)
     for (GList *link = shelf->entries.head; link != NULL; link = link->next) {
         g_clear_pointer(&((Entry *)link->data)->set, report_set_close);
     }
-    g_cond_signal(&shelf->ending);
+    sweeper_wake(shelf->sweeper);
 }
 
 void set_shelf_destroy(SetShelf *shelf)
 {
     set_shelf_close_all(shelf);
-    workers_destroy(shelf->workers);
+    sweeper_destroy(shelf->sweeper);
     g_queue_clear_full(&shelf->entries, entry_destroy);
     g_free(shelf);
 }
@@ -106,34 +122,6 @@ ReportSet *set_shelf_take(SetShelf *shelf, const char *id)
     return set != NULL && report_set_is_current(set) ? g_steal_pointer(&set) : NULL;
 }
 
-/* With the lock held. Returns when the next open set is due to be closed, or 0 if none is open. */
-static int64_t close_unused(SetShelf *shelf)
-{
-    int64_t due_us = 0;
-    unsigned open = 0;
-    for (GList *link = shelf->entries.head; link != NULL; link = link->next) {
-        Entry *entry = link->data;
-        if (open == OPEN_MAX || entry->used_us + shelf->open_us <= g_get_monotonic_time()) {
-            g_clear_pointer(&entry->set, report_set_close);
-        } else if (entry->set != NULL) {
-            due_us = entry->used_us + shelf->open_us;
-            open++;
-        }
-    }
-    return due_us;
-}
-
-/* Ends with the last open set, so that an idle daemon has no timer. */
-static void tidy_job(void *data)
-{
-    SetShelf *shelf = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
-    for (int64_t due_us = 0; (due_us = close_unused(shelf)) != 0;) {
-        g_cond_wait_until(&shelf->ending, &shelf->lock, due_us);
-    }
-    shelf->is_tidying = false;
-}
-
 void set_shelf_keep(SetShelf *shelf, const char *id, ReportSet *set)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
@@ -143,9 +131,5 @@ void set_shelf_keep(SetShelf *shelf, const char *id, ReportSet *set)
     }
     report_set_close(entry->set);
     entry->set = report_set_share(set);
-    close_unused(shelf);
-    if (!shelf->is_tidying) {
-        shelf->is_tidying = true;
-        workers_run(shelf->workers, tidy_job, shelf);
-    }
+    sweeper_run(shelf->sweeper);
 }

@@ -1,6 +1,6 @@
 #include "library/shelf.h"
 
-#include "base/workers.h"
+#include "library/sweeper.h"
 
 /* Enough for a few tabs and a comparison. */
 #define OPEN_MAX 8
@@ -23,11 +23,9 @@ typedef struct {
 struct Shelf {
     ReportCache *cache;
     int64_t open_us;
-    Workers *workers;
-    GMutex lock; /* Of all below. */
-    GCond ending;
+    Sweeper *sweeper;
+    GMutex lock;  /* Of all below. */
     GQueue slots; /* The latest used first. */
-    bool is_tidying;
 };
 
 static void slot_clear(void *data)
@@ -47,26 +45,10 @@ static void slot_release(Slot *slot)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slot, slot_release)
 
-Shelf *shelf_create(ReportCache *cache, int64_t open_ms)
+/* Returns when the last open report is due to be closed, or 0 if none is open. */
+static int64_t close_unused(void *data)
 {
-    Shelf *shelf = g_new0(Shelf, 1);
-    shelf->cache = cache;
-    shelf->open_us = open_ms * G_TIME_SPAN_MILLISECOND;
-    shelf->workers = workers_create();
-    return shelf;
-}
-
-void shelf_destroy(Shelf *shelf)
-{
-    shelf_drop(shelf, NULL);
-    workers_destroy(shelf->workers);
-    g_free(shelf);
-}
-
-/* With the lock held. Returns when the last open report is due to be closed, or 0 if none is open.
- */
-static int64_t close_unused(Shelf *shelf)
-{
+    Shelf *shelf = data;
     int64_t now_us = g_get_monotonic_time();
     int64_t due_us = 0;
     unsigned position = 0;
@@ -81,15 +63,20 @@ static int64_t close_unused(Shelf *shelf)
     return due_us;
 }
 
-/* Ends with the last open report, so that an idle daemon has no timer. */
-static void tidy_job(void *data)
+Shelf *shelf_create(ReportCache *cache, int64_t open_ms)
 {
-    Shelf *shelf = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
-    for (int64_t due_us = 0; (due_us = close_unused(shelf)) != 0;) {
-        g_cond_wait_until(&shelf->ending, &shelf->lock, due_us);
-    }
-    shelf->is_tidying = false;
+    Shelf *shelf = g_new0(Shelf, 1);
+    shelf->cache = cache;
+    shelf->open_us = open_ms * G_TIME_SPAN_MILLISECOND;
+    shelf->sweeper = sweeper_create(&shelf->lock, close_unused, shelf);
+    return shelf;
+}
+
+void shelf_destroy(Shelf *shelf)
+{
+    shelf_drop(shelf, NULL);
+    sweeper_destroy(shelf->sweeper);
+    g_free(shelf);
 }
 
 /* With the lock held, for a slot that is not in the queue. */
@@ -103,11 +90,7 @@ static void put_first(Shelf *shelf, Slot *slot, Report *report)
     if (shelf->slots.length > KNOWN_MAX) {
         slot_release(g_queue_pop_tail(&shelf->slots));
     }
-    close_unused(shelf);
-    if (!shelf->is_tidying) {
-        shelf->is_tidying = true;
-        workers_run(shelf->workers, tidy_job, shelf);
-    }
+    sweeper_run(shelf->sweeper);
 }
 
 static int compare_id(const void *slot, const void *id)
@@ -127,7 +110,7 @@ void shelf_drop(Shelf *shelf, const char *id)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shelf->lock);
     remove_slots(shelf, id);
-    g_cond_signal(&shelf->ending);
+    sweeper_wake(shelf->sweeper);
 }
 
 void shelf_put(Shelf *shelf, const char *id, Report *report, const ReportSource *source,
