@@ -9,7 +9,7 @@ import pytest
 from support import ncu_stand_in
 from support.jupyter import Server
 from support.own import User
-from support.reports import ncu_sample
+from support.reports import Terminal, ncu_sample
 from support.tool_crash import ToolCrashError, crashes, revive_kernels
 from support.waiting import wait_for
 
@@ -84,6 +84,11 @@ def ncu():
 @pytest.fixture(scope="session")
 def cellsight():
     return Path(os.environ.get("CELLSIGHT_EXECUTABLE") or Path(sys.executable).parent / "cellsight")
+
+
+@pytest.fixture(scope="module")
+def terminal(cellsight, tmp_path_factory):
+    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture

@@ -198,26 +198,12 @@ static bool reply(Request *request, unsigned status, const char *content_type, G
     return content != NULL;
 }
 
-static GBytes *take_text(char *text)
-{
-    return text != NULL ? g_bytes_new_take(text, strlen(text)) : NULL;
-}
-
 bool request_reply(Request *request, unsigned status, json_t *value)
 {
     g_autoptr(json_t) owned = value;
+    char *text = owned != NULL ? json_to_text(owned) : NULL;
     return reply(request, status, "application/json",
-                 take_text(owned ? json_to_text(owned) : NULL));
-}
-
-bool request_reply_text(Request *request, char *json)
-{
-    return reply(request, STATUS_OK, "application/json", take_text(json));
-}
-
-bool request_reply_file(Request *request, const char *content_type, const char *name, char *text)
-{
-    return request_reply_bytes(request, content_type, name, take_text(text));
+                 text != NULL ? g_bytes_new_take(text, strlen(text)) : NULL);
 }
 
 bool request_reply_bytes(Request *request, const char *content_type, const char *name,

@@ -6,7 +6,6 @@
 #include "net/producer.h"
 
 #define STATUS_OK 200
-#define STATUS_CREATED 201
 #define STATUS_ACCEPTED 202
 #define STATUS_NO_CONTENT 204
 
@@ -62,12 +61,6 @@ bool request_body_only(const Request *request, const char *const *names, Error *
 /* Replies with `value`, which it takes. False for NULL, so that a handler can end with
  * `return request_reply(request, STATUS_OK, work(..., error));`. */
 bool request_reply(Request *request, unsigned status, json_t *value);
-
-/* Replies 200 with JSON that is already text, which it takes. False for NULL. */
-bool request_reply_text(Request *request, char *json);
-
-/* Replies with `text`, which it takes, as a file to save under `name`. False for NULL. */
-bool request_reply_file(Request *request, const char *content_type, const char *name, char *text);
 
 /* The three below reply 200 with any bytes: as a file to save under `name`, unless that is NULL.
  * `content_type` must be a constant. */

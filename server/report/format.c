@@ -71,6 +71,11 @@ Formatted format_share(double part, double whole)
     return result;
 }
 
+Formatted format_percent(double percent)
+{
+    return isfinite(percent) ? format_share(percent, PERCENT) : (Formatted){"n/a"};
+}
+
 Formatted format_change(int64_t base_ns, int64_t new_ns)
 {
     double ratio = (double)MAX(base_ns, new_ns) / (double)MAX(MIN(base_ns, new_ns), 1);

@@ -22,5 +22,8 @@ Formatted format_count(int64_t count);
 /* `part` of `whole`: "3.4%", "95%". A `whole` of zero gives "0%". */
 Formatted format_share(double part, double whole);
 
+/* A percentage as format_share writes it, or "n/a" if it is not finite. */
+Formatted format_percent(double percent);
+
 /* From one positive time to another: "19.7x faster", "1.25x slower". */
 Formatted format_change(int64_t base_ns, int64_t new_ns);

@@ -10,14 +10,9 @@ import pytest
 
 from support.exports import PID, Export, generate
 from support.manifests import manifest_of
-from support.reports import MS, Terminal, ncu_sample, write_steps
+from support.reports import MS, ncu_sample, write_steps
 
 PAGE_BYTES_MAX = 4 * 2**20
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture

@@ -5,13 +5,8 @@ import html
 import pytest
 
 from support.jobs import LATE_LINE, NCCL_KERNEL, write_job
-from support.reports import MS, Terminal
+from support.reports import MS
 from support.traces import ReadTrace
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="module")

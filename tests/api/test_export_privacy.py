@@ -12,7 +12,7 @@ import pytest
 from support.exports import PID, Export, global_id
 from support.jupyter import Server
 from support.manifests import manifest_of
-from support.reports import MS, Terminal, ncu_sample
+from support.reports import MS, ncu_sample
 from support.traces import ReadTrace
 
 SECRET = f"tok_{uuid.uuid4().hex}"
@@ -40,11 +40,6 @@ def found_in(exports, texts):
     """Which of the texts are in which export, as they are or escaped."""
     read = {name: html.unescape(data.decode(errors="replace")) for name, data in exports.items()}
     return {(name, text) for name, whole in read.items() for text in texts if text in whole}
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 def export_all(terminal, folder, file, *flags, other=None):

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support.exports import PID, Export, generate
-from support.reports import KERNEL, MS, Terminal
+from support.reports import KERNEL, MS
 from support.traces import ReadTrace
 
 MIB = 2**20
@@ -19,11 +19,6 @@ CATEGORIES = {
     "nvtx_sum": ["nvtx"],
     "osrt_sum": ["os_runtime"],
 }
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 def trace_of(terminal, folder, *files):

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from support.exports import PID, Export, global_id
-from support.reports import MS, Terminal, ncu_sample, write_steps
+from support.reports import MS, ncu_sample, write_steps
 
 NAMES = 2500
 MIB = 2**20
@@ -37,11 +37,6 @@ def write_ranges(path, count, scale):
             ),
         )
     return path
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="module")

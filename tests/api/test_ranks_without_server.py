@@ -4,12 +4,6 @@ import pytest
 
 import cellsight as api
 from support.jobs import write_job
-from support.reports import Terminal
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,7 @@ import io
 import pytest
 
 from support.exports import Export
-from support.reports import HOSTILE, KERNEL, MS, Terminal, ncu_sample, write_steps
-
-
-@pytest.fixture(scope="module")
-def terminal(cellsight, tmp_path_factory):
-    return Terminal(cellsight, tmp_path_factory.mktemp("cache"))
+from support.reports import HOSTILE, KERNEL, MS, ncu_sample, write_steps
 
 
 @pytest.fixture(scope="module")

@@ -86,6 +86,20 @@ void cover_finish(Cover *cover)
     g_clear_pointer(&cover->before_ns, g_free);
 }
 
+static void cover_destroy(void *cover)
+{
+    cover_finish(cover);
+    g_free(cover);
+}
+
+const Cover *cover_create(Pool *pool, GArray *spans)
+{
+    Cover *cover = g_new(Cover, 1);
+    spans_unite(spans);
+    cover_init(cover, spans);
+    return pool_keep(pool, cover, cover_destroy);
+}
+
 const Span *cover_next(const Cover *cover, int64_t time_ns, const Span *from)
 {
     size_t low = from ? (size_t)(from - spans_at(cover->spans, 0)) : 0;

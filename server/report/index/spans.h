@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/pool.h"
 #include "report/window.h"
 
 typedef struct {
@@ -48,6 +49,9 @@ typedef struct {
 void cover_init(Cover *cover, GArray *spans);
 void cover_finish(Cover *cover);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cover, cover_finish)
+
+/* Takes `spans`, and unites them. It lives in `pool`. */
+const Cover *cover_create(Pool *pool, GArray *spans);
 
 /* The first span that ends after `time_ns`, or NULL. `from` is NULL or the result for an earlier
  * time, which makes a walk in time order quick. */

@@ -9,7 +9,6 @@
 #include "report/present/brief_source.h"
 #include "report/workload.h"
 
-#define PERCENT 100
 /* A change below this share of the deciding time explains nothing. */
 #define CHANGE_MATERIAL_SHARE 0.005
 
@@ -87,11 +86,6 @@ static void add_line(PageTable *table, const void *item, double share G_GNUC_UNU
                                 format_waiting(row->waiting_ns, row->total_ns), on_gpu, where};
     add_values(table, named_row(place, row->source ? name : row->function, row->share), values,
                G_N_ELEMENTS(values));
-}
-
-static Formatted format_percent(double percent)
-{
-    return isfinite(percent) ? format_share(percent, PERCENT) : (Formatted){"n/a"};
 }
 
 static void add_gpu_launch(PageTable *table, const void *item, double share)

@@ -10,7 +10,6 @@ export type Status = Schemas['Status'];
 export type Check = Schemas['Check'];
 export type Settings = Schemas['settings'];
 export type SettingWarnings = Schemas['SettingWarnings'];
-export type ToolSettings = NonNullable<Settings[Tool]>;
 export type Kernel = Schemas['Kernel'];
 export type Report = Schemas['Report'];
 export type ReportPage = Schemas['ReportPage'];

@@ -4,7 +4,6 @@
 
 #include "report/format.h"
 
-#define PERCENT 100
 /* These two are where ncu's own advice changes. */
 #define BUSY_PERCENT 60
 #define BALANCE_PERCENT 10
@@ -38,11 +37,6 @@ static const char *memory_title(const char *unit)
         return "the L2 cache";
     }
     return unit ? "DRAM" : "the busiest memory";
-}
-
-static Formatted format_percent(double percent)
-{
-    return isfinite(percent) ? format_share(percent, PERCENT) : (Formatted){"n/a"};
 }
 
 const char *launch_describe_bound(Pool *pool, const GpuLaunch *launch)

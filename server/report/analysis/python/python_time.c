@@ -289,12 +289,6 @@ uint32_t slices_top_site(const NsysIndex *index, const GArray *slices)
     return top;
 }
 
-static void cover_destroy(void *cover)
-{
-    cover_finish(cover);
-    g_free(cover);
-}
-
 const Cover *slices_cover(Pool *pool, const GArray *slices)
 {
     GArray *spans = spans_create();
@@ -302,8 +296,5 @@ const Cover *slices_cover(Pool *pool, const GArray *slices)
         ReportWindow span = slice_at(slices, i)->span;
         spans_add(spans, (Span){span.start_ns, span.end_ns, 0, 0});
     }
-    spans_unite(spans);
-    Cover *cover = g_new(Cover, 1);
-    cover_init(cover, spans);
-    return pool_keep(pool, cover, cover_destroy);
+    return cover_create(pool, spans);
 }

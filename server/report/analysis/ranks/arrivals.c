@@ -160,7 +160,7 @@ static void survey_process(Survey *survey, const Group *process, const char *con
     }
 }
 
-static int compare_starts(const void *left, const void *right)
+int arrivals_compare(const void *left, const void *right)
 {
     return compare_numbers(((const Arrival *)left)->span.start_ns,
                            ((const Arrival *)right)->span.start_ns);
@@ -179,7 +179,7 @@ void arrivals_find(Job *job, uint32_t member)
         }
     }
     for (guint i = survey.first_rank; i < job->ranks->len; i++) {
-        g_array_sort(job_rank(job, i)->arrivals, compare_starts);
+        g_array_sort(job_rank(job, i)->arrivals, arrivals_compare);
     }
     if (survey.room < 0 && job->warnings->len == 0) {
         job_warn(job, pool_printf(job->pool,

@@ -9,3 +9,6 @@ void arrivals_find(Job *job, uint32_t member);
 
 /* Adds a rank with no arrivals. The result is valid until the next is added. */
 Rank *arrivals_add_rank(Job *job, uint32_t member, uint32_t pid);
+
+/* Orders two Arrivals by their starts. */
+int arrivals_compare(const void *left, const void *right);

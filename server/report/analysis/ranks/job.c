@@ -8,21 +8,6 @@
 #include "report/index/runs.h"
 #include "report/shape.h"
 
-static void cover_destroy(void *cover)
-{
-    cover_finish(cover);
-    g_free(cover);
-}
-
-/* Takes `spans`. */
-static const Cover *cover_of(Pool *pool, GArray *spans)
-{
-    Cover *cover = g_new0(Cover, 1);
-    spans_unite(spans);
-    cover_init(cover, spans);
-    return pool_keep(pool, cover, cover_destroy);
-}
-
 static void add_stretch(GArray *spans, int64_t start_ns, int64_t length_ns)
 {
     if (length_ns > 0) {
@@ -44,9 +29,9 @@ static void cover_arrivals(const Job *job, Rank *rank)
             add_stretch(late, start_ns - arrival->late_ns, arrival->late_ns);
         }
     }
-    rank->waiting = cover_of(job->pool, waiting);
-    rank->communicating = cover_of(job->pool, communicating);
-    rank->late = cover_of(job->pool, late);
+    rank->waiting = cover_create(job->pool, waiting);
+    rank->communicating = cover_create(job->pool, communicating);
+    rank->late = cover_create(job->pool, late);
 }
 
 /* The position of the one GPU whose streams are exactly a rank's; NO_ID if there is none. */
@@ -92,7 +77,7 @@ static void cover_work(const Job *job, Rank *rank)
             spans_add(work, (Span){span.start_ns, span.end_ns, 0, 0});
         }
     }
-    rank->busy = work->len > 0 ? cover_of(job->pool, g_steal_pointer(&work)) : NULL;
+    rank->busy = work->len > 0 ? cover_create(job->pool, g_steal_pointer(&work)) : NULL;
 }
 
 static Job *job_begin(Pool *pool, GArray *members)

@@ -1,6 +1,7 @@
 #include "report/analysis/ranks/matching.h"
 
 #include "base/clock.h"
+#include "report/analysis/ranks/arrivals.h"
 #include "report/shape.h"
 
 /* Calls that miss each other by no more than this, and the clocks' error, may still be one. */
@@ -110,12 +111,6 @@ static void match_rank(Matcher *matcher, const Rank *rank)
     }
 }
 
-static int compare_arrivals(const void *left, const void *right)
-{
-    return compare_numbers(((const Arrival *)left)->span.start_ns,
-                           ((const Arrival *)right)->span.start_ns);
-}
-
 /* The last rank leaves a collective so soon that no sample need fall in it. So a rank with no call
  * in a long one, though it was being sampled, came at its end. */
 static void add_unsampled(const Matcher *matcher, Rank *rank, uint32_t kind)
@@ -145,14 +140,14 @@ static void add_unsampled(const Matcher *matcher, Rank *rank, uint32_t kind)
             g_array_append_val(rank->arrivals, arrival);
         }
     }
-    g_array_sort(rank->arrivals, compare_arrivals);
+    g_array_sort(rank->arrivals, arrivals_compare);
 }
 
 static int compare_parts(const void *left, const void *right)
 {
     const Part *a = left;
     const Part *b = right;
-    int order = compare_arrivals(a->arrival, b->arrival);
+    int order = arrivals_compare(a->arrival, b->arrival);
     return order != 0 ? order : compare_numbers(a->rank, b->rank);
 }
 

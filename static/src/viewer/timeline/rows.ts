@@ -31,7 +31,7 @@ export interface Row {
   height_px: number;
 }
 
-export function isGraph(lane: Lane): boolean {
+function isGraph(lane: Lane): boolean {
   return lane.kind.endsWith('_busy') || lane.kind === 'counter' || lane.kind === 'rank';
 }
 
