@@ -41,10 +41,9 @@ class Agent:
 
 @contextlib.contextmanager
 def start_agent(cellsight, server, *flags):
-    """Of the server's user."""
-    command = mcp.StdioServerParameters(
-        command=str(cellsight), args=["mcp", *flags], env=server.env, cwd=server.root
-    )
+    """Of the server's user, by a host in the background, which ignores interrupts."""
+    args = ["-c", 'trap "" INT; exec "$@"', "sh", str(cellsight), "mcp", *flags]
+    command = mcp.StdioServerParameters(command="sh", args=args, env=server.env, cwd=server.root)
     with portals.start_blocking_portal() as portal:  # noqa: SIM117
         with portal.wrap_async_context_manager(mcp.Client(command)) as client:
             yield Agent(portal, client)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import functools
 import inspect
+import signal
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
@@ -36,6 +37,9 @@ def serve(*, allow_run: bool, nsys: str | None, ncu: str | None) -> None:
     if allow_run:
         for run in (profile_command, profile_cell):
             _offer(server, run, ToolAnnotations(read_only_hint=False, destructive_hint=True))
+    # A timeout interrupts the command, which would inherit a host's wish to ignore that.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
     server.run("stdio")
 
 
