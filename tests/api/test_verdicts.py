@@ -144,7 +144,7 @@ def test_a_pinned_report_stays_the_baseline(server, traced, judge):
     pin(first, False)
     message = judge(second, third)["message"]
     assert f"Since the last capture: {message}" in brief_of(server, third)
-    assert "This cell's last 3 captures" in brief_of(server, third)
+    assert "The last 3 captures" in brief_of(server, third)
     assert (
         server.patch(f"reports/{first['id']}", {"pinned": None}, 400)["reason"] == "missing_field"
     )

@@ -218,7 +218,7 @@ def test_the_progress_and_summary_of_a_long_cell_come_into_view(cells, tmp_path)
     button(lab).click()
     expect(progress(lab, 0).filter(has_text="Recording")).to_be_in_viewport(ratio=1)
     (tmp_path / "go").touch()
-    expect(output(lab, 0).get_by_text(result(lab, 0)["name"])).to_be_in_viewport()
+    expect(output(lab, 0).get_by_text(result(lab, 0)["name"], exact=True)).to_be_in_viewport()
 
 
 def test_cells_run_in_the_order_they_were_asked_for(cells, tmp_path):
@@ -370,7 +370,7 @@ def test_a_second_capture_is_compared_with_the_first(cells):
     result(lab, 0)
     profile(lab, 0)
     comparison = lab.page.locator(".cs-viewer:visible", has_text="inner")
-    expect(output(lab, 0)).to_contain_text("This cell's last 2 captures")
+    expect(output(lab, 0)).to_contain_text("The last 2 captures")
     follow(lab, 0, "Pin as baseline", output(lab, 0).get_by_role("button", name="Unpin baseline"))
     assert result(lab, 0)["pinned"] is True
     follow(lab, 0, "Compare with previous", comparison)

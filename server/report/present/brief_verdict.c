@@ -54,7 +54,7 @@ static void add_history(Page *page, const Brief *brief)
         times_ns[count++] = json_get_int(json_array_get(manifest->history, i), "time_ns");
     }
     times_ns[count++] = summary->repeats ? summary->repeats->median_ns : summary->cell_time_ns;
-    g_autofree char *label = g_strdup_printf("This cell's last %zu captures", count);
+    g_autofree char *label = g_strdup_printf("The last %zu captures", count);
     page_plot(page, label, times_ns, count);
 }
 
