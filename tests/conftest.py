@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from collections import deque
 from pathlib import Path
@@ -15,6 +16,13 @@ from support.waiting import wait_for
 
 CHECKOUT = Path(__file__).parents[1]
 KNOWN_CRASHES = deque(maxlen=2)
+
+
+def pytest_configure():
+    """A run in the background or under nohup ignores these, and so would all that it starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ typedef struct {
      * a line here if it could not. */
     char *capture_file;
     char *connection_file; /* NULL for a process that is no Jupyter kernel. It has no wire. */
-    char *report_folder; /* Optional, like the next: Reservation's `folder` and `key`. */
+    char *report_folder;   /* Optional, like the next: Reservation's `folder` and `key`. */
     char *work;
     Tool *tool;
     GStrv flags; /* Flags.launch. */

@@ -73,11 +73,13 @@ def phases(server):
 
 
 def claims(summary):
-    """The lanes differ between reports, and so does their number of GPUs."""
-    return [
-        (each["id"], each["cost_ns"], each["message"].replace("All GPUs are", "The GPU is"))
-        for each in summary["findings"]
-    ]
+    """The reports differ in their lanes, their number of GPUs, and what follows the GPU's work."""
+
+    def plain(message):
+        one_gpu = message.replace("All GPUs are", "The GPU is")
+        return one_gpu.replace(" from the first GPU work to the last", "")
+
+    return [(each["id"], each["cost_ns"], plain(each["message"])) for each in summary["findings"]]
 
 
 @pytest.mark.parametrize("name", STEPS)

@@ -65,6 +65,7 @@ class Server:
             "TEST_SERVER": self.token,
             **(env or {}),
         }
+        shutil.copy(Path(__file__).with_name("kernel_ports.py"), self.config / "jupyter_config.py")
         if isinstance(config, str):
             (self.config / "jupyter_server_config.py").write_text(config)
         elif config:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 
 from support.manifests import read_manifest
@@ -34,8 +33,6 @@ class Shell:
             env={**self.env, **(env or {})},
             encoding="utf-8",
             errors="surrogateescape",
-            # A test run in the background has inherited that it is to ignore interrupts.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **{**pipes, **options},
         )
 
