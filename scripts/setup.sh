@@ -76,7 +76,8 @@ need_python() {
         stamp=$VENV/$group.stamp
         [[ $stamp -nt pyproject.toml ]] && continue
         # Compiled now, since PYTHONDONTWRITEBYTECODE would have every kernel compile it all again.
-        uv pip install --quiet --compile-bytecode --python "$VENV" -r pyproject.toml --group "$group"
+        uv pip install --quiet --compile-bytecode --python "$VENV" -r pyproject.toml --group "$group" \
+            --overrides scripts/left-out.txt
         touch "$stamp"
     done
 }

@@ -25,6 +25,11 @@ def pytest_configure():
         signal.signal(number, signal.SIG_DFL)
 
 
+def pytest_collection_modifyitems(items):
+    """Tests of faults mostly wait for timeouts. Run last, they would leave the cores idle."""
+    items.sort(key=lambda item: "fault" not in item.path.name)
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """Shared by the tests of one worker: put back any setting that you change."""

@@ -102,9 +102,10 @@ def test_search_pages_and_a_broken_report(lab, server):
     expect(rows(lab)).to_have_count(PAGE_SIZE + 2)
     expect(rows(lab).last).to_contain_text("paged-0")
 
-    search(lab, "damaged")
-    (server.root / "damaged.sqlite").write_bytes(whole[:4096].ljust(len(whole), b"\xff"))
-    broken = server.post("reports", {"path": "damaged.sqlite", "wait": False}, expect=202)
+    search(lab, "overwritten-pages")
+    name = "overwritten-pages.sqlite"
+    (server.root / name).write_bytes(whole[:4096].ljust(len(whole), b"\xff"))
+    broken = server.post("reports", {"path": name, "wait": False}, expect=202)
     expect(rows(lab).locator(".cs-Report-error")).to_be_visible()
     expect(rows(lab)).to_contain_text(server.get(f"reports/{broken['id']}")["error"]["message"])
 
