@@ -28,6 +28,7 @@ static void enter_phase(Session *session, CapturePhase phase)
 static void set_collecting(const Session *session, bool collecting)
 {
     if (collecting && file_size(session->capture_file) < 0) {
+        unlink(session->probe_file);
         file_replace(session->capture_file, "", NULL);
     } else if (!collecting) {
         unlink(session->capture_file);

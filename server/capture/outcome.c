@@ -1,9 +1,14 @@
 #include "capture/outcome.h"
 
+#include <math.h>
+
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "capture/journal.h"
 #include "report/cell_status.h"
+#include "report/workload.h"
 
 static void set_time(json_t *cell, const char *key, const Capture *capture, const json_t *bound)
 {
@@ -71,18 +76,30 @@ static void name_only_cell(json_t *cells, json_t *cell_id)
     }
 }
 
-static json_t *describe_scheduling(const Capture *capture)
+/* The median of the kernel's probes; NULL if it took none. */
+static json_t *describe_probes(const Session *session)
+{
+    g_autofree char *text = file_read_tail(session->probe_file, LIMIT_TEXT_BYTES);
+    g_auto(GStrv) lines = g_strsplit(g_strstrip(text), "\n", -1);
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+    for (char **line = lines; *line != NULL; line++) {
+        g_array_append_vals(times, &(double){(double)g_ascii_strtoll(*line, NULL, 10)}, 1);
+    }
+    return times->len > 0 ? json_integer(llround(median_of(times))) : NULL;
+}
+
+static json_t *describe_scheduling(const Session *session, const Capture *capture)
 {
     const ProcTimes *from = &capture->times_at_start;
     const ProcTimes *to = &capture->times_at_end;
     if (from->running_ns == 0 || to->running_ns == 0) {
         return NULL;
     }
-    return json_pack("{s:I, s:I, s:I, s:I}", "running_ns",
-                     (json_int_t)(to->running_ns - from->running_ns), "runnable_ns",
-                     (json_int_t)(to->runnable_ns - from->runnable_ns), "others_runnable_ns",
-                     (json_int_t)MAX(to->others_runnable_ns - from->others_runnable_ns, 0),
-                     "io_bytes", (json_int_t)(to->io_bytes - from->io_bytes));
+    return json_pack(
+        "{s:I, s:I, s:I, s:I, s:o*}", "running_ns", (json_int_t)(to->running_ns - from->running_ns),
+        "runnable_ns", (json_int_t)(to->runnable_ns - from->runnable_ns), "others_runnable_ns",
+        (json_int_t)MAX(to->others_runnable_ns - from->others_runnable_ns, 0), "io_bytes",
+        (json_int_t)(to->io_bytes - from->io_bytes), "probe_ns", describe_probes(session));
 }
 
 json_t *outcome_describe(const Session *session, const Capture *capture)
@@ -109,7 +126,7 @@ json_t *outcome_describe(const Session *session, const Capture *capture)
     number_runs(cells, capture->repeat);
     name_only_cell(cells, json_object_get(ordered, "cell_id"));
     json_object_set_new(fields, "for_manifest",
-                        json_pack("{s:o*}", "scheduling", describe_scheduling(capture)));
+                        json_pack("{s:o*}", "scheduling", describe_scheduling(session, capture)));
     json_object_set_new(fields, "synced", json_boolean(capture->synced));
     json_object_set_new(fields, "tool_output", json_text(capture->tool_output->str));
     return fields;

@@ -18,6 +18,7 @@ static Session *session_allocate(const SessionContext *context, const char *fold
     session->log_file = g_build_filename(folder, "output.log", NULL);
     session->journal = g_build_filename(folder, "cells.jsonl", NULL);
     session->capture_file = g_build_filename(folder, "capturing", NULL);
+    session->probe_file = g_build_filename(folder, "probes", NULL);
     session->tool = g_new0(Tool, 1);
     return session;
 }
@@ -32,6 +33,7 @@ static void session_clear(void *data)
     g_free(session->log_file);
     g_free(session->journal);
     g_free(session->capture_file);
+    g_free(session->probe_file);
     g_free(session->connection_file);
     g_free(session->report_folder);
     g_free(session->work);

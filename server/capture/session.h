@@ -30,6 +30,7 @@ typedef struct {
     /* Exists while a capture collects. The kernel then waits for the GPU after each cell, and adds
      * a line here if it could not. */
     char *capture_file;
+    char *probe_file;      /* The kernel adds a line for each time that it took of a fixed loop. */
     char *connection_file; /* NULL for a process that is no Jupyter kernel. It has no wire. */
     char *report_folder;   /* Optional, like the next: Reservation's `folder` and `key`. */
     char *work;

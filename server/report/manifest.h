@@ -27,12 +27,13 @@ typedef struct Manifest {
     const json_t *sources; /* Likewise. */
     const json_t *files;   /* {path: text} of the user's own sampled files; NULL until gathered. */
     /* These are only read: manifest_create takes them from `document`. */
-    const json_t *history;    /* The cell's earlier whole captures: [{created, code, time_ns}]. */
-    const json_t *scheduling; /* {running_ns, runnable_ns, others_runnable_ns} */
-    int64_t world_size;       /* How many ranks its job has; 0 unless it is one of them. */
-    int64_t rank;             /* Among those, from 0. */
-    const char *job;          /* Ranks in which it differs are of different launches. */
-    const char *launcher;     /* "torchrun", "openmpi", "pmi", "slurm" or "manual". */
+    const json_t *history; /* The cell's earlier whole captures: [{created, code, time_ns}]. */
+    const json_t
+        *scheduling;      /* {running_ns, runnable_ns, others_runnable_ns, io_bytes, probe_ns} */
+    int64_t world_size;   /* How many ranks its job has; 0 unless it is one of them. */
+    int64_t rank;         /* Among those, from 0. */
+    const char *job;      /* Ranks in which it differs are of different launches. */
+    const char *launcher; /* "torchrun", "openmpi", "pmi", "slurm" or "manual". */
 
     const char *warning; /* Why the file beside the report was not used. */
     bool is_of_another;  /* That file says that the report is not the one it was written for. */

@@ -315,6 +315,35 @@ def test_a_disk_s_own_speed_is_not_put_down_to_the_edit(judge_files):
     assert outcome(judge_files(writes(100, 10), writes(100, 2))) == ("faster", None)
 
 
+def test_a_core_s_own_speed_is_not_put_down_to_the_edit(judge_files):
+    def run_of(ms, probe_us):
+        counted = {"running_ns": ms * MS, "runnable_ns": 0, "probe_ns": probe_us * 1000}
+        return cell_of(ms, scheduling=counted)
+
+    drifted = judge_files(run_of(200, 100), run_of(400, 200))
+    assert outcome(drifted) == ("unclear", "noise")
+    assert "A fixed loop ran 2.00x slower than before" in drifted["message"]
+    assert outcome(judge_files(run_of(400, 200), run_of(200, 100))) == ("unclear", "noise")
+    steady = judge_files(run_of(200, 100), run_of(400, 110))
+    assert (*outcome(steady), "fixed loop" in steady["message"]) == ("slower", None, False)
+    assert outcome(judge_files(run_of(200, 100), run_of(600, 200))) == ("slower", None)
+    # Code that waits for memory does not feel a slower core, so it earns no credit for one.
+    assert outcome(judge_files(run_of(200, 100), run_of(200, 300))) == ("unclear", "noise")
+
+
+def test_only_a_cell_that_computes_is_followed_by_a_probe(server, traced):
+    busy = "end = time.thread_time() + 0.05\nwhile time.thread_time() < end: pass"
+
+    def is_probed(report):
+        return read_manifest(report["file"])["scheduling"].get("probe_ns", 0) > 0
+
+    assert is_probed(traced.post("profile", code=busy, **new_cell())["report"])
+    traced.run(busy)
+    assert not is_probed(traced.post("profile", code="pass", **new_cell())["report"])
+    traced.run(f"%%nsys\n{busy}")
+    assert is_probed(server.get("reports")["reports"][0])
+
+
 def test_time_spent_waiting_for_a_core_is_not_the_code_s(judge_files):
     def run_of(running_ms, runnable_ms):
         counted = {"running_ns": running_ms * MS, "runnable_ns": runnable_ms * MS}

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from . import steps
+from . import probe, steps
 from .client import CellsightError, call, has_daemon, kernel_route
 from .runs import Runs
 
@@ -66,6 +66,7 @@ def start(tool: str, args: str, about: dict[str, Any]) -> dict[str, Any]:
         raise
     if tool == "ncu" and kernel["report_id"] is not None:
         steps.open_range(kernel["report_id"])
+    probe.skip()
     return kernel
 
 
@@ -80,7 +81,7 @@ def stop(
         refuse_other(tool, running_tool(), "stop")
     wait_failure: BaseException | None = None
     try:
-        steps.wait_for_gpu()
+        steps.end_run()
     except (CellsightError, KeyboardInterrupt) as error:  # The capture must end all the same.
         wait_failure = error
     bounds = runs and [*runs.bounds, time.time_ns()]

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from . import steps
+from . import probe, steps
 from .client import CellsightError
 
 
@@ -30,7 +30,8 @@ def count_gpu_work(shell: Any) -> None:
 
     def wait(result: Any) -> None:
         if threading.get_ident() == own_thread and result is not None and steps.is_capturing():
-            run_as_part_of_cell(shell, result, steps.wait_for_gpu)
+            run_as_part_of_cell(shell, result, steps.end_run)
+        probe.skip()
 
     shell.events.register("post_run_cell", wait)
 

@@ -24,7 +24,7 @@ class Runs:
     def again(self) -> bool:
         """Asked before each run: whether another will follow it."""
         if self._begun > 0:
-            steps.wait_for_gpu()
+            steps.end_run()
             self.bounds.append(time.time_ns())
         self._begun += 1
         return self._begun < self._count

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from . import probe
 from .client import CellsightError
 
 # ncu profiles only inside the first of these ranges; the second tells one capture from another.
@@ -27,6 +28,13 @@ INTERRUPTED = (
 def is_capturing() -> bool:
     """Whether a capture collects now, whoever started it."""
     return _capture_file().is_file()
+
+
+def end_run() -> None:
+    """What ends each cell of a capture, and each run of a repeated one."""
+    if is_capturing():
+        probe.take(_capture_file().with_name("probes"))  # Session.probe_file of the daemon.
+    wait_for_gpu()
 
 
 def wait_for_gpu() -> None:

@@ -199,6 +199,9 @@ static Assumed weigh_kinds(Measurement *measurement, const Subject *subject, con
     double io = fmin(measurement->io.share * (1 - queued), waiting + running);
     running -= fmax(io - waiting, 0);
     waiting = fmax(waiting - io, 0);
+    measurement->running_share = running / (1 - queued);
+    measurement->probe_ns =
+        json_get_int(subject->manifest != NULL ? subject->manifest->scheduling : NULL, "probe_ns");
     return (Assumed){
         .io = io * MARGIN_IO / (1 - queued),
         .rest = (steady * MARGIN_STEADY + running * MARGIN_RUNNING + waiting * MARGIN_WAITING) /

@@ -35,8 +35,10 @@ typedef struct {
     double margin;       /* The natural logarithm of the factor by which it may be off. */
     double paced_margin; /* The same, were the disk's speed known. */
     IoUse io;
-    double queued_share; /* Spent waiting for a core, */
-    double doubt_share;  /* and how much more may have been. */
+    double queued_share;  /* Spent waiting for a core, */
+    double doubt_share;   /* and how much more may have been. */
+    double running_share; /* Of what is left: spent computing. */
+    int64_t probe_ns;     /* What a fixed loop took on the same core; not positive if unknown. */
 } Measurement;
 
 /* `history` is a manifest's, from this capture or the one that it is compared with; or NULL. */

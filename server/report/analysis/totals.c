@@ -15,6 +15,12 @@
 #define QUEUED_OUTSIDE_NS (10 * NS_PER_MS)
 /* The same calls take up to so many times as long on one disk at another moment. */
 #define DISK_DRIFT_FACTOR 3
+/* Probes of one core at one speed are within this factor of each other. */
+#define PROBE_NOISE_FACTOR 1.25
+/* A core's speed matters to a run that computes for this share of its time. */
+#define RUNNING_SHARE_MIN 0.1
+/* A change of the core's speed is itself most of the noise. This share of the margin is left. */
+#define PROBED_MARGIN_SHARE 0.5
 
 /* The range always holds the ratio that was measured, so a verdict never points against it. */
 static void set_range(Total *total, double low, double high)
@@ -66,13 +72,24 @@ static double disk_drift(WallTimes times, const Measurement *base, const Measure
     return times.kind == WALL_RUN && fabs(log(drift)) <= log(DISK_DRIFT_FACTOR) ? drift : NAN;
 }
 
+/* How many times as long the new run's probe took as the baseline's; NAN if that tells nothing. */
+static double core_drift(const Measurement *base, const Measurement *new)
+{
+    if (base->probe_ns <= 0 || new->probe_ns <= 0 || new->running_share < RUNNING_SHARE_MIN) {
+        return NAN;
+    }
+    double drift = (double)new->probe_ns / (double)base->probe_ns;
+    return fabs(log(drift)) > log(PROBE_NOISE_FACTOR) ? drift : NAN;
+}
+
 Total total_of_wall(const char *id, const char *label, WallTimes times, const Measurement *base,
                     const Measurement *new)
 {
     Total total = {.id = id,
                    .label = label,
                    .difference = {.base_ns = times.base_ns, .new_ns = times.new_ns},
-                   .disk_drift = disk_drift(times, base, new)};
+                   .disk_drift = disk_drift(times, base, new),
+                   .core_drift = core_drift(base, new)};
     double factor = exp(hypot(base->margin, new->margin));
     if (!isnan(total.disk_drift)) {
         double share = new->io.file_share;
@@ -89,7 +106,13 @@ Total total_of_wall(const char *id, const char *label, WallTimes times, const Me
         low = fmin(low, before.least_ns / after.most_ns);
         high = fmax(high, before.most_ns / after.least_ns);
     }
-    set_range(&total, low / factor, high * factor);
+    /* The code may have felt all of the core's change, or none: the probe only widens the range. */
+    double felt = 1;
+    if (!isnan(total.core_drift)) {
+        felt = 1 / (1 - new->running_share + new->running_share / total.core_drift);
+    }
+    double rest = pow(factor, PROBED_MARGIN_SHARE);
+    set_range(&total, low * fmin(1 / factor, felt / rest), high * fmax(factor, felt * rest));
     return total;
 }
 
@@ -105,7 +128,8 @@ Total total_of_gpu(const char *id, const char *label, Timing timing, Cost base, 
     Total total = {.id = id,
                    .label = label,
                    .difference = noise_judge(timing, base, new, 0),
-                   .disk_drift = NAN};
+                   .disk_drift = NAN,
+                   .core_drift = NAN};
     const Difference *difference = &total.difference;
     total.speedup_low = speedup_by(&total, difference->delta_ns + difference->noise_ns);
     total.speedup_high =

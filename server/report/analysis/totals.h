@@ -13,6 +13,8 @@ typedef struct {
     /* Unless NAN: like calls on files took so many times as long as before, which the range does
      * not put down to the edit. */
     double disk_drift;
+    /* Unless NAN: a fixed loop took so many times as long as before, which the range allows for. */
+    double core_drift;
 } Total;
 
 typedef enum {

@@ -193,6 +193,10 @@ static void conclude(const Trial *trial, const Total *decisive, const char *head
             " Calls on files were of the same size but %s each, which may be the disk's doing.",
             format_speedup(1 / decisive->disk_drift).text);
     }
+    if (!isnan(decisive->core_drift)) {
+        SAY(trial, " A fixed loop ran %s than before, so the core's own speed may have changed.",
+            format_speedup(1 / decisive->core_drift).text);
+    }
     for (guint i = 0; i < judgement->measures->len; i++) {
         const Total *total = list_item(judgement->measures, i);
         if (!g_str_equal(total->id, decisive->id)) {
