@@ -13,7 +13,8 @@ def test_the_three_lines_with_cells_queued_behind_them(user):
     client = Client(user)
     cells = [
         "%load_ext cellsight",
-        f"print('before')\n%cd -q ..\n%nsys enable {ARGS}\norder = ['rest']\n%cd -q work\n6 * 7",
+        f"print('before')\n__import__('os').chdir('..')\n%nsys enable {ARGS}\n"
+        "order = ['rest']\n__import__('os').chdir('work')\n6 * 7",
         "%%nsys -o first\n" + ranges_code("queued", 3),
         *(f"order.append({number})" for number in range(20)),
     ]
