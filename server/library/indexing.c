@@ -1,9 +1,13 @@
 #include "library/indexing.h"
 
+#include "base/clock.h"
 #include "library/library_state.h"
 #include "library/pending.h"
 #include "library/story.h"
 #include "library/view.h"
+
+/* Jupyter relays each event to each client, on the thread that answers all its requests. */
+#define PROGRESS_PAUSE_MS 500
 
 /* Shared by all who are opening one report. */
 typedef struct {
@@ -11,7 +15,8 @@ typedef struct {
     char *id;
     unsigned readers;
     Cancel *cancel;
-    int awaited; /* Whether a client has asked for it. */
+    int awaited;         /* Whether a client has asked for it. */
+    int64_t quiet_until; /* A deadline, before which no more progress is announced. */
 } Reading;
 
 static Reading *reading_join(Library *library, const char *id)
@@ -53,11 +58,24 @@ static bool reading_set_importing(Reading *reading, bool importing)
     return importing ? g_hash_table_add(ids, reading->id) : g_hash_table_remove(ids, reading->id);
 }
 
+static bool reading_take_turn_to_announce(Reading *reading)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->library->lock);
+    bool is_due = deadline_left_ms(reading->quiet_until) == 0;
+    if (is_due) {
+        reading->quiet_until = deadline_after_ms(PROGRESS_PAUSE_MS);
+    }
+    return is_due;
+}
+
 static void on_progress(void *data, const char *stage, double fraction)
 {
     Reading *reading = data;
     if (reading_set_importing(reading, true)) {
         library_announce(reading->library, reading->id);
+    }
+    if (!reading_take_turn_to_announce(reading)) {
+        return;
     }
     const Host *host = &reading->library->config.host;
     host->announce(host->data,

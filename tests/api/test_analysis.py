@@ -144,16 +144,18 @@ def test_a_long_import_reports_progress_and_can_be_cancelled(
     server, route, captures, nsys, tmp_path
 ):
     (server.root / "long.nsys-rep").write_bytes(Path(captures[1]["file"]).read_bytes())
-    script = f"echo $$ > {tmp_path}/pid; printf '[==40%% ]'; sleep 600"
+    burst = "printf '[=%s%% ]' $(seq 30)"
+    script = f"echo $$ > {tmp_path}/pid; {burst}; sleep 2; printf '[==40%% ]'; sleep 600"
     slow = nsys_with_export(tmp_path, nsys, script)
     server.patch("settings", {"nsys": {"installationPath": str(slow)}})
     try:
         with server.events() as events:
             report = server.post("reports", {"path": "long.nsys-rep", "wait": False}, 202)
-            progress = events.until(
-                lambda event: event.get("report_id") == report["id"] and event["fraction"] > 0
-            )
-        assert (progress["stage"], progress["fraction"]) == ("exporting", pytest.approx(0.34))
+            heard = []
+            while not heard or heard[-1]["fraction"] < 0.3:
+                heard.append(events.until(lambda event: event.get("report_id") == report["id"]))
+        assert (heard[-1]["stage"], heard[-1]["fraction"]) == ("exporting", pytest.approx(0.34))
+        assert len(heard) <= 4, "A burst of progress is not passed on to every client."
         assert server.get(f"{route}/summary")["event_count"] == 30
         server.delete(f"reports/{report['id']}")
     finally:
