@@ -34,7 +34,7 @@ build() {
     [[ $(cat "$VENV/package.stamp" 2>/dev/null) == "$fingerprint" ]] && return
     say "Building Cellsight"
     uv pip install --quiet --python "$VENV" --no-build-isolation --no-deps --no-cache --reinstall \
-        -Cbuild-dir=.dev/build "${flags[@]/#/-Csetup-args=}" .
+        --compile-bytecode -Cbuild-dir=.dev/build "${flags[@]/#/-Csetup-args=}" .
     echo "$fingerprint" >"$VENV/package.stamp"
 }
 

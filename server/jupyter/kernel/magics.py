@@ -10,13 +10,15 @@ from __future__ import annotations
 import re
 import threading
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import capture
 from .client import CellsightError, forget_inherited, is_served
 from .hooks import CellWatch, count_gpu_work
-from .own import OwnKernel
 from .runs import BEGIN, Repeater, Runs, may_repeat
+
+if TYPE_CHECKING:
+    from .own import OwnKernel
 
 TOOLS = {
     "nsys": ("Nsight Systems", "--trace=cuda,nvtx", "--stats=true"),
@@ -60,7 +62,7 @@ class Magics:
         shell.events.register("pre_run_cell", self._note_cell)
         self._repeater = Repeater()
         count_gpu_work(shell)
-        self._own = None if is_served() else OwnKernel(shell)
+        self._own = None if is_served() else _own_kernel(shell)
 
     def register(self) -> None:
         manager = self._shell.magics_manager
@@ -182,6 +184,13 @@ class Magics:
         finally:
             if kernel["report_id"] is not None:
                 capture.stop(tool, kernel["report_id"], runs, failure)
+
+
+def _own_kernel(shell: Any) -> OwnKernel:
+    """Imported late: every kernel of a Jupyter server would otherwise start more slowly."""
+    from .own import OwnKernel
+
+    return OwnKernel(shell)
 
 
 def _documented(method: Any, name: str) -> Any:
