@@ -18,6 +18,7 @@ CAPTURES = 9
 LONG_CAPTURES = 5
 STARTS = 25
 IDLE_S = 20
+REPORTS_CLOSED_S = 60
 SAMPLING = ["--python-sampling=true"]
 SERVE_CELLS = (
     "import ipykernel, sys\nprint('ready')\nfor line in sys.stdin: exec(eval(line)); print('ran')"
@@ -130,8 +131,11 @@ def measure_idle(server):
         before = wakeups()
         time.sleep(IDLE_S)
         woken = wakeups() - before
+        with_reports = daemon.memory_info().rss
+        time.sleep(REPORTS_CLOSED_S)
     return [
-        show("idle daemon, resident MB", daemon.memory_info().rss / 1e6, at_most=20),
+        show("idle daemon, resident MB", with_reports / 1e6, at_most=20),
+        show("a minute later, its reports closed", daemon.memory_info().rss / 1e6, at_most=20),
         show(f"idle daemon, wake-ups in {IDLE_S} s", woken, at_most=1),
     ]
 
