@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "base/json.h"
 
-/* The smallest change in progress that is worth an event to every browser. */
+/* The smallest change in progress that is worth telling the parent. */
 #define PROGRESS_STEP 0.01
 /* Kernels and requests come before an import. */
 #define IMPORT_NICENESS 5
