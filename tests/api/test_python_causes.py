@@ -51,6 +51,27 @@ def test_the_first_finding_names_the_cause(server, sampled, name):
         assert ranges[0]["total_ns"] >= 0.6e9
 
 
+# Makes a function what a worker gets from cloudpickle.
+AS_PICKLED = """def renamed(code):
+    inner = [renamed(each) if type(each) is type(code) else each for each in code.co_consts]
+    return code.replace(co_filename="<dynamic-code>", co_consts=tuple(inner))
+tally.__code__ = renamed(tally.__code__)"""
+TALLY = "unit = 1\ndef tally(count):\n    return sum(i * i % 7 for i in range(count))"
+
+
+def test_a_pickled_function_is_found_in_its_cell(server, sampled):
+    namesake = "class Other:\n    def tally(self): pass\n    size = 1"
+    route = profile(sampled, TALLY, AS_PICKLED, namesake, "tally(6**9)")
+    check(server, route, Answer("hot_line", "sum(i * i % 7", line=3, function="tally"))
+
+
+def test_a_pickled_function_of_no_cell_is_named_without_its_source(server, sampled):
+    hidden = f"exec({TALLY!r}.replace('tally', 'count_up')); tally = count_up"
+    route = profile(sampled, hidden, AS_PICKLED, "tally(6**9)")
+    first = server.get(f"{route}/summary")["findings"][0]
+    assert (first["file"], first["line"], first["function"]) == ("<dynamic-code>", 3, "count_up")
+
+
 @pytest.mark.parametrize("magics", ["%%nsys\n%%time", "%%time\n%%nsys"])
 def test_the_summary_lists_the_cell_under_its_magics(sampled, magics):
     result = sampled.run(f"{magics}\nx = '<b>'\nfor i in range(2_000_000): i * i")

@@ -22,13 +22,17 @@ ON_LOOPBACK = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
 }
 MPIRUN = ("mpirun", "--oversubscribe", "--bind-to", "none", "-n", "2")
+DASK_MODULE = "def featurize(count):\n    return sum(i % 7 for i in range(count))\n"
+# The script's own function reaches its worker with no file name, and the module's with one.
 DASK_CLIENT = """
 import sys
 from distributed import Client
-def featurize(count):
-    return sum(i % 7 for i in range(count))
+from features import featurize
+def add_squares(count):
+    return sum(i * i for i in range(count))
 with Client(sys.argv[1], timeout=120) as client:
     client.wait_for_workers(2)
+    client.submit(add_squares, 20_000_000, workers=["w0"]).result()
     client.submit(featurize, 20_000_000, workers=["w1"]).result()
     client.shutdown()
 """
@@ -142,7 +146,9 @@ def test_dask_workers(shell, python):
     address = f"tcp://127.0.0.1:{port}"
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     (shell.root / "client.py").write_text(DASK_CLIENT)
-    with subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)]) as scheduler:
+    (shell.root / "features.py").write_text(DASK_MODULE)
+    command = [*dask, "scheduler", *local, "--port", str(port)]
+    with subprocess.Popen(command, cwd=shell.root) as scheduler:
         workers = [
             shell.start(
                 *("run", "-o", "workers", "--rank", f"{rank}/2", "--"),
@@ -162,3 +168,4 @@ def test_dask_workers(shell, python):
     assert [row["rank"] for row in shell.json("report", *files)["tables"]["ranks"]] == [0, 1]
     lines = [shell.run("report", name, "--table", "python_lines")[0] for name in files]
     assert [PLANTED in each for each in lines] == [False, True]
+    assert ["add_squares" in each for each in lines] == [True, False]

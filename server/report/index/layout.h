@@ -12,7 +12,7 @@
 
 /* Raise INDEX_VERSION with any change to the layout or to what an import computes. */
 #define INDEX_MAGIC UINT64_C(0x5844495359534e43)
-#define INDEX_VERSION 13
+#define INDEX_VERSION 14
 
 #define NO_ID UINT32_MAX
 #define NO_DEVICE (-1)

@@ -238,11 +238,61 @@ static CellFile *find_definition(const CellFiles *files, const char *magic, cons
     return NULL;
 }
 
+/* The line of a pickled frame, if the cell has its function there; else zero. A comprehension or a
+ * lambda has no name, and must lie in the same function as the line `caller`. */
+static uint32_t line_if_pickled(const CellFiles *files, CellFile *file, const Frame *frame,
+                                uint32_t caller)
+{
+    const char *function = draft_text_at(files->draft, frame->function);
+    g_autofree char *definition = g_strconcat("def ", function, "(", NULL);
+    /* Another magic's body is numbered from its own start. */
+    if ((caller == 0 && !strstr(file->source, definition)) ||
+        g_regex_match_simple("^\\s*%%(?!(nsys|ncu|cellsight)\\b)", file->source,
+                             G_REGEX_RAW | G_REGEX_MULTILINE, 0)) {
+        return 0;
+    }
+    const CellText *text = text_of(file);
+    uint32_t line = number_frame(files, file, 0, frame);
+    uint32_t def = cell_text_find_def(text, line);
+    bool fits = def > 0 && (caller > 0 ? def == cell_text_find_def(text, caller)
+                                       : strstr(text->lines[def].text, definition) != NULL);
+    return fits ? line : 0;
+}
+
+static bool place_in_cell(CellFiles *files, Frame *frame, CellFile *file, uint32_t line)
+{
+    if (line > 0) {
+        place(files, frame, file, line);
+        frame->owner = OWNER_CELL;
+    }
+    return line > 0;
+}
+
+/* A pickled function keeps its name and line numbers. It is in the last cell that they fit. */
+static bool locate_pickled(CellFiles *files, Frame *frame, CellFile *running, const Frame *outer)
+{
+    if (draft_text_at(files->draft, frame->function)[0] == '<') {
+        return running && outer->path == frame->path &&
+               place_in_cell(files, frame, running,
+                             line_if_pickled(files, running, frame, outer->line));
+    }
+    for (guint i = files->all->len; i > 0; i--) {
+        CellFile *file = files->all->pdata[i - 1];
+        if (place_in_cell(files, frame, file, line_if_pickled(files, file, frame, 0))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool cell_files_locate_body(CellFiles *files, Frame *frame, const Frame *outer)
 {
     const char *path = draft_text_at(files->draft, frame->path);
     const char *function = draft_text_at(files->draft, frame->function);
     CellFile *running = outer && outer->source != NO_ID ? files->used->pdata[outer->source] : NULL;
+    if (g_str_equal(path, PICKLED_PATH)) {
+        return locate_pickled(files, frame, running, outer);
+    }
     for (size_t i = 0; path[0] == '<' && i < G_N_ELEMENTS(body_magics); i++) {
         if (!g_str_equal(path, body_magics[i].path)) {
             continue;
@@ -257,12 +307,7 @@ bool cell_files_locate_body(CellFiles *files, Frame *frame, const Frame *outer)
         } else {
             file = find_definition(files, magic, function);
         }
-        uint32_t line = file ? line_in_body(files, file, magic, frame) : 0;
-        if (line > 0) {
-            place(files, frame, file, line);
-            frame->owner = OWNER_CELL;
-        }
-        return line > 0;
+        return file && place_in_cell(files, frame, file, line_in_body(files, file, magic, frame));
     }
     return false;
 }

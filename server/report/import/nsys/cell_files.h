@@ -6,6 +6,9 @@
 #include "report/import/nsys/cell_text.h"
 #include "report/import/nsys/draft.h"
 
+/* The file name of every function that cloudpickle 3.1.3 sends to a worker by value. */
+#define PICKLED_PATH "<dynamic-code>"
+
 typedef struct CellFiles CellFiles;
 
 /* Knows the cells and sources of the draft's ReportSource. */
@@ -19,8 +22,8 @@ bool cell_files_is_cell(const char *path);
  * one of the draft's sources. */
 void cell_files_locate(CellFiles *files, Frame *frame);
 
-/* The same for a frame of a cell magic's body, which becomes a cell's. `outer` is the nearest frame
- * of a cell among its callers, or NULL. False for any other frame. */
+/* The same for a frame of a cell magic's body or of a cell's pickled function, which becomes a
+ * cell's. `outer` is the nearest frame of a cell among its callers, or NULL. False for others. */
 bool cell_files_locate_body(CellFiles *files, Frame *frame, const Frame *outer);
 
 /* The text of a located frame's line, or NULL. */

@@ -109,3 +109,21 @@ bool cell_text_is_magic(const CellText *text, uint32_t number, const char *name)
     return g_str_has_prefix(line, "%%") && g_str_has_prefix(line + 2, name) &&
            !g_ascii_isalnum(line[2 + strlen(name)]);
 }
+
+uint32_t cell_text_find_def(const CellText *text, uint32_t number)
+{
+    size_t inner_indent = SIZE_MAX;
+    for (; number >= 1 && number <= text->count; number--) {
+        const char *line = text->lines[number].text;
+        size_t indent = strspn(line, " \t\r");
+        const char *code = line + indent;
+        if (*code == '\0' || strchr("#)]}", *code) || indent >= inner_indent) {
+            continue;
+        }
+        if (g_str_has_prefix(code, "def ") || g_str_has_prefix(code, "async def ")) {
+            return number;
+        }
+        inner_indent = indent;
+    }
+    return 0;
+}

@@ -26,3 +26,6 @@ uint32_t cell_text_number(const CellText *text, uint32_t above, uint32_t compile
 
 /* Whether a line, which need not exist, calls the cell magic `name`. */
 bool cell_text_is_magic(const CellText *text, uint32_t number, const char *name);
+
+/* The line of the innermost `def` that a line is, or lies in. Zero if there is none. */
+uint32_t cell_text_find_def(const CellText *text, uint32_t number);

@@ -99,6 +99,10 @@ static Owner path_owner(const char *path)
     if (strstr(path, "/ipykernel/") || strstr(path, "/IPython/")) {
         return OWNER_JUPYTER;
     }
+    /* A function that can be imported is sent by name, so these are seldom a library's. */
+    if (g_str_equal(path, PICKLED_PATH)) {
+        return OWNER_USER;
+    }
     /* A package's command, such as torchrun, lies in bin/ with no suffix. */
     bool library = g_regex_match_simple("/bin/[^/.]+$", path, G_REGEX_RAW, 0) || path[0] == '\0' ||
                    path[0] == '<' || path[0] == '[' || strstr(path, "-packages/") ||
@@ -131,7 +135,7 @@ static uint32_t end_stack(PythonReader *reader)
     for (guint i = reader->stack->len; i > 0; i--) {
         uint32_t id = g_array_index(reader->stack, uint32_t, i - 1);
         Frame frame = g_array_index(draft->sections[SECTION_FRAMES], Frame, id);
-        if (frame.owner == OWNER_LIBRARY && cell_files_locate_body(reader->cells, &frame, &cell)) {
+        if (frame.owner != OWNER_CELL && cell_files_locate_body(reader->cells, &frame, &cell)) {
             id = draft_frame(draft, &frame);
         }
         cell = frame.owner == OWNER_CELL ? frame : cell;
