@@ -114,7 +114,7 @@ static void remove_all(char *const *files)
 static void give_up(const char *verb, Error **error)
 {
     error_set(error, ERROR_TIMEOUT, "tool_timeout",
-              "Capture again. If nsys still hangs, restart the kernel.",
+              "Capture again. If nsys still hangs in a notebook, restart the kernel.",
               "nsys did not %s the capture within %d seconds.", verb, COMMAND_MS / 1000);
 }
 

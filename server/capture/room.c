@@ -15,7 +15,7 @@ bool room_check(const char *folder, Error **error)
            error_set(error, ERROR_NO_SPACE, "tmp_full",
                      "Free some space there, or set TMPDIR to a larger disk.",
                      "The temporary folder %s has %d MiB free. Profiling needs %d MiB, because a "
-                     "full one can kill the kernel.",
+                     "full one can kill the profiled process.",
                      g_get_tmp_dir(), (int)(free_bytes / MIB), (int)(LIMIT_TMP_FREE_BYTES / MIB));
 }
 
@@ -43,7 +43,7 @@ char *room_gauge_look(RoomGauge *gauge)
     }
     return g_strdup_printf(
         "The capture was stopped early: it was about to fill the temporary folder %s (%d MiB "
-        "left), which can kill the kernel. Free some space there, set TMPDIR to a "
+        "left), which can kill the profiled process. Free some space there, set TMPDIR to a "
         "larger disk, or trace less.",
         g_get_tmp_dir(), (int)(free_bytes / MIB));
 }

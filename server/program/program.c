@@ -18,6 +18,8 @@
 /* All ranks of a job come to the user's database at once. */
 #define DATABASE_MS 60000
 #define MS_PER_S 1000
+/* nsys's agent now and then crashes as it starts, and one lost rank ends a whole job. */
+#define STARTS_MAX 3
 
 /* The tool's side of a run. While the program runs, it is its watcher's alone. */
 typedef struct {
@@ -161,12 +163,11 @@ static void deliver(Library *library, const Collection *collection, const GArray
     library_deliver(library, capture->entry, collection->file, collection->failure, fields);
 }
 
-/* Takes `entry`. */
 static bool capture_in(Session *session, json_t *entry, const ProgramContext *context,
                        const ProgramOrder *order, ProgramOutcome *outcome, Error **error)
 {
     Capture *capture = capture_create(g_strdupv(session->capture_flags));
-    capture_set_entry(capture, session->folder, entry);
+    capture_set_entry(capture, session->folder, json_incref(entry));
     session->capture = capture;
     g_auto(Collection) collection = {order, session, capture, cancel_create(), NULL, NULL};
     g_auto(Runner) runner = {0};
@@ -178,8 +179,6 @@ static bool capture_in(Session *session, json_t *entry, const ProgramContext *co
         outcome->last_run = g_array_index(runner.runs, ProgramRun, runner.runs->len - 1);
         outcome->report_id = g_strdup(capture->id);
         deliver(context->library, &collection, runner.runs);
-    } else {
-        library_withdraw(context->library, capture->id);
     }
     g_clear_pointer(&session->capture, capture_destroy);
     session_save(session);
@@ -236,6 +235,26 @@ static void tell_locked_clocks(void *data G_GNUC_UNUSED, const char *kernel_id G
     }
 }
 
+/* False only if the program has not started. */
+static bool capture_in_new_session(const Plan *plan, json_t *entry, const ProgramContext *context,
+                                   const ProgramOrder *order, ProgramOutcome *outcome,
+                                   Error **error)
+{
+    const SessionContext shared = {.library = context->library,
+                                   .scratch = context->scratch,
+                                   .on_change = ignore_change,
+                                   .on_last_words = tell_locked_clocks};
+    g_autoptr(json_t) spec = runner_describe();
+    g_autoptr(Session) session =
+        session_create(&shared, spec, plan->tool, plan->args, &plan->flags, error);
+    if (session == NULL) {
+        return false;
+    }
+    bool has_run = capture_in(session, entry, context, order, outcome, error);
+    session_end(session, false);
+    return has_run;
+}
+
 bool program_profile(const ProgramContext *context, const ProgramOrder *order,
                      ProgramOutcome *outcome, Error **error)
 {
@@ -246,20 +265,18 @@ bool program_profile(const ProgramContext *context, const ProgramOrder *order,
         return false;
     }
     outcome->job_stem = g_strdup(held.stem);
-    const SessionContext shared = {.library = context->library,
-                                   .scratch = context->scratch,
-                                   .on_change = ignore_change,
-                                   .on_last_words = tell_locked_clocks};
-    g_autoptr(json_t) spec = runner_describe();
-    g_autoptr(Session) session =
-        session_create(&shared, spec, plan.tool, plan.args, &plan.flags, error);
-    if (session == NULL) {
-        library_withdraw(context->library, json_get_text(entry, "id"));
-        return false;
+    for (int starts = 1;; starts++) {
+        g_autoptr(Error) failure = NULL;
+        if (capture_in_new_session(&plan, entry, context, order, outcome, &failure)) {
+            return true;
+        }
+        if (starts == STARTS_MAX || outcome->ending != 0 ||
+            !g_str_equal(failure->reason, "tool_died")) {
+            library_withdraw(context->library, json_get_text(entry, "id"));
+            return error_propagate(error, failure);
+        }
+        g_printerr("cellsight: nsys crashed before the program had started. Trying again.\n");
     }
-    bool has_run = capture_in(session, g_steal_pointer(&entry), context, order, outcome, error);
-    session_end(session, false);
-    return has_run;
 }
 
 void program_outcome_finish(ProgramOutcome *outcome)

@@ -115,9 +115,10 @@ static char *describe_folder(const char *folder, int64_t needed_bytes, const cha
 
 static char *check_temp_folder(Patient *patient G_GNUC_UNUSED, Error **error)
 {
-    return describe_folder(g_get_tmp_dir(), LIMIT_TMP_FREE_BYTES,
-                           "Start Jupyter with TMPDIR set to a writable folder with more room.",
-                           error);
+    return describe_folder(
+        g_get_tmp_dir(), LIMIT_TMP_FREE_BYTES,
+        "Start Jupyter, or the command, with TMPDIR set to a writable folder with more room.",
+        error);
 }
 
 static char *check_output_folder(Patient *patient, Error **error)

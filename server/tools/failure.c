@@ -21,7 +21,7 @@ static const Failure failures[] = {
      "Run `dcgmi profile --pause`, or wait for the other profiler to end."},
     {"InterprocessLockFailed|Failed to (create|open).*(/nvidia/|lock ?file|nsight-compute-lock)",
      "temp_folder_unusable", "Another user's files in the temporary folder are in the tool's way.",
-     "Start Jupyter with TMPDIR set to a folder of your own."},
+     "Start Jupyter, or the command, with TMPDIR set to a folder of your own."},
     {"driver is not compatible with Nsight Compute", "driver_incompatible",
      "This Nsight Compute does not work with the installed driver.",
      "Set ncu.installationPath to a version that matches the driver; 2025.2.1 is the last for "
@@ -36,7 +36,7 @@ static const Failure failures[] = {
      "Collect fewer metrics (a smaller --set), or hold less memory on the GPU."},
     {"CUPTI_ERROR_MULTIPLE_SUBSCRIBERS", "profiler_conflict",
      "Another profiler, such as torch.profiler, is tracing CUDA in the same process.",
-     "Remove the other profiler from the code, then restart the kernel."},
+     "Remove the other profiler from the code. In a notebook, restart the kernel too."},
     {"importer binary and its dependencies were not found", "importer_missing",
      "This Nsight Systems lacks its importer, or a library for it, so it leaves a .qdstrm file and "
      "no report.",
@@ -52,8 +52,9 @@ static const Failure failures[] = {
     {"missing required fields: [\\w, ]*SessionStopReason", "recording_unfinished",
      "nsys never finished this recording: its agent was killed, or its disk was full.",
      "Check the free space in TMPDIR, and capture again."},
-    {"Connection to Agent lost", "tool_died", "nsys's agent has crashed. The kernel runs on.",
-     "Restart the kernel when you can spare its variables; it will be profiled again."},
+    {"Connection to Agent lost", "tool_died", "nsys's agent has crashed.",
+     "In a notebook, the kernel runs on. Restart it when you can spare its variables; it will be "
+     "profiled again. In a shell, run the command again."},
     {"No space left on device", "disk_full", "A disk is full.",
      "Free some space in TMPDIR and in the output folder."},
     {"No kernels were profiled|No results were matched", "no_kernels",

@@ -261,6 +261,49 @@ def test_a_mistake_is_named_before_anything_runs(shell, words, status, cause):
     assert shell.names("*") == ["plain"]
 
 
+# A stand-in for the crash: each file in the folder `crashes` fails one `nsys start`.
+CRASHING_NSYS = """#!/bin/sh
+for crash in "{crashes}"/*; do
+    if [ "$1 $2" = "start --session" ] && [ -e "$crash" ]; then
+        rm "$crash"
+        echo "Connection to Agent lost. This is most likely a bug." >&2
+        exit 1
+    fi
+done
+exec "{nsys}" "$@"
+"""
+
+
+def crash_starts(shell, nsys, count):
+    crashes = shell.folder / "crashes"
+    crashes.mkdir()
+    for number in range(count):
+        (crashes / str(number)).touch()
+    stand_in = shell.folder / "nsys"
+    stand_in.write_text(CRASHING_NSYS.format(crashes=crashes, nsys=nsys))
+    stand_in.chmod(0o755)
+    file = shell.folder / "config" / "lab" / "user-settings" / USER_FILE
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"nsys": {"installationPath": str(stand_in)}}))
+
+
+def test_nsys_is_started_again_if_it_crashes_before_the_program(shell, nsys):
+    crash_starts(shell, nsys, 2)
+    out, err = shell.run("run", "-o", "once", *LIGHT, "--", "cat", typed="input\n")
+    assert (out, err.count("Trying again")) == ("input\n", 2)
+    assert shell.names() == ["once.nsys-rep"]
+    assert len(shell.manifest("once.nsys-rep")["cells"]) == 1
+
+
+def test_a_third_crash_is_told_in_words_for_a_shell(shell, nsys):
+    crash_starts(shell, nsys, 3)
+    error = shell.json("run", *LIGHT, "--", "touch", "ran", status=2)["error"]
+    assert error["reason"] == "tool_died"
+    assert "kernel" not in error["message"]
+    assert "run the command again" in error["hint"]
+    assert shell.names("*") == []
+
+
 def test_ncu_profiles_the_whole_program(shell, ncu):
     stand_in = ncu_stand_in.install(shell.folder, ncu, ncu_sample(ncu, "addConstDouble"))
     # As NVIDIA's extension would have left it.
