@@ -46,8 +46,9 @@ def traced(server, tmp_path_factory):
     kernel = server.start_kernel()
     kernel.enable(args=QUICK)
     kernel.folder = folder
-    kernel.run(f"import ctypes, os, time\nos.chdir({str(folder)!r})")
-    kernel.run("gpu = ctypes.CDLL('./libcuda.so.1')")
+    kernel.prepare(
+        f"import ctypes, os, time\nos.chdir({str(folder)!r})", "gpu = ctypes.CDLL('./libcuda.so.1')"
+    )
     yield kernel
     kernel.shutdown()
 

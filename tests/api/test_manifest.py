@@ -40,8 +40,7 @@ def traced(server):
     (server.root / "helper.py").write_text(MODULE)
     kernel = server.start_kernel()
     kernel.enable(args="-t nvtx --sample=none")
-    for code in "import helper, time", UNRELATED, INNER, OUTER:
-        assert kernel.run(code).status == "ok"
+    kernel.prepare("import helper, time", UNRELATED, INNER, OUTER)
     return kernel
 
 

@@ -30,7 +30,7 @@ def sampled(server):
     (server.root / "causes").mkdir(exist_ok=True)
     kernel = server.start_kernel(path="causes")
     kernel.enable()
-    kernel.run("import nvtx")  # On a busy machine, this would outweigh the case that uses it.
+    kernel.prepare("import nvtx")  # On a busy machine, this would outweigh the case that uses it.
     yield kernel
     kernel.shutdown()
 

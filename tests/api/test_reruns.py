@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.tool_crash import CRASH
+from support.captures import tool_processes
+from support.tool_crash import CRASH, revive_kernels
 
 TESTS = Path(__file__).parents[1]
 KILLS_NSYS = """
@@ -32,6 +33,15 @@ def test_a_dead_nsys_alone_earns_no_second_run(tmp_path):
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert "AssertionError: a fault of ours" in output.stdout
     assert " 1 failed in " in output.stdout.splitlines()[-1]
+
+
+def test_a_revived_kernel_is_set_up_again(server, kernel):
+    kernel.enable(args="-t nvtx")
+    kernel.prepare("kept = 7")
+    kernel.run("kept = 8")
+    next(each for each in tool_processes(kernel) if "--start-agent" in each.cmdline()).kill()
+    assert revive_kernels(server)
+    assert kernel.run("kept").text == "7"
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def terminal(cellsight, server):
 def traced(server):
     kernel = server.start_kernel()
     kernel.enable(args="-t nvtx --python-sampling=false --sample=none --cpuctxsw=none")
-    kernel.run("import pathlib, time")
+    kernel.prepare("import pathlib, time")
     yield kernel
     kernel.shutdown()
 

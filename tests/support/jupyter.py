@@ -72,6 +72,7 @@ class Server:
             (self.config / "jupyter_server_config.json").write_text(json.dumps(config))
         self._log = self.folder / f"jupyter-{self.token[:6]}.log"
         self.process = None
+        self.preparations = {}  # Each kernel's id, and the cells that set it up.
 
     def start(self):
         with self._log.open("ab") as log:
@@ -285,6 +286,13 @@ class Kernel:
 
     def run(self, code, **metadata):
         return self.send(code, **metadata)()
+
+    def prepare(self, *cells):
+        """Sets up a kernel that tests share. The cells run again after a crash of nsys."""
+        self.server.preparations[self.id] = cells
+        for code in cells:
+            result = self.run(code)
+            assert result.status == "ok", result.text
 
     def get(self):
         return self.server.get(f"kernels/{self.id}")

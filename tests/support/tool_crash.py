@@ -45,5 +45,6 @@ def revive_kernels(server):
             kernel = Kernel(server, each["id"])
             kernel.restart()
             wait_for(lambda kernel=kernel: kernel.get()["state"] == "ready")
+            kernel.prepare(*server.preparations.get(kernel.id, ()))
         return True
     return False
