@@ -175,8 +175,10 @@ def test_the_environment_is_in_the_report_and_nowhere_else(server, traced, nsys,
         set_id = server.post("sets", {"ids": [report_id]})["id"]
         replies |= read_everything(server, set_id, under=("/sets/", "/set-comparison"))
         assert replies[f"sets/{set_id}/summary"].ok
-        for text, found in ("step", 3), (SECRET[:7], 0), (SECRET[-8:], 0):
-            assert server.get(f"reports/{report_id}/search", q=text)["count"] == found
+        # Exact, since a sample of the line that opens the range holds its name too.
+        assert server.get(f"reports/{report_id}/search", q="step", exact="true")["count"] == 3
+        for text in SECRET[:7], SECRET[-8:]:
+            assert server.get(f"reports/{report_id}/search", q=text)["count"] == 0
 
     assert leaks(server, replies, cell=cell, profile=profiled, events=events.seen) == []
 
