@@ -11,7 +11,7 @@ from support import ncu_stand_in
 from support.jupyter import Server
 from support.own import User
 from support.reports import Terminal, ncu_sample
-from support.tool_crash import ToolCrashError, crashes, revive_kernels
+from support.tool_crash import crashes, passes_alone, revive_kernels
 from support.waiting import wait_for
 
 CHECKOUT = Path(__file__).parents[1]
@@ -139,24 +139,28 @@ def pytest_runtest_logstart():
     KNOWN_CRASHES.append(crashes())
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item):
-    """Blames a failure on nsys if that has crashed, unless the test has a `subject` to harm."""
-    try:
-        return (yield)
-    except Exception as failure:
-        server = _server_of(item)
-        if server and "subject" not in item.funcargs:
-            evidence = crashes() - KNOWN_CRASHES[0]
-            if revive_kernels(server) and evidence:
-                raise ToolCrashError(f"nsys crashed: {min(evidence)}") from failure
-        raise
+def _crash_behind(item, failure):
+    """The log's line about a crash of nsys that may have caused a failure, or None. A fixture that
+    has failed raises the same exception for each later test, so that keeps the line."""
+    if "subject" in item.fixturenames:
+        return None
+    if not hasattr(failure, "crash_of_nsys"):
+        if server := _server_of(item):
+            revive_kernels(server)
+        failure.crash_of_nsys = min(crashes() - KNOWN_CRASHES[0], default=None)
+    return failure.crash_of_nsys
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    """Shows the end of Jupyter's log beside a failure."""
+def pytest_runtest_makereport(item, call):
+    """Shows the end of Jupyter's log beside a failure, and runs the test again if nsys crashed."""
     report = yield
-    if report.failed and (server := _server_of(item)):
+    if not report.failed:
+        return report
+    if server := _server_of(item):
         report.sections.append(("Jupyter's log", server.log()[-4000:]))
+    crash = call.excinfo and call.when != "teardown" and _crash_behind(item, call.excinfo.value)
+    if crash and passes_alone(item, report):
+        reason = f"RERUN: {item.name} passed in a fresh process, after nsys crashed: {crash}"
+        report.outcome, report.longrepr = "skipped", (str(item.path), item.location[1], reason)
     return report

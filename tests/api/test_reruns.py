@@ -20,19 +20,64 @@ def test_killed(kernel):
     wait_for(lambda: (kernel.get()["error"] or {}).get("reason") == "tool_died")
     raise AssertionError("a fault of ours")
 """
+# A stand-in for Linux's log: another worker's nsys may really crash meanwhile.
+DMESG = '#!/bin/sh\nexec cat "$(dirname "$0")/log"\n'
+MEETS_CRASHES = """
+import os, pathlib, pytest
+
+def crash(number):
+    if "CELLSIGHT_TEST_RERUN" not in os.environ:
+        with open(pathlib.Path(__file__).with_name("log"), "a") as log:
+            print(f"[ 1.0] nsys[{number}]: segfault at 0", file=log)
+        raise AssertionError("tool_died")
+
+@pytest.fixture(scope="module")
+def names():
+    return []
+
+@pytest.fixture(scope="module")
+def captured():
+    crash(1)
+
+@pytest.mark.parametrize("number", range(4))
+def test_shares_a_fixture_that_crashed(captured, number):
+    pass
+
+def test_needs_unused_fixtures(names):
+    names.append("taken")
+    crash(2)
+    assert names == ["taken"]
+
+def test_is_wrong_anyway():
+    crash(3)
+    raise AssertionError("a fault of ours")
+"""
+
+
+def run_suite(folder, source):
+    (folder / "test_inner.py").write_text(source)
+    (folder / "conftest.py").symlink_to(TESTS / "conftest.py")
+    (folder / "log").touch()
+    (folder / "dmesg").write_text(DMESG)
+    (folder / "dmesg").chmod(0o755)
+    command = ["sh", "-c", 'PATH=$PWD:$PATH exec "$@"', "sh", sys.executable, "-m", "pytest"]
+    command += ["-c", TESTS.parent / "pyproject.toml", f"--confcutdir={folder}"]
+    command += ["-pno:cacheprovider", f"--basetemp={folder}/runs", "test_inner.py"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
 
 
 def test_a_dead_nsys_alone_earns_no_second_run(tmp_path):
-    (tmp_path / "test_killed.py").write_text(KILLS_NSYS)
-    (tmp_path / "conftest.py").symlink_to(TESTS / "conftest.py")
-    # Another worker's nsys may really crash meanwhile, so this run sees an empty log.
-    (tmp_path / "dmesg").symlink_to("/bin/true")
-    command = ["sh", "-c", 'PATH=$PWD:$PATH exec "$@"', "sh", sys.executable, "-m", "pytest"]
-    command += ["-c", TESTS.parent / "pyproject.toml", f"--confcutdir={tmp_path}"]
-    command += ["-pno:cacheprovider", f"--basetemp={tmp_path}/runs", "test_killed.py"]
-    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert "AssertionError: a fault of ours" in output.stdout
-    assert " 1 failed in " in output.stdout.splitlines()[-1]
+    output = run_suite(tmp_path, KILLS_NSYS)
+    assert "AssertionError: a fault of ours" in output
+    assert "The second run" not in output
+    assert " 1 failed in " in output.splitlines()[-1]
+
+
+def test_after_a_crash_a_test_must_pass_in_a_fresh_process(tmp_path):
+    output = run_suite(tmp_path, MEETS_CRASHES)
+    assert "AssertionError: a fault of ours" in output
+    assert output.count("passed in a fresh process") == 5
+    assert " 1 failed, 5 skipped in " in output.splitlines()[-1]
 
 
 def test_a_revived_kernel_is_set_up_again(server, kernel):

@@ -35,7 +35,7 @@ STOPPING_S = 40
 ONE_TEST_S = 100
 PART_BYTES = 15_000_000
 # The machine's own plugins stay out.
-PLUGINS = ("xdist.plugin", "pytest_timeout", "pytest_rerunfailures")
+PLUGINS = ("xdist.plugin", "pytest_timeout")
 
 
 class Check:

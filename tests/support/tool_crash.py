@@ -2,8 +2,12 @@
 of ours that ends nsys must. Only Linux's own log tells the two apart."""
 
 import contextlib
+import os
 import re
+import signal
 import subprocess
+import sys
+import tempfile
 
 import requests
 
@@ -12,15 +16,12 @@ from support.waiting import wait_for
 
 # A request can fail a moment before the daemon learns why.
 NOTICE_SECONDS = 5
+IS_RERUN = "CELLSIGHT_TEST_RERUN"
 # A thread of nsys's met a fault of the processor. A process that is killed leaves no such line.
 CRASH = re.compile(
     r"\] (traps: )?(nsys[\w-]*|\[?NSys[^[]*)\[\d+\]:? (segfault at|trap |general protection)"
     r"|segfault at .* in nsys\["
 )
-
-
-class ToolCrashError(Exception):
-    """The one failure after which a test is run again: see `addopts` in pyproject.toml."""
 
 
 def crashes():
@@ -48,3 +49,19 @@ def revive_kernels(server):
             kernel.prepare(*server.preparations.get(kernel.id, ()))
         return True
     return False
+
+
+def passes_alone(item, report):
+    """Runs a test once more, with fixtures that its first run has not touched."""
+    if IS_RERUN in os.environ:
+        return False
+    signal.setitimer(signal.ITIMER_REAL, 0)  # The second run has a timeout of its own.
+    config = item.config
+    with tempfile.TemporaryDirectory(prefix="rerun-") as folder:
+        command = [sys.executable, "-m", "pytest", "-c", config.inipath, "-oaddopts="]
+        command += ["-pno:cacheprovider", f"--basetemp={folder}/runs"]
+        command += [f"{item.path}::{item.nodeid.partition('::')[2]}"]
+        env = {**os.environ, IS_RERUN: "1"}
+        second = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    report.sections.append(("The second run", second.stdout + second.stderr))
+    return second.returncode == 0
