@@ -13,7 +13,8 @@ typedef struct {
     const char *source;
     const json_t *execution_count;
     bool earlier;
-    CellText text; /* Made at the first use, like the rest. */
+    bool has_other_magic; /* Not ours. Its body is numbered from its own start. */
+    CellText text;        /* Made at the first use, like the rest. */
     TextId title;
     uint32_t position; /* Among the draft's sources, or NO_ID. */
 } CellFile;
@@ -90,6 +91,8 @@ static void add_cell(CellFiles *files, CellFile cell)
         return;
     }
     cell.position = NO_ID;
+    cell.has_other_magic = g_regex_match_simple("^\\s*%%(?!(nsys|ncu|cellsight)\\b)", cell.source,
+                                                G_REGEX_RAW | G_REGEX_MULTILINE, 0);
     CellFile *file = g_memdup2(&cell, sizeof cell);
     g_ptr_array_add(files->all, file);
     add_unit(files, cell.source, (Unit){file, 0});
@@ -245,10 +248,7 @@ static uint32_t line_if_pickled(const CellFiles *files, CellFile *file, const Fr
 {
     const char *function = draft_text_at(files->draft, frame->function);
     g_autofree char *definition = g_strconcat("def ", function, "(", NULL);
-    /* Another magic's body is numbered from its own start. */
-    if ((caller == 0 && !strstr(file->source, definition)) ||
-        g_regex_match_simple("^\\s*%%(?!(nsys|ncu|cellsight)\\b)", file->source,
-                             G_REGEX_RAW | G_REGEX_MULTILINE, 0)) {
+    if (file->has_other_magic || (caller == 0 && !strstr(file->source, definition))) {
         return 0;
     }
     const CellText *text = text_of(file);
