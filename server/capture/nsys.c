@@ -143,7 +143,7 @@ static void tell_stats(const Session *session, Capture *capture, const char *fil
 static char *finish(Session *session, Capture *capture, Error **error)
 {
     /* A program has no kernel id, and its own words for such an end. */
-    if (*session->kernel_id != '\0' && !proc_is_alive(session->kernel)) {
+    if (g_strcmp0(session->kernel_id, "") != 0 && !proc_is_alive(session->kernel)) {
         capture_tell(capture, "The kernel ended during the capture. If it crashed or was killed, "
                               "the report may lack events that nsys still held inside it.");
     }
