@@ -12,6 +12,7 @@ import pytest
 
 from cellsight.inherited import USER_FILE
 from support import ncu_stand_in
+from support.captures import wrap_nsys
 from support.programs import Shell, finish
 from support.reports import ncu_sample
 from support.waiting import wait_for
@@ -261,42 +262,31 @@ def test_a_mistake_is_named_before_anything_runs(shell, words, status, cause):
     assert shell.names("*") == ["plain"]
 
 
-# A stand-in for the crash: each file in the folder `crashes` fails one `nsys start`.
-CRASHING_NSYS = """#!/bin/sh
-for crash in "{crashes}"/*; do
-    if [ "$1 $2" = "start --session" ] && [ -e "$crash" ]; then
-        rm "$crash"
-        echo "Connection to Agent lost. This is most likely a bug." >&2
-        exit 1
-    fi
-done
-exec "{nsys}" "$@"
-"""
-
-
-def crash_starts(shell, nsys, count):
-    crashes = shell.folder / "crashes"
-    crashes.mkdir()
-    for number in range(count):
-        (crashes / str(number)).touch()
-    stand_in = shell.folder / "nsys"
-    stand_in.write_text(CRASHING_NSYS.format(crashes=crashes, nsys=nsys))
-    stand_in.chmod(0o755)
+def use_installation(shell, tool, path):
+    """As NVIDIA's extension would have left it."""
     file = shell.folder / "config" / "lab" / "user-settings" / USER_FILE
     file.parent.mkdir(parents=True)
-    file.write_text(json.dumps({"nsys": {"installationPath": str(stand_in)}}))
+    file.write_text(json.dumps({tool: {"installationPath": str(path)}}))
 
 
-def test_nsys_is_started_again_if_it_crashes_before_the_program(shell, nsys):
-    crash_starts(shell, nsys, 2)
+def crash_starts(shell, count):
+    """A stand-in for the crash: the first `count` of `nsys start` fail with its words."""
+    starts = shell.folder / "starts"
+    fail = "echo Connection to Agent lost. This is most likely a bug. >&2; exit 1"
+    crash = f"echo >>{starts}; if [ $(wc -l <{starts}) -le {count} ]; then {fail}; fi"
+    use_installation(shell, "nsys", wrap_nsys(shell.folder, "start --session*", crash))
+
+
+def test_nsys_is_started_again_if_it_crashes_before_the_program(shell):
+    crash_starts(shell, 2)
     out, err = shell.run("run", "-o", "once", *LIGHT, "--", "cat", typed="input\n")
     assert (out, err.count("Trying again")) == ("input\n", 2)
     assert shell.names() == ["once.nsys-rep"]
     assert len(shell.manifest("once.nsys-rep")["cells"]) == 1
 
 
-def test_a_third_crash_is_told_in_words_for_a_shell(shell, nsys):
-    crash_starts(shell, nsys, 3)
+def test_a_third_crash_is_told_in_words_for_a_shell(shell):
+    crash_starts(shell, 3)
     error = shell.json("run", *LIGHT, "--", "touch", "ran", status=2)["error"]
     assert error["reason"] == "tool_died"
     assert "kernel" not in error["message"]
@@ -306,10 +296,7 @@ def test_a_third_crash_is_told_in_words_for_a_shell(shell, nsys):
 
 def test_ncu_profiles_the_whole_program(shell, ncu):
     stand_in = ncu_stand_in.install(shell.folder, ncu, ncu_sample(ncu, "addConstDouble"))
-    # As NVIDIA's extension would have left it.
-    file = shell.folder / "config" / "lab" / "user-settings" / USER_FILE
-    file.parent.mkdir(parents=True)
-    file.write_text(json.dumps({"ncu": {"installationPath": str(stand_in)}}))
+    use_installation(shell, "ncu", stand_in)
     launches = f"import runpy; runpy.run_path({ncu_stand_in.__file__!r})['launch']()"
     result = shell.json("run", "--tool=ncu", "-o", "k", "-c", "5", "--", *PYTHON, "-c", launches)
     assert result["summary"]["launches"] == 1
