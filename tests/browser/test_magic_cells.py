@@ -16,15 +16,15 @@ def open_under_nsys(lab, *sources):
 
 def test_a_magic_cell_makes_one_capture_and_shows_it_even_if_its_kernel_dies(lab, server):
     open_under_nsys(
-        lab, "%%nsys -o by_button\nprint('it', 'ran')", "%%nsys -o fatal\nimport os; os._exit(1)"
+        lab, "%%nsys -o toolbar_once\nprint('it', 'ran')", "%%nsys -o fatal\nimport os; os._exit(1)"
     )
     lab.select(0)
     lab.notebook.locator(".cs-Toolbar-profile").click()
     output = lab.cell(0).locator(".jp-Cell-outputArea")
-    expect(output).to_contain_text("by_button.nsys-rep")
+    expect(output).to_contain_text("toolbar_once.nsys-rep")
     expect(output).to_contain_text("it ran")
     expect(output).not_to_contain_text("already")
-    assert len(server.get("reports", q="by_button")["reports"]) == 1
+    assert len(server.get("reports", q="toolbar_once")["reports"]) == 1
 
     lab.allow("Canceled future")
     lab.run(1)
