@@ -83,30 +83,35 @@ static GStrv tool_environment(const Supervisor *self, json_t *changes)
     return env;
 }
 
-static bool start_under_tool(Supervisor *self, const json_t *plan)
+/* Returns the kernel's `pid`, or else the next plan, which may be empty. */
+static json_t *start_under_tool(Supervisor *self, const json_t *plan)
 {
     g_auto(GStrv) argv = json_to_strv(json_object_get(plan, "argv"));
     g_auto(GStrv) env = tool_environment(self, json_object_get(plan, "env"));
     self->tool = 0;
     g_spawn_async(NULL, argv, env, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN,
                   own_child_setup, NULL, &self->tool, NULL);
-    g_autoptr(json_t) attached = ask(self, "launched", json_pack("{s:i}", "pid", self->tool));
-    self->kernel = proc_identify((pid_t)json_get_int(attached, "pid"));
+    json_t *reply = ask(self, "launched", json_pack("{s:i}", "pid", self->tool));
+    self->kernel = proc_identify((pid_t)json_get_int(reply, "pid"));
     own_signals_aim(self->signals, self->kernel);
     json_object_set(self->spec, "session", json_object_get(plan, "session"));
-    if (json_object_size(attached) == 0) {
+    if (json_object_get(reply, "pid") == NULL) {
         proc_kill(proc_identify(self->tool));
     }
-    return json_object_size(attached) > 0;
+    return reply;
 }
 
 /* False if the kernel must start plainly: with an error, unless it has chosen that itself. `choice`
  * is NULL for the kernel's own. */
 static bool launch(Supervisor *self, json_t *choice, Error **error)
 {
-    g_autoptr(json_t) plan =
+    g_autoptr(json_t) reply =
         ask(self, "prepare", json_pack("{s:O, s:O*}", "kernel", self->spec, "choice", choice));
-    if (json_object_size(plan) > 0 && start_under_tool(self, plan)) {
+    while (json_object_get(reply, "argv") != NULL) {
+        g_autoptr(json_t) plan = reply;
+        reply = start_under_tool(self, plan);
+    }
+    if (json_object_get(reply, "pid") != NULL) {
         return true;
     }
     g_autoptr(json_t) view = ask(self, "describe", json_object());

@@ -7,6 +7,7 @@
 #include "capture/plan.h"
 #include "capture/registry.h"
 #include "capture/supervise.h"
+#include "tools/failure.h"
 
 /* The longest that a call waits for Jupyter to restart a kernel. */
 #define RESTART_MS 120000
@@ -50,7 +51,7 @@ static void follow_choice(Kernels *kernels, Kernel *kernel, const json_t *choice
                   given == NULL || json_is_null(given));
 }
 
-json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
+static json_t *prepare(Kernels *kernels, const json_t *params, int starts)
 {
     json_t *spec = json_object_get(params, "kernel");
     const json_t *choice = json_object_get(params, "choice");
@@ -61,6 +62,7 @@ json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
         return json_object();
     }
     Kernel *kernel = registry_add(kernels, spec);
+    kernel->starts = starts;
     registry_retire(kernel, false);
     g_clear_pointer(&kernel->error, json_decref);
     if (json_is_object(choice)) {
@@ -97,6 +99,11 @@ json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
     return description;
 }
 
+json_t *lifecycle_prepare(Kernels *kernels, const json_t *params)
+{
+    return prepare(kernels, params, 1);
+}
+
 json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
 {
     const char *id = json_get_text(params, "id");
@@ -113,7 +120,13 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
 
     locker = g_mutex_locker_new(&kernels->lock);
     kernel = registry_find(kernels, id);
-    if (kernel != NULL) {
+    g_autoptr(json_t) again = NULL;
+    int starts = kernel != NULL ? kernel->starts : TOOL_STARTS_MAX;
+    if (!attached && starts < TOOL_STARTS_MAX && g_str_equal(error->reason, "tool_died")) {
+        g_warning("Kernel %s: Trying again. %s", id, error->message);
+        kernel->attaching = NULL;
+        again = json_pack("{s:O}", "kernel", kernel->spec);
+    } else if (kernel != NULL) {
         kernel->attaching = NULL;
         kernel->restarting_until = 0;
         if (attached) {
@@ -127,9 +140,9 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
     if (kernel != NULL && attached) {
         return json_pack("{s:i}", "pid", session->kernel.pid);
     }
-    /* Now, since the plain kernel needs the ports. */
+    /* Now, since the next kernel needs the ports. */
     session_end(session, false);
-    return json_object();
+    return again != NULL ? prepare(kernels, again, starts + 1) : json_object();
 }
 
 static bool is_capturing(Session *session)

@@ -9,8 +9,9 @@
  */
 json_t *lifecycle_prepare(Kernels *kernels, const json_t *params);
 
-/* The tool's process has started: {id, pid}. Returns `{pid}` of the kernel once it answers, or `{}`
- * if the provisioner must start a plain one. */
+/* The tool's process has started: {id, pid}. Returns `{pid}` of the kernel once it answers. Else
+ * the provisioner must start it again, as by lifecycle_prepare's result: under a new session, or
+ * plainly. */
 json_t *lifecycle_launched(Kernels *kernels, const json_t *params);
 
 /* The kernel's process has ended: {id, restart}. */

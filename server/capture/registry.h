@@ -13,6 +13,7 @@ typedef struct {
     Session *session;
     Session *pending;         /* Given to the provisioner, but not yet answering. */
     Session *attaching;       /* Borrowed: the same, while its start is awaited. */
+    int starts;               /* How often the tool has been tried for this start. */
     json_t *error;            /* Why it is not under the tool that was wanted. */
     json_t *last_words;       /* Why its last session ended, if the tool had a part in that. */
     bool changing;            /* An enable or disable is under way. */

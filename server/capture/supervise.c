@@ -90,16 +90,18 @@ static Proc await_kernel(const Session *session)
     return kernel;
 }
 
-/* A kernel with hooks begins its journal as it loads them. Its first cell may be waiting for us. */
+/* A kernel with hooks begins its journal as it loads them. Its first cell may be waiting for us.
+ * If nsys ends meanwhile, the process that it made for the kernel may never start, nor end. */
 static void await_answer(const Session *session)
 {
     int64_t deadline = deadline_after_ms(ANSWER_MS);
     while (session->has_hooks && file_size(session->journal) < 0 &&
-           proc_is_alive(session->kernel) && deadline_left_ms(deadline) > 0) {
+           proc_is_alive(session->kernel) && proc_is_alive(session->launcher) &&
+           deadline_left_ms(deadline) > 0) {
         g_usleep(SEARCH_STEP_US);
     }
     if (!session->has_hooks && session->wire != NULL) {
-        wire_wait_alive(session->wire, ANSWER_MS);
+        wire_wait_alive(session->wire, session->launcher, ANSWER_MS);
     }
 }
 
@@ -127,7 +129,7 @@ bool session_attach(Session *session, pid_t launcher, Error **error)
                          tool_name(session->tool->kind), SPAWN_MS / 1000);
     }
     g_autofree char *log = session_read_log(session);
-    return failure_explain(session->tool->kind, "start the kernel", log, error);
+    return failure_explain_launch(session->tool->kind, "start the kernel", log, error);
 }
 
 /* With its kernel gone, a sound tool ends by itself. What a cell started is the user's, and stays.

@@ -7,8 +7,6 @@ import contextlib
 import os
 import signal
 import threading
-from collections.abc import Awaitable, Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,20 +85,20 @@ class CellsightProvisioner(LocalProvisioner):
         )
         self.told = plan is not None
         env["CELLSIGHT_SOCKET"] = self.daemon.sockets.get("kernels", "")
-        plain = partial(super().launch_kernel, cmd, **{**kwargs, "env": env})
+        kwargs["env"] = env
         if plan:
-            pid = await self._start_tool(plan, {**kwargs, "env": {**env, **plan["env"]}})
+            pid = await self._start_tool(plan, kwargs)
             # In the background: Jupyter cannot shut a kernel down until its launch has returned.
-            self._attaching = asyncio.ensure_future(self._attach(plan["session"], pid, plain))
+            self._attaching = asyncio.ensure_future(self._attach(plan, pid, kwargs))
             if not pid:
                 await self.settle()
         else:
-            await self._start_plain(plain)
+            await self._start_plain(kwargs)
         return self.connection_info
 
-    async def _start_plain(self, plain: Callable[[], Awaitable[Any]]) -> None:
+    async def _start_plain(self, kwargs: dict[str, Any]) -> None:
         try:
-            await plain()
+            await super().launch_kernel(self._spec["argv"], **kwargs)
         except BaseException:
             await self._forget()
             raise
@@ -108,20 +106,25 @@ class CellsightProvisioner(LocalProvisioner):
     async def _start_tool(self, plan: Json, kwargs: dict[str, Any]) -> int:
         """The tool's process id, or 0."""
         with contextlib.suppress(OSError):
-            await super().launch_kernel(plan["argv"], **kwargs)
+            env = {**kwargs["env"], **plan["env"]}
+            await super().launch_kernel(plan["argv"], **{**kwargs, "env": env})
             return int(self.process.pid)
         return 0
 
-    async def _attach(self, session: str, pid: int, plain: Callable[[], Awaitable[Any]]) -> None:
-        attached = await self._tell("launched", LAUNCH_S, pid=pid)
-        if attached:
-            self.session, self._kernel_pid, self._tool_ended = session, attached["pid"], False
+    async def _attach(self, plan: Json, pid: int, kwargs: dict[str, Any]) -> None:
+        """The daemon replies with the kernel's `pid`, or else with the next plan, if any."""
+        reply = await self._tell("launched", LAUNCH_S, pid=pid)
+        if reply and "pid" in reply:
+            self.session, self._kernel_pid, self._tool_ended = plan["session"], reply["pid"], False
             return
         failed = self.process if pid else None
         if failed:
             failed.kill()
             threading.Thread(target=failed.wait, daemon=True).start()
-        await self._start_plain(plain)
+        if reply:
+            await self._attach(reply, await self._start_tool(reply, kwargs), kwargs)
+        else:
+            await self._start_plain(kwargs)
 
     @property
     def attaching(self) -> bool:

@@ -14,12 +14,11 @@
 #include "program/program_place.h"
 #include "program/program_plan.h"
 #include "report/cell_status.h"
+#include "tools/failure.h"
 
 /* All ranks of a job come to the user's database at once. */
 #define DATABASE_MS 60000
 #define MS_PER_S 1000
-/* nsys's agent now and then crashes as it starts, and one lost rank ends a whole job. */
-#define STARTS_MAX 3
 
 /* The tool's side of a run. While the program runs, it is its watcher's alone. */
 typedef struct {
@@ -270,7 +269,7 @@ bool program_profile(const ProgramContext *context, const ProgramOrder *order,
         if (capture_in_new_session(&plan, entry, context, order, outcome, &failure)) {
             return true;
         }
-        if (starts == STARTS_MAX || outcome->ending != 0 ||
+        if (starts == TOOL_STARTS_MAX || outcome->ending != 0 ||
             !g_str_equal(failure->reason, "tool_died")) {
             library_withdraw(context->library, json_get_text(entry, "id"));
             return error_propagate(error, failure);

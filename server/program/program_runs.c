@@ -135,7 +135,7 @@ static bool check_wanted(Runner *runner, Error **error)
 static bool explain_loss(const Session *session, Error **error)
 {
     g_autofree char *log = session_read_log(session);
-    return failure_explain(session->tool->kind, "start the program", log, error);
+    return failure_explain_launch(session->tool->kind, "start the program", log, error);
 }
 
 bool runner_init(Runner *runner, Session *session, const ProgramOrder *order, const Relay *relay,

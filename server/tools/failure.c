@@ -4,6 +4,9 @@
 
 /* Of a long output, the end says what went wrong. */
 #define QUOTE_CHARACTERS_MAX 2000
+#define AGENT_LOST                                                                                 \
+    "(?m)^End of file$|Agent launcher failed|Connection to Agent lost|Connection reset by "        \
+    "peer|Broken pipe"
 
 typedef struct {
     const char *pattern; /* Loose, since the wording differs between versions. */
@@ -113,6 +116,11 @@ bool failure_recognise(const char *output, Error **error)
     return false;
 }
 
+bool failure_is_agent_lost(const char *output)
+{
+    return output != NULL && g_regex_match_simple(AGENT_LOST, output, G_REGEX_RAW, 0);
+}
+
 bool failure_explain(ToolKind kind, const char *doing, const char *output, Error **error)
 {
     if (failure_recognise(output, error)) {
@@ -123,4 +131,18 @@ bool failure_explain(ToolKind kind, const char *doing, const char *output, Error
                      "Run `cellsight doctor` to check this machine.", "%s could not %s. %s%s",
                      tool_title(kind), doing, *text ? "It said: " : "It gave no reason.",
                      tail_of(text));
+}
+
+bool failure_explain_launch(ToolKind kind, const char *doing, const char *output, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    bool is_explained =
+        failure_recognise(output, &cause) && !g_str_equal(cause->reason, "tool_died");
+    if (is_explained || kind != TOOL_NSYS || !failure_is_agent_lost(output)) {
+        return failure_explain(kind, doing, output, error);
+    }
+    g_autofree char *text = readable(output);
+    return error_set(error, ERROR_UNPROCESSABLE, "tool_died",
+                     "Try again. If it keeps happening, run `cellsight doctor`.",
+                     "nsys lost its agent before it could %s. It said: %s", doing, tail_of(text));
 }

@@ -17,10 +17,21 @@
     "Set kernel.perf_event_paranoid to 2 or less, and start a container with "                     \
     "--cap-add=SYS_ADMIN. `nsys status -e` shows which is missing."
 
+/* nsys now and then loses its agent as it starts. Until the user's code has begun, that costs only
+ * time, so a start is tried this often. */
+#define TOOL_STARTS_MAX 3
+
 /* If `output` tells of a failure that we know, sets `error` to its cause and fix, with the tool's
  * own words kept, and returns true. */
 bool failure_recognise(const char *output, Error **error);
 
+/* Whether nsys, which was starting a program, says that its agent has gone. */
+bool failure_is_agent_lost(const char *output);
+
 /* Sets `error` for a tool that failed while `doing` something ("start the capture"): as
  * failure_recognise would, else as "tool_failed" with its words. Always false. */
 bool failure_explain(ToolKind kind, const char *doing, const char *output, Error **error);
+
+/* Likewise for a tool that failed to start a kernel or a program. The reason is "tool_died" if
+ * another try may succeed. */
+bool failure_explain_launch(ToolKind kind, const char *doing, const char *output, Error **error);

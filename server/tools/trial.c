@@ -13,8 +13,6 @@
 /* The last two: a flag that `nsys profile` lacks, and one whose partner may be given elsewhere. */
 #define NO_OBJECTION                                                                               \
     "Executable .*not found|" MISSING_PROGRAM "|unrecognised option|must be specified"
-/* On a busy machine, nsys can lose its agent before it misses the program. The agent then stays. */
-#define AGENT_LOST "(?m)^End of file$|Connection to Agent lost|Connection reset by peer|Broken pipe"
 
 typedef struct {
     GPtrArray *argv;
@@ -114,7 +112,8 @@ static bool judge(const Tool *tool, const Help *help, char *const *launch, char 
                          "`ncu --list-sets` lists the sets, such as basic, detailed and full.",
                          "ncu finds no metrics in the given --set: %.2000s", words);
     }
-    if (g_regex_match_simple(AGENT_LOST, words, 0, 0)) {
+    /* On a busy machine, that can come before nsys misses the program. The agent then stays. */
+    if (failure_is_agent_lost(words)) {
         end_strays(mark);
         return true;
     }

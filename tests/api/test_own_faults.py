@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from cellsight.kernel.client import request
-from support.captures import nvtx_counts, ranges_code, wrap_nsys
+from support.captures import losing_nsys, nvtx_counts, ranges_code, wrap_nsys
 from support.faults import is_gone, kill
 from support.own import ENABLE, Client
 from support.waiting import wait_for
@@ -103,6 +103,18 @@ def test_a_killed_client(user, cellsight):
             client.kill()
     wait_for(lambda: is_gone(supervisor))
     assert_whole(user, cellsight, "abandoned")
+    user.assert_nothing_left()
+
+
+def test_nsys_is_started_again_if_it_loses_its_agent_at_launch(user, tmp_path):
+    losing = losing_nsys(tmp_path, "launch", 2)
+    user.env["PATH"] = f"{losing / 'bin'}{os.pathsep}{user.env['PATH']}"
+    client = Client(user)
+    requests = [client.send(f"{ENABLE}\nran = 7"), client.send("ran")]
+    enabled, queued = (client.wait(each) for each in requests)
+    assert "now runs under nsys" in enabled.text
+    assert (queued.text, (losing / "tries").stat().st_size) == ("7", 3)
+    client.close()
     user.assert_nothing_left()
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from cellsight.inherited import USER_FILE
 from support import ncu_stand_in
-from support.captures import wrap_nsys
+from support.captures import LOSSES, losing_nsys
 from support.programs import Shell, finish
 from support.reports import ncu_sample
 from support.waiting import wait_for
@@ -269,16 +269,9 @@ def use_installation(shell, tool, path):
     file.write_text(json.dumps({tool: {"installationPath": str(path)}}))
 
 
-def crash_starts(shell, count):
-    """A stand-in for the crash: the first `count` of `nsys start` fail with its words."""
-    starts = shell.folder / "starts"
-    fail = "echo Connection to Agent lost. This is most likely a bug. >&2; exit 1"
-    crash = f"echo >>{starts}; if [ $(wc -l <{starts}) -le {count} ]; then {fail}; fi"
-    use_installation(shell, "nsys", wrap_nsys(shell.folder, "start --session*", crash))
-
-
-def test_nsys_is_started_again_if_it_crashes_before_the_program(shell):
-    crash_starts(shell, 2)
+@pytest.mark.parametrize("command", LOSSES)
+def test_nsys_is_started_again_if_it_crashes_before_the_program(shell, command):
+    use_installation(shell, "nsys", losing_nsys(shell.folder, command, 2))
     out, err = shell.run("run", "-o", "once", *LIGHT, "--", "cat", typed="input\n")
     assert (out, err.count("Trying again")) == ("input\n", 2)
     assert shell.names() == ["once.nsys-rep"]
@@ -286,7 +279,7 @@ def test_nsys_is_started_again_if_it_crashes_before_the_program(shell):
 
 
 def test_a_third_crash_is_told_in_words_for_a_shell(shell):
-    crash_starts(shell, 3)
+    use_installation(shell, "nsys", losing_nsys(shell.folder, "start", 3))
     error = shell.json("run", *LIGHT, "--", "touch", "ran", status=2)["error"]
     assert error["reason"] == "tool_died"
     assert "kernel" not in error["message"]

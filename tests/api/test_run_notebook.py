@@ -1,12 +1,13 @@
 """`cellsight run NOTEBOOK.ipynb` under the real nsys."""
 
+import os
 import signal
 import subprocess
 
 import nbformat
 import pytest
 
-from support.captures import nvtx_counts, ranges_code
+from support.captures import losing_nsys, nvtx_counts, ranges_code
 from support.faults import ARGS
 from support.own import ENABLE, TIMEOUT_S, manifest_of, write_notebook
 from support.waiting import wait_for
@@ -41,6 +42,19 @@ def test_a_failing_cell_is_the_last_and_keeps_its_report(user, cellsight, cell, 
     assert words in done.stderr
     assert f"Report: {user.work / 'failed.nsys-rep'}" in done.stdout
     assert not (user.work / "ran").exists()
+    user.assert_nothing_left()
+
+
+@pytest.mark.parametrize(("losses", "status", "reports"), [(2, 0, 1), (3, 2, 0)])
+def test_nsys_gets_three_starts_before_the_first_cell(user, cellsight, losses, status, reports):
+    losing = losing_nsys(user.work, "start", losses)
+    user.env["PATH"] = f"{losing / 'bin'}{os.pathsep}{user.env['PATH']}"
+    write_notebook(user.work / "job.ipynb", ["with open('ran', 'a') as file: file.write('x')"])
+    (user.work / "ran").touch()
+    done = user.run(cellsight, "run", "-o", "once", *FLAGS, "job.ipynb", expect=status)
+    assert done.stderr.count("Trying again") == 2
+    assert (user.work / "ran").read_text() == "x" * reports
+    assert [each.name for each in user.work.glob("*.nsys-rep")] == ["once.nsys-rep"] * reports
     user.assert_nothing_left()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.captures import ranges_code, tool_processes, wrap_nsys
+from support.captures import losing_nsys, ranges_code, tool_processes, wrap_nsys
 from support.faults import ARGS, Subject, counts_in, suspended
 from support.waiting import wait_for
 
@@ -59,6 +59,25 @@ def test_a_hung_nsys_is_given_up_on_and_costs_no_variables(server):
 def test_an_nsys_that_hangs_at_launch_leaves_a_plain_kernel(kernel, use_nsys, tmp_path):
     use_nsys(wrap_nsys(tmp_path, "launch --session-new=cellsight*", "kill -STOP $$"))
     assert kernel.enable(expect=422)["reason"] == "tool_timeout"
+    assert (kernel.get()["tool"], kernel.run("1 + 1").text) == (None, "2")
+    wait_for(lambda: not tool_processes(kernel))
+
+
+def test_nsys_is_started_again_if_it_loses_its_agent_at_launch(server, kernel, use_nsys, tmp_path):
+    use_nsys(losing_nsys(tmp_path, "launch", 2))
+    assert kernel.enable(args=ARGS)["state"] == "ready"
+    (tmp_path / "tries").unlink()
+    kernel.restart()
+    report_id = kernel.post("profile", code=ranges_code("work", 2))["report"]["id"]
+    assert counts_in(server, report_id) == {"work": 2}
+    assert (tmp_path / "tries").stat().st_size == 3
+
+
+def test_a_third_loss_at_launch_leaves_a_plain_kernel(kernel, use_nsys, tmp_path):
+    use_nsys(losing_nsys(tmp_path, "launch", 9))
+    error = kernel.enable(args=ARGS, expect=422)
+    assert (error["reason"], (tmp_path / "tries").stat().st_size) == ("tool_died", 3)
+    assert "End of file" in error["message"]
     assert (kernel.get()["tool"], kernel.run("1 + 1").text) == (None, "2")
     wait_for(lambda: not tool_processes(kernel))
 

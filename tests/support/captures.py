@@ -47,3 +47,20 @@ def wrap_nsys(folder, pattern, action):
     program.write_text(f'#!/bin/sh\ncase "$*" in {pattern}) {action} ;; esac\nexec {real} "$@"\n')
     program.chmod(0o755)
     return folder
+
+
+# Stand-ins for nsys's loss of its agent: which command fails, and what it does. A launch can leave
+# the process that it made for the kernel, which then waits for ever.
+LOSSES = {
+    "launch": ("launch --session-new=cellsight*", "setsid sleep 600 & sleep 0.3; echo End of file"),
+    "start": ("start --session*", "echo Connection to Agent lost. This is most likely a bug."),
+}
+
+
+def losing_nsys(folder, command, count):
+    """An installation whose first `count` of nsys's `launch` or `start` lose their agent. The file
+    `tries` in it has a byte for each try."""
+    pattern, loss = LOSSES[command]
+    tries = folder / "tries"
+    action = f"echo >>{tries}; if [ $(wc -c <{tries}) -le {count} ]; then {loss} >&2; exit 1; fi"
+    return wrap_nsys(folder, pattern, action)

@@ -144,7 +144,7 @@ void wire_hear_errors(Wire *wire, bool wanted)
     monitor_hear_errors(wire->monitor, wanted);
 }
 
-void wire_wait_alive(Wire *wire, int64_t timeout_ms)
+void wire_wait_alive(Wire *wire, Proc launcher, int64_t timeout_ms)
 {
     int64_t deadline = deadline_after_ms(timeout_ms);
     g_auto(Call) call = {0};
@@ -152,7 +152,8 @@ void wire_wait_alive(Wire *wire, int64_t timeout_ms)
     while (waiting) {
         g_autoptr(json_t) reply = call_wait(&call, 0);
         waiting = reply == NULL && monitor_wait_idle(wire->monitor, 0) &&
-                  proc_is_alive(wire->kernel) && deadline_left_ms(deadline) > 0;
+                  proc_is_alive(wire->kernel) && proc_is_alive(launcher) &&
+                  deadline_left_ms(deadline) > 0;
     }
 }
 

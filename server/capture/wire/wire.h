@@ -13,8 +13,9 @@ typedef struct Wire Wire;
 Wire *wire_create(const char *connection_file, Proc kernel, CellListener listener, Error **error);
 void wire_destroy(Wire *wire);
 
-/* Waits up to `timeout_ms` until a new kernel answers us, or begins somebody's cell. */
-void wire_wait_alive(Wire *wire, int64_t timeout_ms);
+/* Waits up to `timeout_ms` until a new kernel answers us, or begins somebody's cell. Gives up if
+ * the `launcher` that starts it ends. */
+void wire_wait_alive(Wire *wire, Proc launcher, int64_t timeout_ms);
 
 /* Waits until the kernel has worked off what was sent to it before, and we hear its iopub. */
 void wire_wait_turn(Wire *wire);

@@ -22,8 +22,9 @@ KERNEL_VARIABLES = (
 class CellsightError(Exception):
     """A refusal, which IPython shows without a traceback."""
 
-    def __init__(self, message: str, hint: str = "") -> None:
+    def __init__(self, message: str, hint: str = "", reason: str = "") -> None:
         super().__init__(f"{message} {hint}".strip())
+        self.reason = reason
 
     def _render_traceback_(self) -> list[str]:
         return [f"CellsightError: {self}"]
@@ -89,5 +90,5 @@ def request(
             "It restarts by itself: try again, and else see Jupyter's log.",
         ) from None
     if response.status >= http.HTTPStatus.BAD_REQUEST:
-        raise CellsightError(reply["message"], reply["hint"])
+        raise CellsightError(reply["message"], reply["hint"], reply["reason"])
     return reply

@@ -29,6 +29,7 @@ EXIT_FAILED = 1
 EXIT_TROUBLE = 2
 EXIT_BY_SIGNAL = 128
 START_S = 180  # The supervisor gives up sooner, and says why.
+TOOL_STARTS_MAX = 3
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -70,6 +71,7 @@ class NotebookRun:
             allow_errors=options.allow_errors,
             startup_timeout=START_S,
         )
+        self.has_begun = False
         self._signal = 0
         self._signalling: list[asyncio.Future[None]] = []
 
@@ -78,6 +80,7 @@ class NotebookRun:
         try:
             await self._start_kernel()
             report = await self._start_capture()
+            self.has_begun = True
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(number, self._interrupt, number)
             status = await self._run_cells()
@@ -218,6 +221,17 @@ def _check_savable(file: Path) -> None:
         )
 
 
+async def _run(options: argparse.Namespace, starts: int = 1) -> int:
+    run = NotebookRun(options)
+    try:
+        return await run.run()
+    except CellsightError as error:
+        if error.reason != "tool_died" or run.has_begun or starts == TOOL_STARTS_MAX:
+            raise
+    _say("nsys crashed before the first cell. Trying again.")
+    return await _run(options, starts + 1)
+
+
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="cellsight run")
     for name in ("--tool", "--output", "--save", "--kernel"):
@@ -228,14 +242,11 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_args(arguments[:split])
     options.notebook, *options.flags = arguments[split + 1 :]
 
-    async def run() -> int:
-        return await NotebookRun(options).run()
-
     with suppress(KeyboardInterrupt):
         try:
             if options.save:
                 _check_savable(Path(options.save))
-            return asyncio.run(run())
+            return asyncio.run(_run(options))
         except (CellsightError, OSError) as error:
             _say(str(error))
             return EXIT_TROUBLE

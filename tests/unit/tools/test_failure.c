@@ -69,12 +69,36 @@ static void an_exception_dump_is_cut_to_its_text(void **state G_GNUC_UNUSED)
     assert_null(strstr(error->message, "AnalysisFailed"));
 }
 
+static void
+only_an_unexplained_loss_of_the_agent_is_worth_another_launch(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        ToolKind kind;
+        const char *output;
+        const char *reason;
+    } cases[] = {
+        {TOOL_NSYS, "End of file\n", "tool_died"},
+        {TOOL_NSYS, "Agent launcher failed (timeout 75 sec).", "tool_died"},
+        {TOOL_NSYS, "\xff\nConnection to Agent lost.", "tool_died"},
+        {TOOL_NSYS, "No space left on device\nEnd of file\n", "disk_full"},
+        {TOOL_NSYS, "Unexpected End of file in config.ini\n", "tool_failed"},
+        {TOOL_NSYS, NULL, "tool_failed"},
+        {TOOL_NCU, "Broken pipe\n", "tool_failed"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Error) error = NULL;
+        assert_false(failure_explain_launch(cases[i].kind, "start it", cases[i].output, &error));
+        assert_string_equal(error->reason, cases[i].reason);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_failures_get_a_cause_and_a_fix),
         cmocka_unit_test(a_long_output_is_cut_to_what_tells),
         cmocka_unit_test(an_exception_dump_is_cut_to_its_text),
+        cmocka_unit_test(only_an_unexplained_loss_of_the_agent_is_worth_another_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
