@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support.captures import tool_processes
+from support.faults import kill
 from support.tool_crash import CRASH, revive_kernels
 
 TESTS = Path(__file__).parents[1]
@@ -25,10 +27,11 @@ DMESG = '#!/bin/sh\nexec cat "$(dirname "$0")/log"\n'
 MEETS_CRASHES = """
 import os, pathlib, pytest
 
-def crash(number):
-    if "CELLSIGHT_TEST_RERUN" not in os.environ:
+def crash(number, runs=1):
+    reruns = int(os.environ.get("CELLSIGHT_TEST_RERUN", 0))
+    if reruns < runs:
         with open(pathlib.Path(__file__).with_name("log"), "a") as log:
-            print(f"[ 1.0] nsys[{number}]: segfault at 0", file=log)
+            print(f"[ 1.{reruns}] nsys[{number}]: segfault at 0", file=log)
         raise AssertionError("tool_died")
 
 @pytest.fixture(scope="module")
@@ -47,6 +50,10 @@ def test_needs_unused_fixtures(names):
     names.append("taken")
     crash(2)
     assert names == ["taken"]
+
+@pytest.mark.parametrize("runs", [2, 3])
+def test_crashes_again(runs):
+    crash(10 + runs, runs)
 
 def test_is_wrong_anyway():
     crash(3)
@@ -76,17 +83,20 @@ def test_a_dead_nsys_alone_earns_no_second_run(tmp_path):
 def test_after_a_crash_a_test_must_pass_in_a_fresh_process(tmp_path):
     output = run_suite(tmp_path, MEETS_CRASHES)
     assert "AssertionError: a fault of ours" in output
-    assert output.count("passed in a fresh process") == 5
-    assert " 1 failed, 5 skipped in " in output.splitlines()[-1]
+    assert output.count("passed in a fresh process") == 6
+    assert "RERUN: test_crashes_again[2] passed" in output
+    assert " 2 failed, 6 skipped in " in output.splitlines()[-1]
 
 
-def test_a_revived_kernel_is_set_up_again(server, kernel):
+@pytest.mark.parametrize("victim", ["agent", "kernel"])
+def test_a_revived_kernel_is_set_up_again(server, kernel, victim):
     kernel.enable(args="-t nvtx")
     kernel.prepare("kept = 7")
-    kernel.run("kept = 8")
-    next(each for each in tool_processes(kernel) if "--start-agent" in each.cmdline()).kill()
-    assert revive_kernels(server)
-    assert kernel.run("kept").text == "7"
+    process = psutil.Process(int(kernel.run("kept = 8; __import__('os').getpid()").text))
+    agent = next(each for each in tool_processes(kernel) if "--start-agent" in each.cmdline())
+    kill(agent if victim == "agent" else process)
+    revive_kernels(server)
+    assert (kernel.run("kept").text, kernel.get()["tool"]) == ("7", "nsys")
 
 
 @pytest.mark.parametrize(

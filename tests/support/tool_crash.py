@@ -16,7 +16,9 @@ from support.waiting import wait_for
 
 # A request can fail a moment before the daemon learns why.
 NOTICE_SECONDS = 5
-IS_RERUN = "CELLSIGHT_TEST_RERUN"
+RERUNS = "CELLSIGHT_TEST_RERUN"
+# A rerun can meet a crash of its own.
+RERUNS_MAX = 2
 # A thread of nsys's met a fault of the processor. A process that is killed leaves no such line.
 CRASH = re.compile(
     r"\] (traps: )?(nsys[\w-]*|\[?NSys[^[]*)\[\d+\]:? (segfault at|trap |general protection)"
@@ -35,7 +37,8 @@ def crashes():
 
 
 def revive_kernels(server):
-    """Restarts the kernels whose nsys has died, and says whether there were any."""
+    """Restarts the kernels whose nsys has died. Then sets every shared kernel up again, since
+    Jupyter has restarted one that nsys's Python sampler took with it."""
 
     def bereft():
         kernels = server.get("kernels")["kernels"]
@@ -46,14 +49,16 @@ def revive_kernels(server):
             kernel = Kernel(server, each["id"])
             kernel.restart()
             wait_for(lambda kernel=kernel: kernel.get()["state"] == "ready")
-            kernel.prepare(*server.preparations.get(kernel.id, ()))
-        return True
-    return False
+    with contextlib.suppress(AssertionError, requests.RequestException):
+        for each in server.get("kernels")["kernels"]:
+            if cells := server.preparations.get(each["id"]):
+                Kernel(server, each["id"]).prepare(*cells)
 
 
 def passes_alone(item, report):
     """Runs a test once more, with fixtures that its first run has not touched."""
-    if IS_RERUN in os.environ:
+    reruns = int(os.environ.get(RERUNS, 0))
+    if reruns == RERUNS_MAX:
         return False
     signal.setitimer(signal.ITIMER_REAL, 0)  # The second run has a timeout of its own.
     config = item.config
@@ -61,7 +66,7 @@ def passes_alone(item, report):
         command = [sys.executable, "-m", "pytest", "-c", config.inipath, "-oaddopts="]
         command += ["-pno:cacheprovider", f"--basetemp={folder}/runs"]
         command += [f"{item.path}::{item.nodeid.partition('::')[2]}"]
-        env = {**os.environ, IS_RERUN: "1"}
+        env = {**os.environ, RERUNS: str(reruns + 1)}
         second = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     report.sections.append(("The second run", second.stdout + second.stderr))
     return second.returncode == 0
