@@ -122,7 +122,8 @@ json_t *lifecycle_launched(Kernels *kernels, const json_t *params)
     kernel = registry_find(kernels, id);
     g_autoptr(json_t) again = NULL;
     int starts = kernel != NULL ? kernel->starts : TOOL_STARTS_MAX;
-    if (!attached && starts < TOOL_STARTS_MAX && g_str_equal(error->reason, "tool_died")) {
+    if (!attached && starts < TOOL_STARTS_MAX &&
+        failure_is_worth_another_start(session->tool->kind, error)) {
         g_warning("Kernel %s: Trying again. %s", id, error->message);
         kernel->attaching = NULL;
         again = json_pack("{s:O}", "kernel", kernel->spec);

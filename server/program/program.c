@@ -270,11 +270,11 @@ bool program_profile(const ProgramContext *context, const ProgramOrder *order,
             return true;
         }
         if (starts == TOOL_STARTS_MAX || outcome->ending != 0 ||
-            !g_str_equal(failure->reason, "tool_died")) {
+            !failure_is_worth_another_start(order->tool, failure)) {
             library_withdraw(context->library, json_get_text(entry, "id"));
             return error_propagate(error, failure);
         }
-        g_printerr("cellsight: nsys crashed before the program had started. Trying again.\n");
+        g_printerr("cellsight: nsys failed before the program had started. Trying again.\n");
     }
 }
 

@@ -5,8 +5,8 @@
 /* Of a long output, the end says what went wrong. */
 #define QUOTE_CHARACTERS_MAX 2000
 #define AGENT_LOST                                                                                 \
-    "(?m)^End of file$|Agent launcher failed|Connection to Agent lost|Connection reset by "        \
-    "peer|Broken pipe"
+    "(?m)^End of file$|Agent launcher failed|Connection to Agent lost|Broken pipe|"                \
+    "Connection reset by peer|ProtobufComm/Client/"
 
 typedef struct {
     const char *pattern; /* Loose, since the wording differs between versions. */
@@ -145,4 +145,11 @@ bool failure_explain_launch(ToolKind kind, const char *doing, const char *output
     return error_set(error, ERROR_UNPROCESSABLE, "tool_died",
                      "Try again. If it keeps happening, run `cellsight doctor`.",
                      "nsys lost its agent before it could %s. It said: %s", doing, tail_of(text));
+}
+
+/* nsys has many wordings for a lost agent, so one that is not known counts too. */
+bool failure_is_worth_another_start(ToolKind kind, const Error *error)
+{
+    return kind == TOOL_NSYS &&
+           (g_str_equal(error->reason, "tool_died") || g_str_equal(error->reason, "tool_failed"));
 }

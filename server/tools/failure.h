@@ -33,5 +33,9 @@ bool failure_is_agent_lost(const char *output);
 bool failure_explain(ToolKind kind, const char *doing, const char *output, Error **error);
 
 /* Likewise for a tool that failed to start a kernel or a program. The reason is "tool_died" if
- * another try may succeed. */
+ * nsys says that its agent has gone. */
 bool failure_explain_launch(ToolKind kind, const char *doing, const char *output, Error **error);
+
+/* Whether a start that failed with `error`, before any of the user's code, may succeed next time.
+ */
+bool failure_is_worth_another_start(ToolKind kind, const Error *error);

@@ -63,8 +63,9 @@ def test_an_nsys_that_hangs_at_launch_leaves_a_plain_kernel(kernel, use_nsys, tm
     wait_for(lambda: not tool_processes(kernel))
 
 
-def test_nsys_is_started_again_if_it_loses_its_agent_at_launch(server, kernel, use_nsys, tmp_path):
-    use_nsys(losing_nsys(tmp_path, "launch", 2))
+@pytest.mark.parametrize("loss", ["launch", "unknown"])
+def test_nsys_is_started_again_if_it_fails_at_launch(server, kernel, use_nsys, tmp_path, loss):
+    use_nsys(losing_nsys(tmp_path, loss, 2))
     assert kernel.enable(args=ARGS)["state"] == "ready"
     (tmp_path / "tries").unlink()
     kernel.restart()

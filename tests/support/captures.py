@@ -53,6 +53,7 @@ def wrap_nsys(folder, pattern, action):
 # the process that it made for the kernel, which then waits for ever.
 LOSSES = {
     "launch": ("launch --session-new=cellsight*", "setsid sleep 600 & sleep 0.3; echo End of file"),
+    "unknown": ("launch --session-new=cellsight*", "echo Words that nobody has met"),
     "start": ("start --session*", "echo Connection to Agent lost. This is most likely a bug."),
 }
 

@@ -69,26 +69,28 @@ static void an_exception_dump_is_cut_to_its_text(void **state G_GNUC_UNUSED)
     assert_null(strstr(error->message, "AnalysisFailed"));
 }
 
-static void
-only_an_unexplained_loss_of_the_agent_is_worth_another_launch(void **state G_GNUC_UNUSED)
+static void a_launch_with_a_known_cause_is_not_tried_again(void **state G_GNUC_UNUSED)
 {
     static const struct {
         ToolKind kind;
         const char *output;
         const char *reason;
+        bool again;
     } cases[] = {
-        {TOOL_NSYS, "End of file\n", "tool_died"},
-        {TOOL_NSYS, "Agent launcher failed (timeout 75 sec).", "tool_died"},
-        {TOOL_NSYS, "\xff\nConnection to Agent lost.", "tool_died"},
-        {TOOL_NSYS, "No space left on device\nEnd of file\n", "disk_full"},
-        {TOOL_NSYS, "Unexpected End of file in config.ini\n", "tool_failed"},
-        {TOOL_NSYS, NULL, "tool_failed"},
-        {TOOL_NCU, "Broken pipe\n", "tool_failed"},
+        {TOOL_NSYS, "End of file\n", "tool_died", true},
+        {TOOL_NSYS, "/src/ProtobufComm/Client/ClientProxy.cpp(40): Throw", "tool_died", true},
+        {TOOL_NSYS, "Agent launcher failed (timeout 75 sec).", "tool_died", true},
+        {TOOL_NSYS, "\xff\nConnection to Agent lost.", "tool_died", true},
+        {TOOL_NSYS, "No space left on device\nEnd of file\n", "disk_full", false},
+        {TOOL_NSYS, "Unexpected End of file in config.ini\n", "tool_failed", true},
+        {TOOL_NSYS, NULL, "tool_failed", true},
+        {TOOL_NCU, "Broken pipe\n", "tool_failed", false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Error) error = NULL;
         assert_false(failure_explain_launch(cases[i].kind, "start it", cases[i].output, &error));
         assert_string_equal(error->reason, cases[i].reason);
+        assert_int_equal(failure_is_worth_another_start(cases[i].kind, error), cases[i].again);
     }
 }
 
@@ -98,7 +100,7 @@ int main(void)
         cmocka_unit_test(known_failures_get_a_cause_and_a_fix),
         cmocka_unit_test(a_long_output_is_cut_to_what_tells),
         cmocka_unit_test(an_exception_dump_is_cut_to_its_text),
-        cmocka_unit_test(only_an_unexplained_loss_of_the_agent_is_worth_another_launch),
+        cmocka_unit_test(a_launch_with_a_known_cause_is_not_tried_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
